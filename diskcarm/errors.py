@@ -1,0 +1,53 @@
+"""The exceptions that diskcarm raises, each with the exit status of the command."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class DiskcarmError(Exception):
+    """The job failed. The message names the cause and the way out."""
+
+    exit_status = 1
+
+
+class InputError(DiskcarmError, ValueError):
+    """The call is wrong or its input is unusable. Nothing was written."""
+
+    exit_status = 2
+
+
+class GateError(DiskcarmError):
+    """A new version was stored, but missed its quality gate and is not current."""
+
+    exit_status = 3
+
+
+class BusyError(DiskcarmError):
+    """Another program held the database for longer than we were told to wait."""
+
+    exit_status = 75
+
+
+def find_name(wanted: str, names: Iterable[str], noun: str, place: str) -> str:
+    """The name that the user means, regardless of letter case and outer spaces."""
+    known = list(names)
+    if wanted in known:
+        return wanted
+    folded = wanted.strip().casefold()
+    alike = [name for name in known if name.strip().casefold() == folded]
+    if len(alike) == 1:
+        return alike[0]
+    by_fold = {name.strip().casefold(): name for name in known}
+    near = alike or [by_fold[name] for name in difflib.get_close_matches(folded, by_fold, n=1)]
+    if near:
+        way_out = f"did you mean {' or '.join(map(repr, near))}?"
+    else:
+        way_out = f"it has {listed(known)}" if known else "it has none"
+    raise InputError(f"no {noun} {wanted!r} in {place}; {way_out}")
+
+
+def listed(names: Iterable[object], most: int = 12) -> str:
+    """Quote the first few names for a message."""
+    shown = [repr(name) for name in names]
+    more = f" and {len(shown) - most:,} more" if len(shown) > most else ""
+    return ", ".join(shown[:most]) + more

@@ -1,0 +1,60 @@
+"""Progress of a run: a bar on a terminal, log lines elsewhere, and totals by stage."""
+
+import logging
+import sys
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from tqdm import tqdm
+
+log = logging.getLogger("diskcarm")
+
+LOG_EVERY = 30.0
+"""Seconds between the log lines of a long pass."""
+
+
+@contextmanager
+def rows_bar(what: str, total: int | None) -> Iterator[Callable[[int], None]]:
+    """Yield a function that any thread calls with the number of rows it has just finished."""
+    on_terminal = log.isEnabledFor(logging.INFO) and sys.stderr.isatty()
+    bar = None
+    if on_terminal:
+        bar = tqdm(desc=what, total=total, unit=" rows", unit_scale=True, leave=False, delay=0.3)
+    lock = threading.Lock()
+    done, logged = 0, time.monotonic()
+
+    def advance(rows: int) -> None:
+        nonlocal done, logged
+        with lock:
+            done += rows
+            if bar is not None:
+                bar.update(rows)
+            elif time.monotonic() - logged > LOG_EVERY:
+                logged = time.monotonic()
+                log.info("%s: %s%s rows", what, f"{done:,}", f" of {total:,}" if total else "")
+
+    try:
+        yield advance
+    finally:
+        if bar is not None:
+            bar.close()
+
+
+class Meter:
+    """Seconds and passes by stage. A pass over a tenth of the cases counts as 0.1."""
+
+    def __init__(self) -> None:
+        self.seconds: defaultdict[str, float] = defaultdict(float)
+        self.passes: defaultdict[str, float] = defaultdict(float)
+        self.current = ""
+
+    @contextmanager
+    def stage(self, name: str) -> Iterator[None]:
+        self.current, start = name, time.perf_counter()
+        yield
+        spent = time.perf_counter() - start
+        self.seconds[name] += spent
+        log.log(logging.DEBUG if sys.stderr.isatty() else logging.INFO, "%s: %.2f s", name, spent)

@@ -1,0 +1,106 @@
+"""The outcome of an evaluation, as plain values."""
+
+from dataclasses import dataclass
+from statistics import fmean, stdev
+from typing import Any, Literal
+
+from diskcarm.values import Label
+
+
+@dataclass(frozen=True)
+class Fold:
+    """One classifier on one set of test cases."""
+
+    cases: int
+    correct: int
+    baseline_correct: int
+    """Test cases of the class that was commonest in training."""
+    rules: int
+    auc: float | None
+
+    @property
+    def accuracy(self) -> float:
+        return self.correct / self.cases
+
+
+@dataclass(frozen=True)
+class RuleCheck:
+    """How a rule of a stored classifier did on the test cases that match it."""
+
+    rule_id: int
+    cases: int
+    correct: int
+    trained_confidence: float
+    decayed: bool
+    """Its confidence fell by more than chance explains."""
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    method: Literal["cross-validation", "holdout", "test"]
+    classes: tuple[Label, ...]
+    confusion: tuple[tuple[int, ...], ...]
+    """Cases by [actual class][predicted class], over all folds."""
+    class_auc: tuple[float | None, ...]
+    """Of each class against the rest, as a mean over the folds."""
+    folds: tuple[Fold, ...]
+    rule_checks: tuple[RuleCheck, ...] = ()
+    source: str | None = None
+    seed: int | None = None
+
+    @property
+    def cases(self) -> int:
+        return sum(fold.cases for fold in self.folds)
+
+    @property
+    def accuracy(self) -> float:
+        return sum(fold.correct for fold in self.folds) / self.cases
+
+    @property
+    def accuracy_sd(self) -> float | None:
+        """The standard deviation between folds."""
+        return stdev(fold.accuracy for fold in self.folds) if len(self.folds) > 1 else None
+
+    @property
+    def baseline(self) -> float:
+        return sum(fold.baseline_correct for fold in self.folds) / self.cases
+
+    @property
+    def balanced_accuracy(self) -> float:
+        return fmean(row["recall"] for row in self.per_class if row["cases"])
+
+    @property
+    def auc(self) -> float | None:
+        known = [fold.auc for fold in self.folds if fold.auc is not None]
+        return fmean(known) if known else None
+
+    @property
+    def rules(self) -> float:
+        return fmean(fold.rules for fold in self.folds)
+
+    @property
+    def per_class(self) -> list[dict[str, Any]]:
+        rows = []
+        predictions = [sum(column) for column in zip(*self.confusion, strict=True)]
+        for at, (label, predicted) in enumerate(zip(self.classes, predictions, strict=True)):
+            cases, correct = sum(self.confusion[at]), self.confusion[at][at]
+            rows.append(
+                {
+                    "class": label,
+                    "cases": cases,
+                    "predicted": predicted,
+                    "precision": correct / predicted if predicted else None,
+                    "recall": correct / cases if cases else None,
+                    "auc": self.class_auc[at],
+                }
+            )
+        return rows
+
+    def to_dict(self) -> dict[str, Any]:
+        """Every figure, as JSON values."""
+        figures = ["method", "cases", "accuracy", "accuracy_sd", "baseline", "balanced_accuracy"]
+        figures += ["auc", "rules", "classes", "confusion", "per_class"]
+        return {name: getattr(self, name) for name in figures} | {
+            "folds": [vars(fold) | {"accuracy": fold.accuracy} for fold in self.folds],
+            "rule_checks": [vars(check) for check in self.rule_checks],
+        }

@@ -1,0 +1,1 @@
+"""Tables, queries, files and frames, read as blocks of cells."""

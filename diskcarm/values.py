@@ -1,0 +1,90 @@
+"""What a cell means: the one grammar for numbers, dates, categories and item lists.
+
+Training, prediction and exported SQL all follow these definitions. The patterns suit both
+Python's `re` and Arrow's RE2, and must match the whole of a text less its outer spaces.
+"""
+
+import json
+import re
+from datetime import UTC, datetime, timedelta
+
+Cell = int | float | str | bytes | None
+"""A value as SQLite holds it."""
+
+Label = int | float | str
+"""A class, in the SQL type that the target has."""
+
+NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
+CODE = r"0[0-9]+"
+"""Reads as a number, but its leading zero suggests a code, such as a postcode."""
+
+DATE = (
+    r"[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}"
+    r"(?:[ T](?:[01][0-9]|2[0-3]):[0-5][0-9](?::[0-5][0-9](?:\.[0-9]+)?)?"
+    r"(?:Z|[+-](?:0[0-9]|1[0-4]):[0-5][0-9])?)?"
+)
+PLACEHOLDER = r"(?i:\?|-+|\.|#?n/?a|nan|null|none)"
+"""Stands for no value among numbers or dates. In a text column it is a category."""
+
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_NUMBER, _DATE = re.compile(NUMBER), re.compile(DATE)
+
+
+def as_number(cell: Cell) -> float | None:
+    """The cell in a numeric column; None is missing."""
+    if isinstance(cell, str):
+        text = cell.strip(" ")
+        return float(text) if _NUMBER.fullmatch(text) else None
+    if cell is None or isinstance(cell, bytes) or cell != cell:
+        return None
+    return float(cell)
+
+
+def as_date(cell: Cell) -> float | None:
+    """The cell in a date column, in whole seconds since 1970. No zone means UTC."""
+    if not isinstance(cell, str) or not _DATE.fullmatch(text := cell.strip(" ")):
+        return None
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:  # a day that the month lacks
+        return None
+    return (moment.replace(microsecond=0, tzinfo=moment.tzinfo or UTC) - EPOCH).total_seconds()
+
+
+def as_category(cell: Cell) -> str | None:
+    """The cell in a text column. 7, 7.0 and '7' are one category; '007' is another."""
+    if isinstance(cell, str):
+        return cell if cell.strip(" ") else None
+    if isinstance(cell, bytes):
+        return f"x'{cell.hex()}'"
+    if cell is None or cell != cell:
+        return None
+    return str(int(cell)) if abs(cell) <= 2**63 and cell == int(cell) else repr(cell)
+
+
+def as_items(cell: Cell) -> frozenset[str] | None:
+    """The cell in a set-valued column: a JSON array's strings and integers, as categories."""
+    try:
+        members = json.loads(cell) if isinstance(cell, str) else None
+    except (ValueError, RecursionError):
+        return None
+    if not isinstance(members, list):
+        return None
+    categories = (as_category(member) for member in members if type(member) in (str, int))
+    return frozenset(category for category in categories if category is not None)
+
+
+def number_text(number: float) -> str:
+    """The shortest text that reads back as the number."""
+    return repr(float(number)).removesuffix(".0")
+
+
+def date_text(seconds: float) -> str:
+    """A moment in ISO form, without its time at midnight."""
+    moment = (EPOCH + timedelta(seconds=seconds)).replace(tzinfo=None)
+    return moment.isoformat(" ").removesuffix(" 00:00:00")
+
+
+def class_order(label: Label) -> tuple[bool, Label]:
+    """Sort key of classes: numbers first, then text by code point."""
+    return isinstance(label, str), label
