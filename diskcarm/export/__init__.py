@@ -1,0 +1,1 @@
+"""A model as SQL, PMML, JSON or an HTML report."""
