@@ -65,7 +65,8 @@ def as_category(cell: Cell) -> str | None:
 def as_items(cell: Cell) -> frozenset[str] | None:
     """The cell in a set-valued column: a JSON array's strings and integers, as categories."""
     try:
-        members = json.loads(cell) if isinstance(cell, str) else None
+        # `int` refuses NaN and Infinity, which are not JSON to a database either.
+        members = json.loads(cell, parse_constant=int) if isinstance(cell, str) else None
     except (ValueError, RecursionError):
         return None
     if not isinstance(members, list):
