@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.postgres import postgres_url  # noqa: F401
+
 settings.register_profile(
     "quick",
     deadline=None,
