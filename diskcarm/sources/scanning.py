@@ -1,0 +1,104 @@
+"""What the scans of all sources share: row numbers, limits, and letting go on time."""
+
+import threading
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+
+import numpy as np
+
+from diskcarm.errors import DiskcarmError, InputError
+from diskcarm.settings import MAX_CELL_BYTES
+from diskcarm.sources.cells import INTEGER, Cells
+from diskcarm.sources.source import ROW_ID, Block
+
+BLOCK_BYTES = 8 * 2**20
+"""A block ends early once it holds this much text."""
+
+Blocks = Generator[Block, None, None]
+
+
+class Part(Iterator[Block]):
+    """Blocks that one thread reads and another may stop."""
+
+    def __init__(self, blocks: Blocks, interrupt: Callable[[], object] = lambda: None) -> None:
+        self._blocks, self._interrupt = blocks, interrupt
+        self._reading, self._stopped = threading.Lock(), False
+
+    def __next__(self) -> Block:
+        with self._reading:
+            if self._stopped:  # to end quietly would pass off some of the rows as all
+                raise DiskcarmError("the scan was stopped before its end")
+            return next(self._blocks)
+
+    def stop(self) -> None:
+        self._stopped = True
+        # Again and again, since an interrupt that comes just before a statement starts is lost.
+        while not self._reading.acquire(timeout=0.01):
+            self._interrupt()
+        try:
+            self._blocks.close()
+        finally:
+            self._reading.release()
+
+
+@contextmanager
+def stopping(parts: Sequence[Part]) -> Iterator[list[Iterator[Block]]]:
+    """Hand out the parts, and stop them all on the way out."""
+    with ExitStack() as stack:
+        for part in parts:
+            stack.callback(part.stop)
+        yield list(parts)
+
+
+def stored(columns: Sequence[str], known: Sequence[str]) -> list[str]:
+    """The columns to read, each once. At least one is read, so that rows can be counted."""
+    return list(dict.fromkeys(name for name in columns if name != ROW_ID)) or list(known[:1])
+
+
+def arranged(blocks: Iterable[Block], read: Sequence[str], columns: Sequence[str]) -> Blocks:
+    """Turn blocks of the columns `read` into those asked for, numbering rows if they have no id."""
+    first = 1
+    for block in blocks:
+        rows = len(block[0].codes)
+        by_name = dict(zip(read, block, strict=True))
+        if ROW_ID in columns and ROW_ID not in by_name:
+            by_name[ROW_ID] = row_numbers(first, rows)
+        first += rows
+        yield [by_name[name] for name in columns]
+
+
+def row_numbers(first: int, rows: int) -> Cells:
+    return Cells(
+        np.arange(rows, dtype=np.uint16),
+        np.full(rows, INTEGER, np.uint8),
+        np.arange(first, first + rows, dtype=np.int64),
+        np.empty(0, np.int32),
+        np.empty(0, np.uint8),
+    )
+
+
+def checked(cells: Cells, column: str, place: str) -> Cells:
+    """The same cells, if none is past the limit."""
+    if len(cells.text) > MAX_CELL_BYTES and np.diff(cells.offsets).max() > MAX_CELL_BYTES:
+        raise too_long(column, place)
+    return cells
+
+
+def too_long(column: str, place: str) -> InputError:
+    return InputError(
+        f"column {column!r} of {place} has a cell of over {MAX_CELL_BYTES // 2**20} MB;"
+        " leave the column out with --ignore"
+    )
+
+
+def distinct_names(names: Iterable[str]) -> tuple[str, ...]:
+    """Tell repeated names apart, as `id`, `id_2`."""
+    given = list(names)
+    taken, found = set(given), dict[str, None]()
+    for name in given:
+        unique, number = name, 1
+        while unique in found or (number > 1 and unique in taken):
+            number += 1
+            unique = f"{name}_{number}"
+        found[unique] = None
+    return tuple(found)

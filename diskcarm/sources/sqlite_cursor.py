@@ -1,0 +1,110 @@
+"""Reading SQLite through Python's own module: for its schema, and where the fast scan cannot."""
+
+import sqlite3
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from diskcarm.database import explained, failure, file_uri
+from diskcarm.errors import BusyError, DiskcarmError, InputError
+from diskcarm.settings import MAX_CELL_BYTES
+from diskcarm.sources.cells import Cells
+from diskcarm.sources.scanning import BLOCK_BYTES, Blocks, checked
+from diskcarm.values import Cell
+
+Result = TypeVar("Result")
+
+MAX_ROW_BYTES = 4 * MAX_CELL_BYTES
+MOMENT = 0.1
+"""Seconds that SQLite itself waits for a lock. It is deaf to signals meanwhile."""
+PIN = "SELECT 1 FROM sqlite_master LIMIT 1"
+"""A transaction's first read takes its lock and fixes its snapshot."""
+
+
+class Select(NamedTuple):
+    """A statement of `width` columns, of which those at `places` are read, as `names`."""
+
+    sql: str
+    width: int
+    places: Sequence[int]
+    names: Sequence[str]
+    description: str
+
+    def check_width(self, width: int) -> None:
+        if width != self.width:
+            raise DiskcarmError(f"the columns of {self.description} changed meanwhile; try again")
+
+    def failure(self, code: int, message: str, path: Path) -> DiskcarmError:
+        if code == sqlite3.SQLITE_TOOBIG:
+            return InputError(
+                f"{self.description} has a row of over {MAX_ROW_BYTES // 2**20} MB;"
+                " leave its bulky columns out with --ignore or --query"
+            )
+        return unreadable(self.description, code, message, path)
+
+
+def unreadable(description: str, code: int, message: str, path: Path) -> DiskcarmError:
+    """The error for a result code, where a fault in the SQL is the user's to mend."""
+    if code & 0xFF in (sqlite3.SQLITE_OK, sqlite3.SQLITE_ERROR):
+        return InputError(f"cannot read {description}: {message}")
+    return failure(code, message, path)
+
+
+def patiently(attempt: Callable[[], Result], wait: float) -> Result:
+    """Try until the database is no longer busy, or `wait` seconds have passed."""
+    deadline = time.monotonic() + wait
+    while True:
+        try:
+            return attempt()
+        except BusyError:
+            if time.monotonic() >= deadline:
+                raise
+            time.sleep(0.001)
+
+
+@contextmanager
+def snapshot(path: Path, wait: float) -> Iterator[sqlite3.Connection]:
+    """A read-only connection inside a transaction."""
+    if not path.is_file():
+        raise InputError(f"no database file {str(path)!r}; check the path")
+    uri = file_uri(path, "ro")
+    with (
+        explained(path),
+        closing(sqlite3.connect(uri, timeout=MOMENT, uri=True, check_same_thread=False)) as db,
+    ):
+        db.text_factory = lambda raw: raw.decode(errors="replace")
+
+        def pin() -> None:
+            with explained(path):
+                db.execute(PIN).fetchall()
+
+        db.execute("BEGIN")
+        patiently(pin, wait)
+        yield db
+
+
+def blocks(db: sqlite3.Connection, path: Path, select: Select, block_rows: int) -> Blocks:
+    """Run a statement to its end."""
+    db.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_ROW_BYTES)
+    try:
+        with closing(db.execute(select.sql)) as cursor:
+            select.check_width(len(cursor.description))
+            while rows := _fetch(cursor, block_rows):
+                yield [
+                    checked(Cells.of(row[place] for row in rows), name, select.description)
+                    for place, name in zip(select.places, select.names, strict=True)
+                ]
+    except sqlite3.Error as error:
+        raise select.failure(getattr(error, "sqlite_errorcode", 0), str(error), path) from error
+
+
+def _fetch(cursor: sqlite3.Cursor, most: int) -> list[tuple[Cell, ...]]:
+    rows, size = [], 0
+    for row in cursor:
+        rows.append(row)
+        size += sum(len(cell) + 8 if isinstance(cell, str | bytes) else 8 for cell in row)
+        if len(rows) == most or size >= BLOCK_BYTES:
+            break
+    return rows

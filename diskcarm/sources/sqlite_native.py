@@ -1,0 +1,124 @@
+"""The fast scan of SQLite: connections that share a snapshot, each feeding the compiled loop."""
+
+import mmap
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
+from itertools import count
+from math import prod
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from diskcarm.errors import BusyError
+from diskcarm.model import Array
+from diskcarm.sources import native
+from diskcarm.sources import sqlite_kernels as kernels
+from diskcarm.sources.cells import Cells
+from diskcarm.sources.scanning import BLOCK_BYTES, Blocks, too_long
+from diskcarm.sources.source import Block
+from diskcarm.sources.sqlite_cursor import MAX_ROW_BYTES, MOMENT, PIN, Select, patiently
+
+_STAMPS = 0xFFFF
+_PAD = 40
+"""Added to each column's length, lest all columns fall in one set of the processor's cache."""
+
+
+@contextmanager
+def snapshot(path: Path, wait: float, wanted: int) -> Iterator[list[native.Connection]]:
+    """Connections in read transactions that see the same rows: `wanted` of them, or else one."""
+    with ExitStack() as stack:
+        connections = [
+            stack.enter_context(closing(native.Connection(path, "ro", MOMENT)))
+            for _ in range(wanted)
+        ]
+        if wanted == 1 or not _begin_together(connections, wait):
+            stack.close()
+            connections = [stack.enter_context(closing(native.Connection(path, "ro", MOMENT)))]
+            connections[0].execute("BEGIN")
+            patiently(lambda: connections[0].execute(PIN), wait)
+        yield connections
+
+
+def _begin_together(connections: Sequence[native.Connection], wait: float) -> bool:
+    """If the last sees no commit from before the first began until it began, all see the same."""
+    witness = connections[-1]
+    before = patiently(lambda: witness.execute("PRAGMA data_version"), wait)
+    try:
+        for connection in connections:
+            connection.execute("BEGIN")
+            connection.execute(PIN)
+    except BusyError:  # to wait now would be to wait for a writer that waits for us
+        return False
+    return witness.execute("PRAGMA data_version") == before
+
+
+def blocks(connection: native.Connection, select: Select, block_rows: int) -> Blocks:
+    """Run a statement to its end."""
+    native.LIBRARY.sqlite3_limit(connection.handle, sqlite3.SQLITE_LIMIT_LENGTH, MAX_ROW_BYTES)
+    coder = _Coder(select.places, block_rows)
+    with connection.prepare(select.sql) as statement:
+        select.check_width(native.LIBRARY.sqlite3_column_count(statement))
+        for number in count():
+            status, rows, used = coder.read(statement, number)
+            if status == kernels.LONG_CELL:
+                raise too_long(select.names[used], select.description)
+            if status == kernels.NO_MEMORY:
+                raise MemoryError
+            if status not in (native.ROW, native.DONE):
+                code = sqlite3.SQLITE_TOOBIG if status == kernels.LONG_ROW else status
+                raise select.failure(code, connection.message(), connection.path)
+            if rows:
+                yield coder.block(rows, used)
+            if status == native.DONE:
+                return
+
+
+class _Coder:
+    """The working memory of one reader, laid out as `sqlite_kernels` describes."""
+
+    def __init__(self, places: Sequence[int], block_rows: int) -> None:
+        width, slots = len(places), 1 << (2 * block_rows - 1).bit_length()
+        self.places, self.block_rows, self.mask = np.array(places, np.intc), block_rows, slots - 1
+        self.slots = _untouched((width, slots + _PAD), np.uint32)
+        self.entries = _untouched((width, block_rows + _PAD, 2), np.int64)
+        self.codes = _untouched((width, block_rows + _PAD), np.uint16)
+        self.text = _untouched((BLOCK_BYTES + MAX_ROW_BYTES,), np.uint8)
+        self.counts = np.zeros(width, np.int64)
+
+    def read(self, statement: int, number: int) -> tuple[int, int, int]:
+        if number and number % _STAMPS == 0:
+            self.slots.fill(0)
+        self.counts.fill(0)
+        tables = self.mask, self.slots, self.entries, self.counts, self.codes, self.text
+        stamp = number % _STAMPS + 1
+        return kernels.read_rows(statement, self.places, self.block_rows, stamp, *tables)
+
+    def block(self, rows: int, used: int) -> Block:
+        width, total = len(self.counts), int(self.counts.sum())
+        tags, bits = np.empty(total, np.uint8), np.empty(total, np.int64)
+        offsets, text = np.empty(total + width, np.int32), np.empty(used, np.uint8)
+        sizes, codes = np.empty(width, np.int64), self.codes[:, :rows].copy()
+        kernels.gather(self.entries, self.counts, self.text, tags, bits, offsets, text, sizes)
+        block, start, byte = [], 0, 0
+        no_text = np.empty(0, np.int32), np.empty(0, np.uint8)
+        for column, (stop, size) in enumerate(
+            zip(self.counts.cumsum().tolist(), sizes.tolist(), strict=True)
+        ):
+            texts = no_text
+            if size >= 0:
+                texts = offsets[start + column : stop + column + 1], text[byte : byte + size]
+                byte += size
+            block.append(Cells(codes[column], tags[start:stop], bits[start:stop], *texts))
+            start = stop
+        return block
+
+
+def _untouched(shape: tuple[int, ...], dtype: Any) -> Array:
+    """Zeros that cost memory only where written. numpy's own would come in huge pages."""
+    pages = mmap.mmap(-1, prod(shape) * np.dtype(dtype).itemsize, access=mmap.ACCESS_COPY)
+    if hasattr(mmap, "MADV_NOHUGEPAGE"):
+        with suppress(OSError):  # a kernel without huge pages
+            pages.madvise(mmap.MADV_NOHUGEPAGE)
+    return np.frombuffer(pages, dtype).reshape(shape)

@@ -1,0 +1,104 @@
+"""What SQLite says of a table, view or query, learnt without running it."""
+
+import re
+import sqlite3
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from diskcarm.database import OWN_PREFIX, quote
+from diskcarm.errors import InputError, find_name, listed
+from diskcarm.sources.scanning import distinct_names
+
+_NOT_USERS = (OWN_PREFIX, "sqlite_", "alembic_version")
+_HIDDEN = 1
+
+
+class Layout(NamedTuple):
+    columns: tuple[str, ...]
+    key: tuple[str, ...] = ()
+    whole: str | None = None
+    """The statement to run as it stands. To drop columns from a view could change its order."""
+    rowid: str | None = None
+    """A name for the rowid that no column has taken."""
+    order: str = ""
+    """The clause that gives the rows as they are stored."""
+    seekable: bool = False
+    """Whether a range of rowids is found without a scan."""
+
+
+def choose_table(
+    wanted: str | None, tables: Sequence[str], views: Sequence[str], place: str
+) -> str:
+    """The table or view that the user named, or else the only one of theirs."""
+    if wanted is not None and wanted in (*tables, *views):
+        return wanted
+    tables, views = (
+        [name for name in names if not name.lower().startswith(_NOT_USERS)]
+        for names in (tables, views)
+    )
+    if wanted is not None:
+        return find_name(wanted, [*tables, *views], "table", place)
+    if len(tables or views) == 1:
+        return (tables or views)[0]
+    if not tables and not views:
+        raise InputError(f"{place} has no table of data; add one with `diskcarm import`")
+    raise InputError(f"{place} has tables {listed([*tables, *views])}; choose one with --table")
+
+
+def find_table(db: sqlite3.Connection, wanted: str | None, place: str) -> str:
+    found = db.execute("SELECT name, type, rootpage FROM sqlite_master ORDER BY name").fetchall()
+    tables = [name for name, kind, _ in found if kind == "table"]
+    if wanted is None:  # a virtual table keeps its data in tables named after it
+        shadows = tuple(f"{name}_" for name, kind, page in found if kind == "table" and not page)
+        tables = [name for name in tables if not name.startswith(shadows)]
+    return choose_table(wanted, tables, [name for name, kind, _ in found if kind == "view"], place)
+
+
+def table_layout(db: sqlite3.Connection, table: str) -> Layout:
+    is_view, is_virtual = db.execute(
+        "SELECT type = 'view', NOT rootpage FROM sqlite_master"
+        " WHERE name = ? AND type IN ('table', 'view')",
+        [table],
+    ).fetchone()
+    described = db.execute("SELECT name, pk, hidden FROM pragma_table_xinfo(?)", [table]).fetchall()
+    columns = tuple(name for name, _, hidden in described if hidden != _HIDDEN)
+    if is_view:
+        return Layout(columns, whole=f"SELECT * FROM {quote(table)}")
+    key = tuple(name for name, place, _ in sorted(described, key=lambda row: row[1]) if place)
+    taken = {name.lower() for name, _, _ in described}
+    rowid = next((name for name in ("rowid", "_rowid_", "oid") if name not in taken), None)
+    if rowid and _has_column(db, table, rowid):
+        order = "" if is_virtual else f"ORDER BY {rowid}"
+        return Layout(columns, key, rowid=rowid, order=order, seekable=not is_virtual)
+    return Layout(columns, key, order=_key_order(db, table))
+
+
+def _has_column(db: sqlite3.Connection, table: str, name: str) -> bool:
+    try:
+        db.execute(f"EXPLAIN SELECT {name} FROM {quote(table)}").fetchall()
+    except sqlite3.OperationalError:
+        return False
+    return True
+
+
+def _key_order(db: sqlite3.Connection, table: str) -> str:
+    """The order of a table WITHOUT ROWID, which a covering index would otherwise upset."""
+    terms = [
+        f"{quote(name)} COLLATE {quote(collation)}{' DESC' * descending}"
+        for name, collation, descending in db.execute(
+            "SELECT name, coll, `desc` FROM pragma_index_xinfo(?) WHERE key ORDER BY seqno", [table]
+        )
+    ]
+    return f"ORDER BY {', '.join(terms)}" if terms else "NOT INDEXED"
+
+
+def query_layout(db: sqlite3.Connection, query: str) -> Layout:
+    """Only a single SELECT without parameters can be made a view, so SQLite does the checking."""
+    db.execute("PRAGMA temp_store = MEMORY")
+    db.execute(f"CREATE TEMP VIEW {OWN_PREFIX}query AS {query}")
+    names: list[str] = []
+    for _, name, *_ in db.execute(f"PRAGMA temp.table_info({OWN_PREFIX}query)"):
+        # SQLite tells repeated names apart by a number, which may be random.
+        stem = re.sub(r":[0-9]+$", "", name)
+        names.append(stem if stem.lower() in map(str.lower, names) else name)
+    return Layout(distinct_names(names), whole=query)
