@@ -1,0 +1,1 @@
+"""Scorecards: a few short rules that each add points to classes."""

@@ -1,0 +1,165 @@
+"""A set of rules with real-valued points, fitted jointly by penalized maximum likelihood."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from diskcarm.classifiers.scorecard import logistic
+from diskcarm.classifiers.scorecard.growing import Space
+from diskcarm.classifiers.scorecard.terms import Floats, Rows, Rule
+
+BASE_PENALTY = 0.01
+"""Just enough to keep the base points of an absent class finite."""
+GROW = 0.0
+
+def dot(left: Floats, right: Floats) -> float:
+    """A dot product that stays clear of BLAS, whose sums depend on its number of threads."""
+    return float(np.einsum("i,i->", left.ravel(), right.ravel()))
+
+
+def softmax(scores: Floats, labels: NDArray[np.int32]) -> tuple[Floats, Floats]:
+    """Each output's probability, and each case's log loss."""
+    chances, losses = np.empty_like(scores), np.empty(len(scores))
+    logistic.softmax(scores, labels, chances, losses)
+    return chances, losses
+
+
+class Ensemble:
+    """Term 0 is the base, an empty rule. Cases of weight zero are scored but teach nothing.
+
+    For each output, the inverse Hessian of the points is kept up to date as rules come and go,
+    under the curvatures of the last `refresh`. It steers the fit, and tells what a rule is worth
+    once all the others have adjusted to it.
+    """
+
+    def __init__(
+        self, space: Space, labels: NDArray[np.int32], weights: Floats, classes: int, penalty: float
+    ) -> None:
+        self.space, self.labels, self.weights, self.penalty = space, labels, weights, penalty
+        self.rows = space.all_rows[weights > 0]
+        self.rules: list[Rule] = [()]
+        self.matches = np.ones((len(labels), 1), np.uint64)
+        prior = np.log(np.bincount(labels, weights, classes) + BASE_PENALTY)
+        self.points: Floats = (np.diff(prior) if classes == 2 else prior - prior.mean())[None]
+        self.move_to(self.points)
+        self.refresh()
+
+    def ridge(self, rule):
+        return self.penalty * (1 + GROW * (len(rule) - 1)) if rule else BASE_PENALTY
+
+    @property
+    def penalties(self) -> Floats:
+        return np.array([self.ridge(rule) for rule in self.rules])[:, None]
+
+    def scores_of(self, points: Floats) -> Floats:
+        scores = np.zeros((len(self.labels), points.shape[1]))
+        logistic.spread(self.matches, points, scores)
+        return scores
+
+    def move_to(self, points: Floats, scores: Floats | None = None) -> None:
+        self.points = points
+        self.scores = self.scores_of(points) if scores is None else scores
+        self.chances, self.losses = softmax(self.scores, self.labels)
+
+    def objective(self) -> float:
+        return dot(self.losses, self.weights) + dot(self.penalties * self.points, self.points) / 2
+
+    def derivatives(self) -> tuple[Floats, Floats]:
+        """Slopes and curvatures of the log likelihood, by case and output."""
+        slopes, curvatures = np.empty_like(self.chances), np.empty_like(self.chances)
+        logistic.derive(self.chances, self.labels, self.weights, slopes, curvatures)
+        return slopes, curvatures
+
+    def fit(self, steps: int, free: NDArray[np.bool_] | bool = True) -> None:
+        """Improve the `free` points by preconditioned conjugate gradients."""
+        penalties, objective = self.penalties, self.objective()
+        direction = last_slope = np.zeros_like(self.points)
+        last_promise = 1.0
+        for _ in range(steps):
+            slope = (self._sums(self.rows, self.derivatives()[0]) - penalties * self.points) * free
+            newton = np.einsum("kij,jk->ik", self._inverse, slope, order="C") * free
+            promise = dot(newton, slope)
+            if promise < 1e-4 * objective:
+                return
+            direction = newton + max(0, promise - dot(newton, last_slope)) / last_promise * direction
+            last_slope, last_promise = slope, promise
+            points, scores, change = self.points, self.scores, self.scores_of(direction)
+            curvature = logistic.curvature_along(self.chances, self.weights, change)
+            step = dot(direction, slope) / (curvature + dot(penalties * direction, direction))
+            for _ in range(30):
+                self.move_to(points + step * direction, scores + step * change)
+                if (reached := self.objective()) <= objective:
+                    break
+                step /= 3
+            objective = reached
+
+    def refresh(self) -> None:
+        """Build the inverse Hessian again from the present curvatures."""
+        self._curvatures = self.derivatives()[1]
+        self._inverse = np.zeros((self.points.shape[1], 0, 0))
+        for term, rule in enumerate(self.rules):
+            self._border(self._sums(self.space.matching(rule, self.rows), self._curvatures), term)
+
+    def worth(self, rule: Rule, slopes: Floats, curvatures: Floats) -> float:
+        """Twice the fall in loss that adding the rule and fitting all points again promises."""
+        rows = self.space.matching(rule, self.rows)
+        if rule in self.rules or not len(rows):
+            return 0.0
+        overlap = self._sums(rows, self._curvatures)
+        explained = np.einsum("ik,ki->k", overlap, np.einsum("kij,jk->ki", self._inverse, overlap))
+        novelty = np.maximum(1 - explained / overlap[0], 0.0)
+        slope = np.einsum("ck->k", slopes.take(rows, axis=0))
+        curvature = np.einsum("ck->k", curvatures.take(rows, axis=0))
+        return float((slope**2 / (curvature * novelty + self.ridge(rule))).sum())
+
+    def importances(self) -> Floats:
+        """Twice the rise in loss from zeroing each of the points, once the others adjust."""
+        return np.asarray(self.points**2 / np.einsum("kii->ik", self._inverse))
+
+    def add(self, rule: Rule) -> None:
+        term = len(self.rules)
+        if term == 64 * self.matches.shape[1]:
+            self.matches = np.pad(self.matches, ((0, 0), (0, 1)))
+        self.rules.append(rule)
+        self.points = np.concatenate([self.points, np.zeros_like(self.points[:1])])
+        self._mark(term, rule)
+        self._border(self._sums(self.space.matching(rule, self.rows), self._curvatures), term)
+
+    def replace(self, term: int, rule: Rule) -> None:
+        """Give a term's points to another rule. Call `refresh` after the last replacement."""
+        self.rules[term] = rule
+        self._mark(term, rule)
+        self.move_to(self.points)
+
+    def drop(self, term: int) -> None:
+        """Remove a rule, handing its work to the others; the last rule takes its place."""
+        column = self._inverse[:, term]
+        ratios = column / column[:, term, None]
+        inverse = self._inverse - ratios[:, :, None] * column[:, None, :]
+        points = self.points - ratios.T * self.points[term]
+        last = len(self.rules) - 1
+        order = [last if other == term else other for other in range(last)]
+        self._mark(term, self.rules[last])
+        self._mark(last, None)
+        self.rules = [self.rules[other] for other in order]
+        self._inverse = inverse[:, order][:, :, order]
+        self.move_to(np.ascontiguousarray(points[order]))
+
+    def _mark(self, term: int, rule: Rule | None) -> None:
+        word, bit = self.matches[:, term // 64], np.uint64(1 << term % 64)
+        word &= ~bit
+        if rule is not None:
+            word[self.space.matching(rule, self.space.all_rows)] |= bit
+
+    def _sums(self, rows: Rows, values: Floats) -> Floats:
+        sums = np.zeros(self.points.shape)
+        logistic.gather(self.matches, rows, values, sums)
+        return sums
+
+    def _border(self, overlap: Floats, term: int) -> None:
+        """Extend the inverse by a term's row and column, by way of the Schur complement."""
+        solved = np.einsum("kij,jk->ki", self._inverse, overlap[:term])
+        rest = np.maximum(overlap[term] - np.einsum("ki,ik->k", solved, overlap[:term]), 0.0)
+        edge = np.concatenate([solved, np.full((len(solved), 1), -1.0)], axis=1)
+        inverse = edge[:, :, None] * (edge / (rest + self.ridge(self.rules[term]))[:, None])[:, None]
+        inverse[:, :term, :term] += self._inverse
+        self._inverse = inverse

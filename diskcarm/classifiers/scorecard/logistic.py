@@ -1,0 +1,102 @@
+"""Kernels of a logistic model whose inputs are rules.
+
+`matches` is [case, word], with one bit for each term of the model: the base, then the rules.
+Scores are [case, output]. Two classes share one output, the log odds of the second; more classes
+have an output each.
+"""
+
+import math
+
+import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+from numpy.typing import NDArray
+
+from diskcarm.classifiers.scorecard.terms import Floats, Rows
+from diskcarm.jit import kernel
+
+FLATTEST = 1e-9
+"""The least curvature of a case, so that a bin with any case in it is never taken for empty."""
+
+
+@kernel
+def spread(matches: NDArray[np.uint64], points: Floats, scores: Floats) -> None:
+    """Add to each case's scores the points of the terms that it matches."""
+    outputs = points.shape[1]
+    for case in range(len(matches)):
+        for word in range(matches.shape[1]):
+            bits = matches[case, word]
+            while bits:
+                term = np.uint64(64 * word) + trailing_zeros(bits)
+                bits &= bits - np.uint64(1)
+                if outputs == 1:
+                    scores[case, 0] += points[term, 0]
+                else:
+                    for k in range(outputs):
+                        scores[case, k] += points[term, k]
+
+
+@kernel
+def gather(matches: NDArray[np.uint64], rows: Rows, values: Floats, sums: Floats) -> None:
+    """Add each row's values to the sums of the terms that it matches."""
+    outputs = values.shape[1]
+    for case in rows:
+        for word in range(matches.shape[1]):
+            bits = matches[case, word]
+            while bits:
+                term = np.uint64(64 * word) + trailing_zeros(bits)
+                bits &= bits - np.uint64(1)
+                if outputs == 1:
+                    sums[term, 0] += values[case, 0]
+                else:
+                    for k in range(outputs):
+                        sums[term, k] += values[case, k]
+
+
+@kernel
+def softmax(scores: Floats, labels: NDArray[np.int32], chances: Floats, losses: Floats) -> None:
+    """Write each output's probability and each case's log loss."""
+    outputs = scores.shape[1]
+    for case in range(len(scores)):
+        if outputs == 1:
+            score = scores[case, 0]
+            odds = math.exp(-abs(score))
+            chances[case, 0] = (1.0 if score > 0.0 else odds) / (1.0 + odds)
+            losses[case] = math.log(1.0 + odds) + max(score, 0.0) - score * labels[case]
+            continue
+        top, total = scores[case, 0], 0.0
+        for k in range(outputs):
+            top = max(top, scores[case, k])
+        for k in range(outputs):
+            chances[case, k] = math.exp(scores[case, k] - top)
+            total += chances[case, k]
+        for k in range(outputs):
+            chances[case, k] /= total
+        losses[case] = math.log(total) + top - scores[case, labels[case]]
+
+
+@kernel
+def derive(
+    chances: Floats, labels: NDArray[np.int32], weights: Floats, slopes: Floats, curvatures: Floats
+) -> None:
+    """Write the slope and the curvature of the weighted log likelihood along each output."""
+    outputs = chances.shape[1]
+    for case in range(len(chances)):
+        weight, own = weights[case], labels[case] - (outputs == 1)
+        for k in range(outputs):
+            chance = chances[case, k]
+            slopes[case, k] = weight * ((k == own) - chance)
+            curvatures[case, k] = weight * (chance * (1.0 - chance) + FLATTEST)
+
+
+@kernel
+def curvature_along(chances: Floats, weights: Floats, change: Floats) -> float:
+    """The second derivative of the weighted loss along a change of the scores."""
+    total = 0.0
+    for case in range(len(chances)):
+        mean = square = 0.0
+        for k in range(chances.shape[1]):
+            part = chances[case, k] * change[case, k]
+            mean += part
+            square += part * change[case, k]
+        total += weights[case] * (square - mean * mean)
+    return total
