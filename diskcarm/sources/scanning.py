@@ -13,6 +13,8 @@ from diskcarm.sources.source import ROW_ID, Block
 
 BLOCK_BYTES = 8 * 2**20
 """A block ends early once it holds this much text."""
+PART_ROWS = 10_000
+"""Fewer rows than this do not repay a thread of their own."""
 
 Blocks = Generator[Block, None, None]
 

@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from diskcarm.database import quote
+from diskcarm.sources.scanning import PART_ROWS
 
-PART_ROWS = 10_000
-"""Fewer rows than this do not repay a connection and a thread."""
 _SAMPLE, _MOST_STRETCHES = 256, 200
 
 

@@ -1,0 +1,174 @@
+"""Tables that are already in memory. pandas and Polars are known by sight, never imported."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from itertools import chain, pairwise
+from typing import Any
+
+import numpy as np
+
+from diskcarm.errors import InputError
+from diskcarm.sources.cells import Cells
+from diskcarm.sources.objects import from_objects
+from diskcarm.sources.scanning import (
+    BLOCK_BYTES,
+    PART_ROWS,
+    Blocks,
+    Part,
+    checked,
+    distinct_names,
+    row_numbers,
+    stopping,
+)
+from diskcarm.sources.source import ROW_ID, Block, Source
+
+NAME, DESCRIPTION = "frame", "the data frame"
+
+
+def frame_source(data: Any) -> Source:
+    """A pandas or Polars frame, Arrow table or stream, dict of columns, or list of dicts."""
+    library = _library(data)
+    if library == "polars" and hasattr(data, "collect"):
+        data = data.collect()
+    if library == "polars" and hasattr(data, "get_columns"):
+        return FrameSource(data.columns, data.get_columns())
+    if library == "pyarrow" and hasattr(data, "column_names"):
+        return FrameSource(data.column_names, data.columns)
+    if isinstance(data, Mapping) or (library == "pandas" and data.ndim == 2):
+        named = list(data.items())
+        return FrameSource([name for name, _ in named], [values for _, values in named])
+    if isinstance(data, list | tuple) and all(isinstance(row, Mapping) for row in data):
+        names = list(dict.fromkeys(chain.from_iterable(data)))
+        return FrameSource(names, [[row.get(name) for row in data] for name in names])
+    if hasattr(data, "__arrow_c_stream__") and not hasattr(data, "dtype"):
+        return _stream_source(data)
+    raise InputError(
+        f"cannot read rows from a {type(data).__name__}; give a path, a database URL or engine,"
+        " a data frame, an Arrow table, a dict of columns or a list of dicts"
+    )
+
+
+class FrameSource:
+    """Implements `Source` over columns that can be sliced."""
+
+    name, description = NAME, DESCRIPTION
+    key: tuple[str, ...] = ()
+
+    def __init__(self, names: Sequence[Any], columns: Sequence[Any]) -> None:
+        self.columns = distinct_names(map(str, names))
+        self._values = {
+            name: _sliceable(name, values)
+            for name, values in zip(self.columns, columns, strict=True)
+        }
+        self._rows = len(columns[0]) if columns else 0
+        for name, values in self._values.items():
+            if len(values) != self._rows:
+                raise InputError(
+                    f"column {name!r} has {len(values):,} values but {self.columns[0]!r} has"
+                    f" {self._rows:,}; give columns of one length"
+                )
+
+    def estimate_rows(self) -> int:
+        return self._rows
+
+    @contextmanager
+    def scan(
+        self, columns: Sequence[str], block_rows: int, threads: int
+    ) -> Iterator[list[Iterator[Block]]]:
+        count = max(1, min(threads, self._rows // PART_ROWS))
+        ranges = pairwise(self._rows * part // count for part in range(count + 1))
+        with stopping([Part(self._blocks(columns, block_rows, *each)) for each in ranges]) as parts:
+            yield parts
+
+    def _blocks(self, columns: Sequence[str], block_rows: int, start: int, end: int) -> Blocks:
+        rows = block_rows
+        while start < end:
+            stop = min(start + rows, end)
+            coded = {name: self._cells(name, start, stop) for name in dict.fromkeys(columns)}
+            size = sum(len(cells.text) for cells in coded.values())
+            rows = max(1, min(block_rows, (stop - start) * BLOCK_BYTES // max(size, 1)))
+            if size <= 2 * BLOCK_BYTES or stop == start + 1:
+                yield [coded[name] for name in columns]
+                start = stop
+
+    def _cells(self, name: str, start: int, stop: int) -> Cells:
+        if name == ROW_ID:
+            return row_numbers(start + 1, stop - start)
+        return checked(_coded(self._values[name][start:stop]), name, self.description)
+
+
+def _library(value: Any) -> str:
+    """The package that defines the value's class, or the class that it derives from."""
+    packages = (kind.__module__.partition(".")[0] for kind in type(value).__mro__)
+    return next((name for name in packages if name in ("pandas", "polars", "pyarrow")), "")
+
+
+def _sliceable(name: str, values: Any) -> Any:
+    """The column in a form whose slices go by position."""
+    if _library(values) == "pandas" and hasattr(values, "array"):
+        return values.to_numpy() if isinstance(values.dtype, np.dtype) else values.array
+    if isinstance(values, np.ndarray) and values.ndim == 1:
+        return values.tolist() if np.ma.isMaskedArray(values) else values
+    if isinstance(values, list | tuple | range) or (
+        _library(values) and hasattr(values, "__len__")
+    ):
+        return values
+    raise InputError(
+        f"column {name!r} is a {type(values).__name__}; give a list of values for each column,"
+        " or put a single row in a list"
+    )
+
+
+def _coded(values: Any) -> Cells:
+    if isinstance(values, list | tuple | range):
+        return from_objects(values)
+    if isinstance(values, np.ndarray) and values.dtype.kind not in "biufmM":
+        return from_objects(values.tolist())
+    if hasattr(values, "categories"):  # pandas, whose categories may be objects of any type
+        used, codes = np.unique(values.codes, return_inverse=True)
+        labels = values.categories.take(used[used >= 0]).array
+        cells = from_objects([None] * int(used[0] < 0) + list(labels))
+        return cells._replace(codes=cells.codes[codes])
+    from diskcarm.sources.arrow import to_cells
+
+    array = _as_arrow(values)
+    return from_objects(list(values)) if array is None else to_cells(array)
+
+
+def _as_arrow(values: Any) -> Any:
+    """None where Arrow has no type for the values."""
+    import pyarrow as pa
+
+    from diskcarm.sources.arrow import from_numbers
+
+    match _library(values):
+        case "pyarrow":
+            return values
+        case "polars":
+            return (
+                None if str(values.dtype) in ("Object", "Int128", "UInt128") else values.to_arrow()
+            )
+        case "pandas" if str(values.dtype).startswith(("period", "interval", "Sparse")):
+            return None
+        case "" if values.dtype.kind in "biuf" and values.dtype.itemsize <= 8:
+            return from_numbers(values.view(np.uint8) if values.dtype.kind == "b" else values)
+    try:
+        return pa.array(values)
+    except (pa.ArrowException, TypeError):
+        return None
+
+
+def _stream_source(data: Any) -> Source:
+    import pyarrow as pa
+
+    from diskcarm.sources.arrow import ArrowSource
+
+    reader = pa.RecordBatchReader.from_stream(data)
+    unread = [reader]
+
+    def batches() -> Iterator[Any]:
+        if not unread:
+            raise InputError("an Arrow stream can be read only once; give its `read_all()` instead")
+        return iter(unread.pop())
+
+    return ArrowSource(NAME, "the Arrow stream", distinct_names(reader.schema.names), batches)

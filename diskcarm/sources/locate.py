@@ -1,0 +1,134 @@
+"""From whatever a user names to a source."""
+
+import difflib
+import glob
+import os
+import re
+import sqlite3
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+import sqlalchemy as sa
+
+from diskcarm.database import WAIT, file_uri
+from diskcarm.errors import InputError
+from diskcarm.sources.files.options import ReadOptions, is_data_file
+from diskcarm.sources.frames import frame_source
+from diskcarm.sources.remote import DatabaseSource, parse_url
+from diskcarm.sources.shards import Shards
+from diskcarm.sources.source import Source
+from diskcarm.sources.sqlite import SqliteSource
+
+STANDARD_INPUT = "-"
+_URL = re.compile(r"[A-Za-z][\w+]+://")
+_COMPANIONS = ("-wal", "-shm", "-journal")
+_SMALLEST_PAGE = 512
+
+
+def open_source(
+    source: Any,
+    *,
+    table: str | None = None,
+    query: str | None = None,
+    wait: float = WAIT,
+    reading: ReadOptions | None = None,
+) -> Source:
+    """A path or pattern, a list of them, a database URL or engine, a frame, or a source as it is."""
+    if isinstance(source, sa.Engine | sa.URL) or is_url(source):
+        path = sqlite_file(source)
+        if path is None:
+            return DatabaseSource(source, table, query, wait)
+        return SqliteSource(_existing(path), table, query, wait)
+    named = source if isinstance(source, list | tuple) else [source]
+    if named and all(isinstance(name, str | os.PathLike) for name in named):
+        paths = [path for name in named for path in expand(name)]
+        shards = [_open_file(path, table, query, wait, reading) for path in paths]
+        return shards[0] if len(shards) == 1 else Shards(shards)
+    _refuse_query(query, "a data frame")
+    is_source = hasattr(type(source), "scan") and hasattr(type(source), "estimate_rows")
+    return source if is_source else frame_source(source)
+
+
+def is_url(source: Any) -> bool:
+    return isinstance(source, str) and _URL.match(source) is not None
+
+
+def sqlite_file(database: str | sa.URL | sa.Engine) -> Path | None:
+    """The file behind a URL or engine, if it is one of SQLite's."""
+    url = database.url if isinstance(database, sa.Engine) else parse_url(database)
+    name = url.database or ""
+    if url.drivername not in ("sqlite", "sqlite+pysqlite") or url.query.get("mode") == "memory":
+        return None
+    if name.startswith("file:") and "uri" in url.query:
+        name = url2pathname(urlsplit(name).path)
+    return None if name in ("", ":memory:") else Path(name)
+
+
+def expand(name: str | os.PathLike[str]) -> list[Path]:
+    """The file of this name, or else the files that it matches as a pattern, in order of name."""
+    if is_url(name):
+        raise InputError("a database URL cannot be one of several sources; give it alone")
+    path = Path(os.path.expanduser(name))  # noqa: PTH111 (Path's raises for an unknown user)
+    if str(name) == STANDARD_INPUT:
+        return [path]
+    if not re.search(r"[*?[]", str(path)) or os.path.lexists(path):
+        return [_existing(path)]
+    matches = map(Path, sorted(glob.glob(str(path), recursive=True)))  # noqa: PTH207
+    found = [each for each in matches if each.is_file() and not each.name.endswith(_COMPANIONS)]
+    if not found:
+        raise InputError(f"no file matches {str(name)!r}; check the pattern")
+    return found
+
+
+def is_database(path: Path) -> bool:
+    """SQLite is asked, since to open and close the file ourselves would drop the process's locks."""
+    size = path.stat().st_size if path.is_file() else 0
+    if size == 0 or size % _SMALLEST_PAGE:
+        return False
+    try:
+        with closing(sqlite3.connect(file_uri(path, "ro"), uri=True, timeout=0)) as db:
+            db.execute("PRAGMA schema_version")
+    except sqlite3.Error as error:
+        return error.sqlite_errorcode != sqlite3.SQLITE_NOTADB
+    return True
+
+
+def _open_file(
+    path: Path, table: str | None, query: str | None, wait: float, reading: ReadOptions | None
+) -> Source:
+    told_how = reading is not None and reading != ReadOptions()
+    piped = str(path) == STANDARD_INPUT or not path.is_file()
+    if not piped and (not (is_data_file(path) or told_how) or is_database(path)):
+        return SqliteSource(path, table, query, wait)
+    _refuse_query(query, repr(str(path)))
+    from diskcarm.sources.files.file_source import FileSource
+
+    return FileSource(path, reading or ReadOptions())
+
+
+def _refuse_query(query: str | None, what: str) -> None:
+    if query is not None:
+        raise InputError(f"--query needs a database, which {what} is not; import it first")
+
+
+def _existing(path: Path) -> Path:
+    try:
+        if path.is_dir():
+            example = str(path / "*.db")
+            raise InputError(
+                f"{str(path)!r} is a folder; give a file, or a pattern such as {example!r}"
+            )
+        if path.exists():
+            return path
+    except OSError as error:
+        raise InputError(f"cannot open {str(path)!r}: {error.strerror}; check the path") from error
+    near: list[str] = []
+    with suppress(OSError):
+        near = difflib.get_close_matches(
+            path.name, [each.name for each in path.parent.iterdir()], 1
+        )
+    way_out = f"did you mean {str(path.with_name(near[0]))!r}?" if near else "check the path"
+    raise InputError(f"no file {str(path)!r}; {way_out}")

@@ -1,0 +1,237 @@
+"""A table or query of any database that SQLAlchemy reaches, streamed by a server-side cursor.
+
+Drivers may quote a connection string in their errors, so no error of theirs leaves this module:
+`_attempt` raises one of ours, scrubbed and with nothing chained to it.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import chain
+from operator import length_hint
+from typing import Any, TypeVar
+from urllib.parse import quote, quote_plus
+
+import sqlalchemy as sa
+
+from diskcarm.database import WAIT
+from diskcarm.errors import BusyError, DiskcarmError, InputError, find_name
+from diskcarm.sources.objects import from_objects
+from diskcarm.sources.scanning import (
+    BLOCK_BYTES,
+    Blocks,
+    Part,
+    arranged,
+    checked,
+    distinct_names,
+    stopping,
+    stored,
+)
+from diskcarm.sources.source import Block
+from diskcarm.sources.sqlite_schema import choose_table
+
+Result = TypeVar("Result")
+
+_OBJECT_BYTES = 16
+"""Counted for each cell besides its text, to bound the rows held as Python objects."""
+_MOST_FETCHED = 2_048
+_LOCK_NOT_AVAILABLE = "55P03"
+_SECRET_OPTION = re.compile("pass|pwd|secret|token|key|connect|dsn|conninfo", re.IGNORECASE)
+_TOKEN = re.compile(
+    r"""(?P<idle>[\s;]+|--[^\n]*|/\*.*?\*/)|'[^']*'|"[^"]*"|(\$\w*\$).*?\2|.""", re.DOTALL
+)
+
+
+def parse_url(url: str | sa.URL) -> sa.URL:
+    """Errors do not quote the URL, since a malformed one does not show where its password ends."""
+    parsed = None
+    with suppress(sa.exc.ArgumentError, ValueError):
+        parsed = sa.make_url(url)
+    if parsed is None or (parsed.password and "@" in f"{parsed.host}{parsed.database}"):
+        raise InputError(
+            "the database URL is malformed; write it as postgresql://user:password@host:port/name,"
+            " with any @ in the password as %40"
+        )
+    if parsed.drivername in ("postgres", "postgresql"):
+        return parsed.set(drivername="postgresql+psycopg")
+    return parsed
+
+
+class DatabaseSource:
+    """Implements `Source`. `table` may name its schema, as `sales.orders`."""
+
+    def __init__(
+        self,
+        database: str | sa.URL | sa.Engine,
+        table: str | None = None,
+        query: str | None = None,
+        wait: float = WAIT,
+    ) -> None:
+        if table is not None and query is not None:
+            raise InputError("both --table and --query were given; give one of them")
+        self._engine = database if isinstance(database, sa.Engine) else None
+        self._url = database.url if isinstance(database, sa.Engine) else parse_url(database)
+        url = self._url
+        self.place = repr(f"{url.get_backend_name()}://{url.host or ''}/{url.database or ''}")
+        self.table, self.query, self.wait = table, query, wait
+        self.schema: str | None = None
+        self.name, self.description = "query", "the query" if query is not None else "the tables"
+        self.columns: tuple[str, ...] = ()
+        self.key: tuple[str, ...] = ()
+        self._rows: int | None = None
+        with self._transaction() as connection:
+            self._attempt(lambda: self._describe(connection))
+
+    def estimate_rows(self) -> int | None:
+        return self._rows
+
+    @contextmanager
+    def scan(
+        self, columns: Sequence[str], block_rows: int, threads: int
+    ) -> Iterator[list[Iterator[Block]]]:
+        read = stored(columns, self.columns)
+        with self._transaction() as connection:
+            blocks = arranged(self._blocks(connection, read, block_rows), read, columns)
+            if connection.dialect.name == "sqlite":  # in memory, and tied to this thread
+                blocks = (block for block in list(blocks))
+            cancel = getattr(connection.connection.driver_connection, "cancel", lambda: None)
+            with stopping([Part(blocks, cancel)]) as parts:
+                yield parts
+
+    def _describe(self, connection: sa.Connection) -> None:
+        if self.query is not None:
+            probe = f"SELECT * FROM ({_bare(self.query)}) carm_query WHERE 1 = 0"
+            with _stream(connection, probe) as result:
+                self.columns = distinct_names(result.keys())
+            return
+        inspector = sa.inspect(connection)
+        self.schema, self.name = _find_table(inspector, self.table, self.place)
+        self.table = self.name if self.schema is None else f"{self.schema}.{self.name}"
+        self.description = f"table {self.table!r}"
+        self.key = tuple(inspector.get_pk_constraint(self.name, self.schema)["constrained_columns"])
+        source = sa.table(self.name, schema=self.schema)
+        with connection.execute(sa.select(sa.text("*")).select_from(source).limit(0)) as result:
+            self.columns = tuple(result.keys())
+        if connection.dialect.name == "postgresql":
+            guess = sa.text(
+                "SELECT reltuples FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace"
+                " WHERE relname = :name AND nspname = coalesce(:schema, current_schema)"
+            )
+            rows = connection.scalar(guess, {"name": self.name, "schema": self.schema})
+            self._rows = int(rows) if rows and rows > 0 else None
+
+    def _blocks(self, connection: sa.Connection, read: Sequence[str], block_rows: int) -> Blocks:
+        statement: str | sa.Executable
+        if self.query is not None:
+            statement, places = _bare(self.query), [self.columns.index(name) for name in read]
+        else:  # untyped columns, because reflected types would round and reinterpret values
+            source = sa.table(self.name, *map(sa.column, read), schema=self.schema)
+            statement, places = sa.select(source), list(range(len(read)))
+        with self._attempt(lambda: _stream(connection, statement)) as result:
+            while rows := self._attempt(lambda: _fetch(result, block_rows)):
+                values = list(zip(*rows, strict=True))
+                yield [
+                    checked(from_objects(values[place]), name, self.description)
+                    for place, name in zip(places, read, strict=True)
+                ]
+
+    @contextmanager
+    def _transaction(self) -> Iterator[sa.Connection]:
+        """Read-only where the database allows, and always rolled back."""
+        with ExitStack() as stack:
+            engine = self._engine or self._attempt(self._create_engine, connecting=True)
+            connection = self._attempt(engine.connect, connecting=True)
+            stack.callback(self._attempt, connection.close)
+            self._attempt(lambda: _begin(connection, self.wait))
+            yield connection
+
+    def _create_engine(self) -> sa.Engine:
+        return sa.create_engine(self._url, poolclass=sa.NullPool)
+
+    def _attempt(self, action: Callable[[], Result], connecting: bool = False) -> Result:
+        try:
+            return action()
+        except (DiskcarmError, MemoryError):
+            raise
+        except Exception as error:  # drivers raise what they like, above all when connecting
+            failure = self._failure(error, connecting)
+        raise failure
+
+    def _failure(self, error: Exception, connecting: bool) -> DiskcarmError:
+        cause = getattr(error, "orig", None) or error
+        message = _scrubbed(str(cause), self._url).strip().partition("\n")[0]
+        if isinstance(error, ImportError | sa.exc.NoSuchModuleError):
+            ours = self._url.drivername == "postgresql+psycopg"
+            way_out = "run `pip install 'diskcarm[postgresql]'`" if ours else "install its driver"
+            return InputError(f"no driver for {self.place} ({message}); {way_out}")
+        if connecting:
+            return InputError(f"cannot connect to {self.place}: {message}; check the URL")
+        state = getattr(cause, "sqlstate", None) or getattr(cause, "pgcode", None)
+        if state == _LOCK_NOT_AVAILABLE:
+            return BusyError(
+                f"{self.place} is locked by another program; try later, or raise --wait"
+            )
+        lost = getattr(error, "connection_invalidated", False)
+        kind = DiskcarmError if lost else InputError
+        return kind(f"cannot read {self.description} of {self.place}: {message}")
+
+
+def _scrubbed(message: str, url: sa.URL) -> str:
+    options = [each for name, each in url.normalized_query.items() if _SECRET_OPTION.search(name)]
+    for secret in sorted(filter(None, [url.password, *chain(*options)]), key=len, reverse=True):
+        for spelling in secret, quote(secret, safe=""), quote_plus(secret):
+            message = message.replace(spelling, "***")
+    return message
+
+
+def _begin(connection: sa.Connection, wait: float) -> None:
+    dialect = connection.dialect.name
+    if dialect == "postgresql":  # a cursor needs a transaction, which the user's engine may forgo
+        connection.execution_options(isolation_level="REPEATABLE READ")
+    if dialect in ("postgresql", "mysql", "mariadb", "oracle"):
+        connection.exec_driver_sql("SET TRANSACTION READ ONLY")
+    if dialect == "postgresql":
+        connection.exec_driver_sql(f"SET LOCAL lock_timeout = {max(1, int(wait * 1000))}")
+        connection.exec_driver_sql("SET LOCAL synchronize_seqscans = off")  # start at the top
+
+
+def _find_table(inspector: sa.Inspector, wanted: str | None, place: str) -> tuple[str | None, str]:
+    def names(schema: str | None) -> tuple[list[str], list[str]]:
+        views = inspector.get_view_names(schema)
+        with suppress(NotImplementedError):
+            views = [*views, *inspector.get_materialized_view_names(schema)]
+        return sorted(inspector.get_table_names(schema)), sorted(views)
+
+    if wanted is not None and "." in wanted and wanted not in chain(*names(None)):
+        prefix, _, name = wanted.partition(".")
+        schema = find_name(prefix, inspector.get_schema_names(), "schema", place)
+        return schema, choose_table(name, *names(schema), f"schema {schema!r} of {place}")
+    return None, choose_table(wanted, *names(None), place)
+
+
+def _bare(query: str) -> str:
+    """The query without the semicolons and comments after it, so that it can be nested."""
+    ends = [token.end() for token in _TOKEN.finditer(query) if not token["idle"]]
+    return query[: max(ends, default=0)]
+
+
+def _stream(connection: sa.Connection, statement: str | sa.Executable) -> sa.CursorResult[Any]:
+    options = {"stream_results": True}
+    if isinstance(statement, str):  # the user's own text, in which % and : mean nothing to us
+        return connection.exec_driver_sql(statement, None, options | {"no_parameters": True})
+    return connection.execute(statement, execution_options=options)
+
+
+def _fetch(result: sa.CursorResult[Any], most: int) -> list[Sequence[Any]]:
+    """The rows of one block, in fetches that grow while the rows prove small."""
+    rows: list[Sequence[Any]] = []
+    size, step = 0, 4
+    while size < BLOCK_BYTES and len(rows) < most:
+        fetched = result.fetchmany(min(step, most - len(rows)))
+        if not fetched:
+            break
+        rows += fetched
+        size += sum(map(length_hint, chain.from_iterable(fetched)))
+        size += _OBJECT_BYTES * len(fetched) * len(fetched[0])
+        step = max(1, min(4 * step, _MOST_FETCHED, len(rows) * BLOCK_BYTES // (4 * size)))
+    return rows

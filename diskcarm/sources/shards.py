@@ -1,0 +1,98 @@
+"""Several sources read as one table."""
+
+import os.path
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from itertools import accumulate, groupby
+
+from diskcarm.errors import DiskcarmError, InputError, listed
+from diskcarm.sources.scanning import Blocks, Part, stopping
+from diskcarm.sources.source import Block, Source
+
+
+class Shards:
+    """Implements `Source`. Each shard is a snapshot of its own, and numbers its own rows."""
+
+    def __init__(self, sources: Sequence[Source]) -> None:
+        if not sources:
+            raise InputError("the list of files is empty; give at least one")
+        self.sources = tuple(sources)
+        first = self.sources[0]
+        for other in self.sources[1:]:
+            _check_columns(first, other)
+        names = {source.name for source in sources}
+        stem = os.path.commonprefix(list(names)).rstrip("0123456789-_. ")
+        self.name = first.name if len(names) == 1 else stem or "shards"
+        self.description = f"{_label(first)} and {len(sources) - 1:,} more"
+        self.columns = first.columns
+        self.key = first.key if all(source.key == first.key for source in sources) else ()
+
+    def estimate_rows(self) -> int | None:
+        guesses = [source.estimate_rows() for source in self.sources]
+        known = [rows for rows in guesses if rows is not None]
+        return sum(known) * len(guesses) // len(known) if known else None
+
+    @contextmanager
+    def scan(
+        self, columns: Sequence[str], block_rows: int, threads: int
+    ) -> Iterator[list[Iterator[Block]]]:
+        relays = [_Relay(run) for run in _deal(self.sources, threads)]
+        parts = [Part(relay.blocks(columns, block_rows), relay.interrupt) for relay in relays]
+        with stopping(parts) as readers:
+            yield readers
+
+
+class _Relay:
+    """Scans sources in turn, with one open at a time."""
+
+    def __init__(self, sources: Sequence[Source]) -> None:
+        self._sources, self._open = sources, ExitStack()
+        self._changing, self._interrupted = threading.Lock(), False
+
+    def blocks(self, columns: Sequence[str], block_rows: int) -> Blocks:
+        for source in self._sources:
+            with self._changing:
+                parts = self._open.enter_context(source.scan(columns, block_rows, 1))
+            try:
+                for part in parts:
+                    yield from part
+            finally:
+                self._release()
+            if self._interrupted:
+                raise DiskcarmError("the scan was stopped before its end")
+
+    def interrupt(self) -> None:
+        self._interrupted = True
+        self._release()
+
+    def _release(self) -> None:
+        with self._changing:
+            self._open.close()
+
+
+def _deal(sources: Sequence[Source], hands: int) -> list[list[Source]]:
+    """Up to `hands` consecutive runs with about equal rows; a source goes where its middle lies."""
+    sizes = [source.estimate_rows() or 1 for source in sources]
+    total = sum(sizes)
+    hand_of = [
+        (2 * end - size) * hands // (2 * total)
+        for size, end in zip(sizes, accumulate(sizes), strict=True)
+    ]
+    runs = groupby(range(len(sources)), hand_of.__getitem__)
+    return [[sources[place] for place in run] for _, run in runs]
+
+
+def _label(source: Source) -> str:
+    path = getattr(source, "path", None)
+    return source.description if path is None else repr(str(path))
+
+
+def _check_columns(first: Source, other: Source) -> None:
+    for has, lacks in (first, other), (other, first):
+        present = set(lacks.columns)
+        if missing := [name for name in has.columns if name not in present]:
+            raise InputError(
+                f"{_label(lacks)} has no column {listed(missing)}, as {_label(has)} has;"
+                " give files with the same columns"
+            )
