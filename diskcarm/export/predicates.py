@@ -4,19 +4,41 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from diskcarm.errors import find_name
-from diskcarm.export import sqlite
+from diskcarm.export import postgresql, sqlite
 from diskcarm.model import Condition
+from diskcarm.values import Label
 
 
 class Dialect(Protocol):
-    def where(self, condition: Condition) -> str:
-        """A test of the condition's own column."""
+    """What differs between databases. Each is a module."""
+
+    FENCE: str
+    """Ends a SELECT that has no FROM, so that its values are worked out once."""
+    GREATEST: str
+    """The function that gives its largest argument."""
+    ZERO: str
+    """A 64-bit zero."""
+
+    def name(self, name: str) -> str:
+        """A quoted name."""
+
+    def labels(self, classes: Sequence[Label]) -> list[str]:
+        """Constants that can be results of one CASE."""
+
+    def json_key(self, cells: Sequence[str]) -> str:
+        """A composite key as the text of a JSON array."""
 
     def read(self, cell: str, conditions: Sequence[Condition]) -> str:
-        """The value of a cell, for conditions of one kind."""
+        """The value of a cell, ready for tests of these conditions, which are of one kind."""
+
+    def test(self, value: str, condition: Condition) -> str:
+        """Whether a value that was read meets the condition."""
+
+    def where(self, condition: Condition) -> str:
+        """Whether the condition's own column meets it."""
 
 
-DIALECTS: dict[str, Dialect] = {"sqlite": sqlite}
+DIALECTS: dict[str, Dialect] = {"sqlite": sqlite, "postgresql": postgresql}
 
 
 def find_dialect(name: str) -> Dialect:

@@ -14,7 +14,11 @@ from diskcarm.database import quote as name
 from diskcarm.model import Condition
 from diskcarm.values import Label
 
-__all__ = ["literal", "name", "read", "test", "where"]
+__all__ = ["FENCE", "GREATEST", "ZERO", "json_key", "labels", "name", "read", "test", "where"]
+
+FENCE = ""  # SQLite never flattens a SELECT that has no FROM
+GREATEST = "max"
+ZERO = "0"
 
 Y2000 = 946_684_800
 """SQLite puts a bare time on 2000-01-01, this many seconds after 1970."""
@@ -27,7 +31,12 @@ def where(condition: Condition) -> str:
     cell = name(condition.column)
     if condition.kind == "text":
         return _test_category(cell, condition)
-    if condition.kind != "number":
+    if condition.operator == "contains":
+        item = str(condition.values[0])
+        return f"EXISTS (SELECT 1 FROM {_members(cell, [item])} WHERE {_is_item(item)})"
+    if condition.kind == "items":
+        return f"{_array(cell)} IS NULL"
+    if condition.kind == "date":
         return test(read(cell, [condition]), condition)
     if condition.operator == "missing":
         return f"({cell} IS NULL OR NOT ({_is_number(cell)}))"
@@ -42,8 +51,7 @@ def read(cell: str, conditions: Sequence[Condition]) -> str:
         case "date":
             return _seconds(cell)
         case "items":
-            valid = f"typeof({cell}) = 'text' AND json_valid({cell}) AND {_has_no_nul(cell)}"
-            return f"CASE WHEN {valid} THEN {_array(cell)} END"
+            return _item_lines(cell, [str(item) for c in conditions for item in c.values])
     return cell
 
 
@@ -53,9 +61,19 @@ def test(value: str, condition: Condition) -> str:
     if condition.operator == "missing":
         return f"{value} IS NULL"
     if condition.operator == "contains":
-        return _contains(value, str(condition.values[0]))
+        return f"instr({value}, char(10) || json_quote({_item(str(condition.values[0]))}))"
     comparisons = _date_comparisons if condition.kind == "date" else _comparisons
     return " AND ".join(comparisons(value, condition)) or f"{value} IS NOT NULL"
+
+
+def labels(classes: Sequence[Label]) -> list[str]:
+    return [literal(label) for label in classes]
+
+
+def json_key(cells: Sequence[str]) -> str:
+    # JSON cannot hold a BLOB.
+    parts = (f"CASE typeof({c}) WHEN 'blob' THEN lower(quote({c})) ELSE {c} END" for c in cells)
+    return f"json_array({', '.join(parts)})"
 
 
 def literal(value: Label) -> str:
@@ -138,9 +156,9 @@ def _test_category(cell: str, condition: Condition) -> str:
 def _cells_of(category: str) -> Iterator[str]:
     """Every stored value that reads as this category."""
     yield literal(category)
-    if re.fullmatch(r"x'([0-9a-f]{2})*'", category):
-        yield category
-    elif re.fullmatch(r"0|-?[1-9][0-9]{0,18}", category) and -(2**63) <= int(category) < 2**63:
+    if re.fullmatch(r"x'([0-9a-f]{2})*'", category) or (
+        re.fullmatch(r"0|-?[1-9][0-9]{0,18}", category) and -(2**63) <= int(category) < 2**63
+    ):
         yield category
     elif (
         re.fullmatch(rf"{values.NUMBER}|-?inf", category)
@@ -184,17 +202,42 @@ def _date_comparisons(value: str, condition: Condition) -> Iterator[str]:
 
 
 def _array(cell: str) -> str:
-    return f"CASE json_type({cell}) WHEN 'array' THEN {cell} END"
+    """The cell if it is a JSON array."""
+    valid = f"typeof({cell}) = 'text' AND json_valid({cell}) AND {_has_no_nul(cell)}"
+    return f"CASE WHEN {valid} THEN CASE json_type({cell}) WHEN 'array' THEN {cell} END END"
 
 
-def _contains(array: str, item: str) -> str:
-    if "\\" in item:  # so that an escaped backslash cannot seem to start \u0000
+def _members(cell: str, items: Sequence[str]) -> str:
+    array = _array(cell)
+    if any("\\" in item for item in items):  # an escaped backslash does not start \u0000
         array = rf"replace({array}, '\\', '\u005c')"
     array = rf"replace({array}, '\u0000', '\u{ord(NUL_MARK):04x}')"
-    found = "type = 'text' AND atom = " + literal(item.replace("\0", NUL_MARK))
-    if re.fullmatch(r"0|-?[1-9][0-9]*", item):
-        # Past 64 bits SQLite rounds an integer, so its digits must be there too.
-        digits = f" AND instr(list, '{item}')" if len(item) > 18 else ""
-        found += f" OR type = 'integer' AND atom = {item}{digits}"
     # The inner SELECT keeps a column named `value` or `key` from meaning json_each's own.
-    return f"EXISTS (SELECT 1 FROM (SELECT {array} AS list), json_each(list) WHERE {found})"
+    return f"(SELECT {array} AS list), json_each(list)"
+
+
+def _item(item: str) -> str:
+    return literal(item.replace("\0", NUL_MARK))
+
+
+def _is_long_integer(item: str) -> bool:
+    """SQLite may round these, so their digits must be found in the list too."""
+    return bool(re.fullmatch(r"-?[1-9][0-9]{18,}", item))
+
+
+def _is_item(item: str) -> str:
+    found = f"type = 'text' AND atom = {_item(item)}"
+    if re.fullmatch(r"0|-?[1-9][0-9]*", item):
+        found += f" OR type = 'integer' AND atom = {item}"
+    return f"{found} AND instr(list, '{item}')" if _is_long_integer(item) else found
+
+
+def _item_lines(cell: str, items: Sequence[str]) -> str:
+    """The items as JSON strings, each after a line feed, so that `instr` finds one exactly."""
+    long = [f"WHEN {_is_item(item)} THEN '{item}' " for item in items if _is_long_integer(item)]
+    text = f"CASE {''.join(long)}ELSE atom || '' END" if long else "atom || ''"
+    lines = (
+        f"SELECT group_concat(char(10) || json_quote({text}), '')"
+        f" FROM {_members(cell, items)} WHERE type IN ('text', 'integer')"
+    )
+    return f"coalesce(({lines}), substr({_array(cell)}, 1, 0))"

@@ -1,0 +1,178 @@
+"""A model as strict JSON that loads back as the same model. docs/export.md gives the layout."""
+
+import json
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import fields, is_dataclass
+from functools import cache
+from types import NoneType, UnionType
+from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
+
+import numpy as np
+
+from diskcarm.errors import InputError
+from diskcarm.model import NO_ITEM, Array, Classifier, Condition, Model, Rules
+
+FORMAT = "diskcarm-model"
+FORMAT_VERSION = 1
+INFINITIES = {math.inf: {"$float": "inf"}, -math.inf: {"$float": "-inf"}}
+"""JSON has no word for them."""
+
+_ARRAYS = ("mined", "classifier")
+_hints = cache(get_type_hints)
+
+
+def to_json(model: Model) -> str:
+    document = {"format": FORMAT, "format_version": FORMAT_VERSION}
+    document |= {
+        field.name: _plain(getattr(model, field.name))
+        for field in fields(Model)
+        if field.name not in _ARRAYS
+    }
+    items = [[item for item in row if item != NO_ITEM] for row in model.mined.items.tolist()]
+    document["mined"] = _plain(model.mined) | {"items": items}
+    document["classifier"] = _plain(model.classifier)
+    members = (
+        f"  {json.dumps(name)}: {json.dumps(value, allow_nan=False)}"
+        for name, value in document.items()
+    )
+    return "{\n" + ",\n".join(members) + "\n}\n"
+
+
+def from_json(text: str | bytes) -> Model:
+    try:
+        document = json.loads(text, object_hook=_infinity, parse_constant=_refuse)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"the model is not valid JSON ({error}); export it again") from error
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise InputError("the JSON is not a diskcarm model; write one with export --format json")
+    if (version := document.get("format_version")) != FORMAT_VERSION:
+        raise InputError(
+            f"the model has format version {version!r}, and this diskcarm reads"
+            f" {FORMAT_VERSION}; upgrade diskcarm"
+        )
+    try:
+        return _model(document)
+    except (KeyError, TypeError, ValueError, OverflowError) as error:
+        fault = f"{error} is missing" if isinstance(error, KeyError) else error
+        raise InputError(f"the model's JSON is damaged: {fault}; export it again") from error
+
+
+def _plain(value: Any) -> Any:
+    if is_dataclass(value):
+        return {field.name: _plain(getattr(value, field.name)) for field in fields(value)}
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    if isinstance(value, Mapping):
+        return {name: _plain(member) for name, member in value.items()}
+    if isinstance(value, tuple | list):
+        return [_plain(member) for member in value]
+    return INFINITIES.get(value, value) if isinstance(value, float) else value
+
+
+def _infinity(members: dict[str, Any]) -> Any:
+    return float(members["$float"]) if members in INFINITIES.values() else members
+
+
+def _refuse(constant: str) -> None:
+    raise ValueError(f"{constant} is not a number")
+
+
+def _require(holds: object, fault: str) -> None:
+    if not holds:
+        raise ValueError(fault)
+
+
+def _typed(value: Any, hint: Any, place: str) -> Any:
+    """A JSON value as the annotated type, which it must fit."""
+    origin, parts = get_origin(hint), get_args(hint)
+    if origin in (Union, UnionType):
+        if type(value) in parts:
+            return value
+        others = [part for part in parts if part is not NoneType]
+        return _typed(value, float if float in others else others[0], place)
+    if origin is tuple and isinstance(value, list):
+        return tuple(_typed(member, parts[0], place) for member in value)
+    if origin is Mapping and isinstance(value, dict):
+        return {name: _typed(member, parts[1], place) for name, member in value.items()}
+    if isinstance(hint, type) and is_dataclass(hint) and isinstance(value, dict):
+        return hint(**_members(value, hint))
+    fits = hint is Any or type(value) is hint or (hint is float and type(value) is int)
+    _require(fits or (origin is Literal and value in parts), f"{place!r} holds {value!r:.40}")
+    return value
+
+
+def _members(document: dict[str, Any], holder: type, skip: Sequence[str] = ()) -> dict[str, Any]:
+    hints = _hints(holder).items()
+    return {name: _typed(document[name], hint, name) for name, hint in hints if name not in skip}
+
+
+def _integers(values: Any, place: str, shape: tuple[int, ...], stop: int = 2**63 - 1) -> Array:
+    array = np.array(values)
+    fits = array.shape == shape and (array.dtype.kind == "i" or not array.size)
+    _require(fits, f"{place!r} is not {' by '.join(map(str, shape))} whole numbers")
+    _require(((array >= 0) & (array < stop)).all(), f"{place!r} has a number out of range")
+    return array.astype(np.int64)
+
+
+def _model(document: dict[str, Any]) -> Model:
+    members = _members(document, Model, skip=_ARRAYS)
+    classes, conditions = len(members["classes"]), members["conditions"]
+    _require(classes == len(members["class_cases"]), "'class_cases' does not fit the classes")
+    _require(classes and min(members["class_cases"]) >= 0, "'class_cases' has no cases")
+    for condition in conditions:
+        _require(_is_sound(condition), f"a condition on {condition.column!r} makes no sense")
+    mined = _rules(document["mined"], len(conditions), classes)
+    classifier = None
+    algorithm = members["algorithm"]
+    _require(algorithm in ("cba", "cmar", "scorecard", "rules"), f"unknown algorithm {algorithm!r}")
+    if algorithm != "rules":
+        classifier = _classifier(document["classifier"], mined, classes, votes=algorithm != "cba")
+    return Model(**members, mined=mined, classifier=classifier)
+
+
+def _is_sound(condition: Condition) -> bool:
+    kinds, counts = {
+        "missing": (["text", "number", "date", "items"], range(1)),
+        "interval": (["number", "date"], range(1)),
+        "contains": (["items"], range(1, 2)),
+        "in": (["text", "number", "date"], range(1, 2**31)),
+    }.get(condition.operator, (["text", "number", "date"], range(1, 2)))
+    textual = condition.kind in ("text", "items")
+    return (
+        condition.kind in kinds
+        and len(condition.values) in counts
+        and all(isinstance(value, str) == textual for value in condition.values)
+    )
+
+
+def _rules(document: dict[str, Any], conditions: int, classes: int) -> Rules:
+    lengths = np.array([len(condset) for condset in document["items"]], np.int64)
+    flat = [item for condset in document["items"] for item in condset]
+    items = np.full((len(lengths), lengths.max(initial=1)), NO_ITEM, np.int32)
+    filled = np.arange(items.shape[1]) < lengths[:, None]
+    items[filled] = _integers(flat, "items", (len(flat),), conditions)
+    return Rules(
+        items=items,
+        label=_integers(document["label"], "label", lengths.shape, classes).astype(np.int32),
+        cases=_integers(document["cases"], "cases", lengths.shape),
+        correct=_integers(document["correct"], "correct", lengths.shape),
+    )
+
+
+def _classifier(document: dict[str, Any], mined: Rules, classes: int, votes: bool) -> Classifier:
+    shape = (len(document["rules"]), classes)
+    rules = _integers(document["rules"], "rules", shape[:1], len(mined))
+    is_default = (mined.length[rules] == 0).tolist()
+    ends_well = is_default == [False] * (len(rules) - 1) + [True] and rules[-1] == len(mined) - 1
+    _require(ends_well, "the classifier does not end with the default rule")
+    points = np.array(document["points"], np.float64) if votes else None
+    fits = points is None or (points.shape == shape and np.isfinite(points).all())
+    _require(fits, "'points' does not fit the rules and classes")
+    return Classifier(
+        rules=rules,
+        counts=_integers(document["counts"], "counts", shape),
+        decided=_integers(document["decided"], "decided", shape),
+        points=points,
+        scale=_typed(document["scale"], float, "scale"),
+    )

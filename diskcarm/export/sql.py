@@ -1,0 +1,216 @@
+"""A classifier as one SELECT.
+
+Each row goes through a subquery that reads its cells once, and for a vote through another that
+adds up the points. Both hang off the select list, so the outer query is a plain scan of the
+source, and a filter on `case_id` can use the source's index.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+
+from diskcarm.errors import InputError
+from diskcarm.export.predicates import Dialect, find_dialect
+from diskcarm.model import NO_ITEM, Array, Classifier, Condition, Model
+
+CHUNK = 40
+"""Terms joined at one level, which keeps within limits on depth and on arguments."""
+
+NESTING = 3
+"""How many shared conditions a vote factors out. SQLite's parser allows few more."""
+
+Condset = tuple[int, ...]
+Vote = tuple[Condset, int]
+
+
+def to_sql(
+    model: Model,
+    *,
+    dialect: str = "sqlite",
+    table: str | None = None,
+    key: str | Sequence[str] | None = None,
+    rowid: bool = True,
+) -> str:
+    """A query that gives `case_id` and `predicted` for each row of the training source or `table`.
+
+    `case_id` is `key`, else the training source's primary key, else the rowid. Pass `key=()` for
+    a table that lacks that primary key, and `rowid=False` for a view, whose rows are numbered.
+    """
+    classifier = classifier_of(model)
+    sql = find_dialect(dialect)
+    keys = model.key if key is None else (key,) if isinstance(key, str) else tuple(key)
+    table = model.table if table is None else table
+    for name in (*model.inputs, *keys, table or ""):
+        if "\0" in name:
+            raise InputError(f"SQL cannot name {name!r}, which holds a NUL; rename it")
+    if table is not None:
+        source = sql.name(table)
+    elif model.query is not None:
+        source = f"(\n{model.query.rstrip().rstrip(';')}\n)"  # it may end with a comment
+    else:
+        raise InputError(f"model {model.name!r} was not fitted on a table; name one with --table")
+    has_rowid = rowid and table is not None and sql is find_dialect("sqlite")
+    rules = _RuleList.of(model, classifier, sql)
+    return (
+        f"SELECT {_case_id(model, keys, has_rowid, sql)} AS case_id, (\n"
+        f"{rules.first_match() if classifier.points is None else rules.vote(classifier.points)}\n"
+        f") AS predicted\nFROM {source} AS source"
+    )
+
+
+def create_view_sql(
+    model: Model,
+    view: str,
+    *,
+    dialect: str = "sqlite",
+    table: str | None = None,
+    key: str | Sequence[str] | None = None,
+    rowid: bool = True,
+) -> str:
+    """One statement that installs `to_sql` as a view. It replaces nothing."""
+    query = to_sql(model, dialect=dialect, table=table, key=key, rowid=rowid)
+    return f"CREATE VIEW {find_dialect(dialect).name(view)} AS\n{query}"
+
+
+def classifier_of(model: Model) -> Classifier:
+    if model.classifier is None:
+        raise InputError(f"model {model.name!r} has rules but no classifier; make one with fit")
+    return model.classifier
+
+
+def _case_id(model: Model, keys: Sequence[str], has_rowid: bool, sql: Dialect) -> str:
+    cells = [f"source.{sql.name(column)}" for column in keys]
+    if cells:
+        return cells[0] if len(cells) == 1 else sql.json_key(cells)
+    taken = {model.target.lower(), *(column.name.lower() for column in model.columns)}
+    free = [name for name in ("rowid", "_rowid_", "oid") if name not in taken]
+    return f"source.{free[0]}" if has_rowid and free else "row_number() OVER ()"
+
+
+@dataclass(frozen=True)
+class _RuleList:
+    """A classifier in pieces of SQL."""
+
+    model: Model
+    sql: Dialect
+    condsets: list[Condset]
+    """By position, each with its rarest condition first, so that most rows fail it at once."""
+    labels: list[str]
+    """By position."""
+    tests: dict[int, str]
+    """By item."""
+
+    @classmethod
+    def of(cls, model: Model, classifier: Classifier, sql: Dialect) -> "_RuleList":
+        rules = model.mined.take(classifier.rules)
+        # A condition matches at least as many cases as any rule that has it. NO_ITEM goes last.
+        cases = np.zeros(len(model.conditions) + 1, np.int64)
+        np.maximum.at(cases, model.mined.items, model.mined.cases[:, None])
+        condsets = [
+            tuple(sorted((item for item in items if item != NO_ITEM), key=cases.__getitem__))
+            for items in rules.items.tolist()
+        ]
+        tests = {
+            item: sql.test(sql.name(model.conditions[item].column), model.conditions[item])
+            for item in sorted(set().union(*condsets))
+        }
+        classes = sql.labels(model.classes)
+        return cls(model, sql, condsets, [classes[label] for label in rules.label], tests)
+
+    def first_match(self) -> str:
+        branches = [
+            f"    WHEN {self._matches(condset)} THEN {label}\n"
+            for condset, label in zip(self.condsets[:-1], self.labels, strict=False)
+        ]
+        if not branches:
+            return f"  SELECT {self.labels[-1]}"
+        return f"  SELECT CASE\n{''.join(branches)}    ELSE {self.labels[-1]}\n  END{self._cells()}"
+
+    def vote(self, points: Array) -> str:
+        whole = _whole_numbers(points)
+        totals = {
+            f"total_{label + 1}": self._total(
+                [(self.condsets[at], int(column[at])) for at in np.flatnonzero(column)]
+            )
+            for label, column in enumerate(whole.T)
+        }
+        best = _greatest(list(totals), self.sql.GREATEST)
+        winners = zip(totals, self.sql.labels(self.model.classes), strict=True)
+        branches = [f"WHEN {total} THEN {label}" for total, label in winners]
+        if self.model.algorithm == "cmar":
+            # A total above 0 shows that a rule matched, unless rules like these did.
+            faint = np.flatnonzero((whole[:-1].max(axis=1) <= 0) | (whole[:-1].min(axis=1) < 0))
+            if len(faint):
+                totals["faint"] = self._total([(self.condsets[at], 1) for at in faint])
+            unmatched = "CASE faint WHEN 0 THEN 0 END" if len(faint) else "0"
+            branches.insert(0, f"WHEN {unmatched} THEN {self.labels[-1]}")
+        columns = ",\n    ".join(f"{total} AS {name}" for name, total in totals.items())
+        return (
+            f"  SELECT CASE {best}\n    " + "\n    ".join(branches) + "\n  END\n"
+            f"  FROM (SELECT\n    {columns}{self._cells()}\n  LIMIT 1 OFFSET 0) AS totals"
+        )
+
+    def _cells(self) -> str:
+        """The FROM clause that reads each used column once."""
+        by_column: dict[str, list[Condition]] = defaultdict(list)
+        for item in self.tests:
+            by_column[self.sql.name(self.model.conditions[item].column)].append(
+                self.model.conditions[item]
+            )
+        cells = ",\n    ".join(
+            f"{self.sql.read(f'source.{name}', conditions)} AS {name}"
+            for name, conditions in by_column.items()
+        )
+        return f"\n  FROM (SELECT\n    {cells}\n  {self.sql.FENCE}) AS cells" if cells else ""
+
+    def _matches(self, condset: Condset) -> str:
+        return _chain([self.tests[item] for item in condset], " AND ")
+
+    def _total(self, votes: Sequence[Vote], depth: int = 0) -> str:
+        """The sum of the votes that match. Rules that start alike are skipped together."""
+        terms = [str(points) for condset, points in votes if not condset]
+        for shared, rest in _groups([vote for vote in votes if vote[0]], depth < NESTING):
+            total = self._total(rest, depth + 1)
+            terms.append(f"CASE WHEN {self._matches(shared)} THEN {total} ELSE {self.sql.ZERO} END")
+        return _chain(terms, "\n" + "  " * (depth + 2) + "+ ") or self.sql.ZERO
+
+
+def _groups(votes: Sequence[Vote], factor: bool) -> Iterator[tuple[Condset, list[Vote]]]:
+    """Votes by the conditions that they share, with those conditions taken out."""
+    groups: dict[Condset, list[Vote]] = defaultdict(list)
+    for condset, points in votes:
+        groups[condset[:1] if factor else condset].append((condset, points))
+    for shared, group in groups.items():
+        if all(condset == group[0][0] for condset, _ in group):
+            yield group[0][0], [((), sum(points for _, points in group))]
+        else:
+            yield shared, [(condset[1:], points) for condset, points in group]
+
+
+def _whole_numbers(points: Array) -> Array:
+    """The points in units of the power of two that they are all multiples of."""
+    unit = max(Fraction(point).denominator for point in np.unique(points).tolist())
+    return np.asarray(points * unit, np.int64)
+
+
+def _chunks(terms: Sequence[str]) -> list[Sequence[str]]:
+    return [terms[start : start + CHUNK] for start in range(0, len(terms), CHUNK)]
+
+
+def _chain(terms: Sequence[str], operator: str) -> str:
+    if len(terms) <= CHUNK:
+        return operator.join(terms)
+    return _chain([f"({operator.join(chunk)})" for chunk in _chunks(terms)], operator)
+
+
+def _greatest(terms: Sequence[str], function: str) -> str:
+    if len(terms) == 1:  # with one argument, SQLite's max is the aggregate
+        return terms[0]
+    calls = [
+        f"{function}({', '.join(chunk)})" if len(chunk) > 1 else chunk[0]
+        for chunk in _chunks(terms)
+    ]
+    return _greatest(calls, function)

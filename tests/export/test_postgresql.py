@@ -1,0 +1,137 @@
+import math
+import random
+from dataclasses import replace
+
+import pytest
+
+from diskcarm.errors import InputError
+from diskcarm.export.postgresql import name
+from diskcarm.export.predicates import condition_sql
+from diskcarm.export.sql import create_view_sql, to_sql
+from diskcarm.model import Condition
+from tests.export import cells, models
+from tests.export.models import ALGORITHMS, COLUMNS
+
+
+@pytest.fixture
+def db(postgres_url):
+    """A transaction that is never committed."""
+    psycopg = pytest.importorskip("psycopg")
+    connection = psycopg.connect(postgres_url.replace("+psycopg", ""))
+    connection.execute("CREATE SCHEMA export; SET search_path = export; SET jit = off")
+    connection.execute("SET datestyle = 'SQL, DMY'; SET timezone = 'Europe/Amsterdam'")
+    yield connection
+    connection.close()
+
+
+def is_text(cell):
+    return cell is None or (isinstance(cell, str) and "\0" not in cell)
+
+
+def fill(db, columns, rows, declared="text"):
+    listed = ", ".join(f"{name(column)} {declared}" for column in columns)
+    db.execute(f"CREATE TABLE cases (id int, {listed})")
+    with db.cursor().copy("COPY cases FROM STDIN") as copy:
+        for at, row in enumerate(rows):
+            copy.write_row([at, *row])
+    return [dict(zip(columns, row, strict=True)) for row in rows]
+
+
+def check(db, model, rows):
+    expected = [(at, models.predict(model, row)) for at, row in enumerate(rows)]
+    assert repr(db.execute(to_sql(model, dialect="postgresql", key="id")).fetchall()) == repr(
+        expected
+    )
+
+
+def check_conditions(db, conditions, meanings):
+    for condition in conditions:
+        rows = db.execute(f"SELECT id FROM cases WHERE {condition_sql(condition, 'postgresql')}")
+        found = [meanings[at] for (at,) in rows]
+        assert found == list(filter(condition.matches, meanings)), condition
+
+
+@pytest.mark.parametrize("kind", ["text", "number", "date", "items"])
+def test_awkward_text(db, kind):
+    texts = [*filter(is_text, cells.CELLS), "1e123456", "-1e-123456", "0e999999", "2e-324"]
+    texts += ['["\\ud800", "\\ud83d\\ude00", "a"]', "[S]", '[{"k": [1, {}]}, "a"]', '[{1: 2}, "a"]']
+    fill(db, ["value"], [[text] for text in texts])
+    check_conditions(db, cells.conditions("value", kind), texts)
+
+
+@pytest.mark.parametrize(
+    ("kind", "pool", "alphabet"),
+    [("date", cells.DATES, "01249:.-+TZ "), ("items", cells.LISTS, '[]{},:"\\07 aV')],
+)
+def test_random_text_that_is_nearly_right(db, kind, pool, alphabet):
+    rng = random.Random(0)
+    texts = []
+    for text in rng.choices(pool, k=1500):
+        at = rng.randint(0, len(text))
+        texts.append(text[:at] + rng.choice([*alphabet, ""]) + text[at + rng.randint(0, 1) :])
+    fill(db, ["x"], [[text] for text in texts])
+    check_conditions(db, cells.conditions("x", kind)[:4], texts)
+
+
+FLOATS = {"1.5": 1.5, "0.1": 0.1, "7.00": 7, "1e19": 1e19, "NaN": None, "-Infinity": -math.inf}
+
+
+@pytest.mark.parametrize(
+    ("declared", "meanings"),
+    [
+        ("bigint", {"7": 7, "-3": -3, "9007199254740993": 2**53 + 1}),
+        ("real", FLOATS),
+        ("float8", FLOATS | {"506.984769": 506.984769, "9223372036854775808": 2.0**63}),
+        ("numeric", FLOATS | {"9007199254740993": 2**53 + 1}),
+        ("boolean", {"true": 1, "false": 0}),
+        ("varchar(9)", {"7": "7", " ": " ", "a ": "a ", "true": "true"}),
+        ("date", {"2024-03-01": "2024-03-01", "1000-01-01": "1000-01-01"}),
+        ("timestamp", {"2024-03-01 00:00:01": "2024-03-01 00:00:01"}),
+        ("timestamptz", {"2024-03-01 01:00+01": "2024-03-01 00:00:00+00:00"}),
+        ("timestamptz", {"1800-03-01 01:00Z": "1800-03-01 01:00:00+00:00"}),
+        ("json", {'["a",7]': '["a",7]', '{"a": 1}': '{"a": 1}'}),
+        ("jsonb", {'["a",7]': '["a", 7]', "[]": "[]"}),
+        ("text[]", {"{a,7}": '["a", "7"]', "{}": "[]"}),
+        ("int[]", {"{7,NULL}": "[7, null]"}),
+        ("bytea", {"a": b"a"}),
+    ],
+)
+def test_columns_of_each_type(db, declared, meanings):
+    """`meanings` maps PostgreSQL's input to the cell that training would see."""
+    fill(db, ["x"], [[text] for text in [*meanings, None]], declared)
+    stored = [*meanings.values(), None]
+    for kind in ("text", "number", "date", "items"):
+        check_conditions(db, cells.conditions("x", kind, [*stored, "other"])[:16], stored)
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+@pytest.mark.parametrize("classes", [["a", "it's", "\\"], [3, 7], [0.1, 2.0]])
+def test_random_models_on_dirty_rows(db, algorithm, classes):
+    rows = fill(db, COLUMNS, models.awkward_rows(1, 100, allowed=is_text))
+    conditions = models.awkward_conditions()
+    for seed, rules in enumerate([0, 5, 60]):
+        check(db, models.random_model(seed, algorithm, conditions, rules, classes), rows)
+
+
+@pytest.mark.parametrize("algorithm", ["cba", "cmar"])
+def test_large_models_stay_within_limits(db, algorithm):
+    rng = random.Random(0)
+    names = [f"x{column}" for column in range(1500)]
+    rows = fill(db, names, [rng.choices([0, 1], k=1500) for _ in range(3)], "int2")
+    conditions = models.thresholds(1500)
+    check(db, models.random_model(0, algorithm, conditions, 5000, range(500), (4, 10)), rows)
+
+
+def test_views_keys_and_queries(db):
+    fill(db, ["x0"], [["1"]])
+    model = models.build(models.thresholds(1), [[0], []], [1, 0], [0, "yes"])
+    db.execute(create_view_sql(replace(model, key=("id", "x0")), 'a "b"', dialect="postgresql"))
+    assert db.execute('SELECT * FROM "a ""b"""').fetchall() == [('[0,"1"]', "yes")]
+    constant = replace(model, table=None, query="SELECT 'n/a'::text AS x0")
+    assert db.execute(to_sql(constant, dialect="postgresql")).fetchall() == [(1, "0")]
+
+
+def test_a_class_with_a_nul_is_refused():
+    model = models.build([Condition("a", "text", "missing")], [[0], []], [1, 0], ["a", "\0"])
+    with pytest.raises(InputError, match="NUL"):
+        to_sql(model, dialect="postgresql")
