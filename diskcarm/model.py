@@ -199,6 +199,13 @@ class Model:
     first_rule_id: int = 1
     """Rule `i` of `mined` has the id `first_rule_id + i`."""
     created_at: str | None = None
+    rule_ids: Array | None = None
+    """The ids of `mined` instead, when only the classifier's rules were loaded. Use `ids`."""
+    rules_not_loaded: int = 0
+
+    def ids(self, index: Array) -> Array:
+        """The ids of the rules at these indexes of `mined`."""
+        return index + self.first_rule_id if self.rule_ids is None else self.rule_ids[index]
 
     @property
     def cases(self) -> int:
@@ -210,7 +217,7 @@ class Model:
 
     @property
     def rules_mined(self) -> int:
-        return len(self.mined) - (self.classifier is not None)
+        return len(self.mined) + self.rules_not_loaded - (self.classifier is not None)
 
     @property
     def default_class(self) -> Label | None:
@@ -232,15 +239,20 @@ class Model:
         rows = zip(*(figure.tolist() for figure in figures.values()), strict=True)
         return [
             Rule(
-                rule_id=self.first_rule_id + at,
+                rule_id=rule_id,
                 position=self._positions.get(at),
                 conditions=tuple(self.conditions[item] for item in items if item != NO_ITEM),
                 label=self.classes[label],
                 points=self._points(at),
                 **dict(zip(figures, row, strict=True)),
             )
-            for at, items, label, row in zip(
-                index.tolist(), rules.items.tolist(), rules.label.tolist(), rows, strict=True
+            for at, rule_id, items, label, row in zip(
+                index.tolist(),
+                self.ids(index).tolist(),
+                rules.items.tolist(),
+                rules.label.tolist(),
+                rows,
+                strict=True,
             )
         ]
 

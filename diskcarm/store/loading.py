@@ -1,0 +1,112 @@
+"""Reading one version of a model back, exactly as it was saved."""
+
+import json
+from collections import defaultdict
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import sqlalchemy as sa
+
+from diskcarm.model import NO_ITEM, Array, Classifier, Column, Condition, Model, Rules
+from diskcarm.store import schema
+from diskcarm.store.schema import BATCH, rows_of
+
+
+def read_model(connection: sa.Connection, header: Any, mined: bool) -> Model:
+    """The model of a row of `schema.models`. Without `mined`, only its classifier's rules."""
+    classes = rows_of(connection, schema.classes.c.model_id, header.model_id)
+    conditions = rows_of(connection, schema.conditions.c.model_id, header.model_id)
+    whole = mined or header.rules is None
+    rule_ids, rules = _read_rules(connection, header, whole)
+    return Model(
+        name=header.name,
+        algorithm=header.algorithm,
+        target=header.target,
+        classes=tuple(row.label for row in classes),
+        class_cases=tuple(row.cases for row in classes),
+        columns=_read_columns(connection, header.model_id),
+        conditions=tuple(map(_condition, conditions)),
+        mined=rules,
+        classifier=_read_classifier(connection, header, rule_ids, len(classes)),
+        settings=header.settings,
+        class_weights=None if classes[0].weight is None else tuple(row.weight for row in classes),
+        complete_to=tuple(header.complete_to),
+        table=header.source_table,
+        query=header.source_query,
+        key=tuple(header.source_key),
+        skipped=header.skipped,
+        training_errors=header.training_errors,
+        warnings=tuple(header.warnings),
+        passes=header.passes,
+        seconds=header.seconds,
+        version=header.version,
+        first_rule_id=header.first_rule_id,
+        created_at=header.created_at,
+        rule_ids=None if whole else rule_ids,
+        rules_not_loaded=header.last_rule_id - header.first_rule_id + 1 - len(rules),
+    )
+
+
+def _condition(row: Any) -> Condition:
+    operands = tuple(json.loads(row.operands))
+    return Condition(row.column_name, row.kind, row.operator, operands, row.low, row.high)
+
+
+def _read_columns(connection: sa.Connection, model_id: int) -> tuple[Column, ...]:
+    cuts = defaultdict(list)
+    for row in rows_of(connection, schema.cuts.c.model_id, model_id):
+        cuts[row.column_index].append(row.cut)
+    return tuple(
+        Column(
+            name=row.name,
+            kind=row.kind,
+            categorical=row.categorical,
+            cuts=tuple(cuts[row.column_index]),
+            left_out=row.left_out,
+            bins=tuple(map(tuple, row.bins)),
+        )
+        for row in rows_of(connection, schema.columns.c.model_id, model_id)
+    )
+
+
+def _owned(table: sa.Table, header: Any) -> sa.Select[Any]:
+    """The version's rows in a table about rules."""
+    owned = table.c.rule_id.between(header.first_rule_id, header.last_rule_id)
+    return table.select().where(owned)
+
+
+def _read_rules(connection: sa.Connection, header: Any, whole: bool) -> tuple[Array, Rules]:
+    table = schema.rules
+    if whole:
+        query, size = _owned(table, header), header.last_rule_id - header.first_rule_id + 1
+    else:
+        listed = _owned(schema.positions, header).with_only_columns(schema.positions.c.rule_id)
+        query, size = table.select().where(table.c.rule_id.in_(listed)), header.rules + 1
+    items = np.full((size, header.longest), NO_ITEM, np.int32)
+    numbers = np.empty((5, size), np.int64)
+    for batch, rows in enumerate(connection.execute(query.order_by("rule_id")).partitions(BATCH)):
+        part = slice(batch * BATCH, (batch + 1) * BATCH)
+        ids, arrays, lengths, *counts = zip(*rows, strict=True)
+        numbers[:, part] = ids, lengths, *counts
+        filled = np.arange(header.longest) < numbers[1, part, None]
+        items[part][filled] = list(chain.from_iterable(json.loads(f"[{','.join(arrays)}]")))
+    rule_ids, _, label, cases, correct = numbers
+    return rule_ids, Rules(items, label.astype(np.int32), cases, correct)
+
+
+def _read_classifier(
+    connection: sa.Connection, header: Any, rule_ids: Array, classes: int
+) -> Classifier | None:
+    if header.rules is None:
+        return None
+    listed = connection.scalars(_owned(schema.positions, header).order_by("position")).all()
+    position = {rule_id: at for at, rule_id in enumerate(listed)}
+    counts, decided = np.zeros((2, len(listed), classes), np.int64)
+    points = np.zeros(counts.shape)
+    for rows in connection.execute(_owned(schema.figures, header)).partitions(BATCH):
+        ids, labels, *figures = zip(*rows, strict=True)
+        cells = [position[rule_id] for rule_id in ids], labels
+        counts[cells], decided[cells], points[cells] = figures
+    rules = np.searchsorted(rule_ids, listed).astype(np.int64)
+    return Classifier(rules, counts, decided, points if header.has_points else None, header.scale)

@@ -1,0 +1,87 @@
+"""The log of jobs behind the view `carm_runs`."""
+
+import os
+import platform
+import resource
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from diskcarm.errors import BusyError, GateError, InputError
+from diskcarm.store import schema
+from diskcarm.store.schema import runs
+
+OUTCOMES = {
+    GateError: "missed gate",
+    BusyError: "busy",
+    InputError: "refused",
+    Exception: "failed",
+    BaseException: "stopped",
+}
+
+
+@dataclass
+class Run:
+    """One job of this process. Make it when the job starts, and fill it in as the job goes."""
+
+    command: str
+    model: str | None = None
+    version: int | None = None
+    rows: int | None = None
+    passes: Mapping[str, float] = field(default_factory=dict)
+    seconds: Mapping[str, float] = field(default_factory=dict)
+    started_at: str = field(default_factory=schema.now)
+    run_id: int | None = None
+    """Set once the store has a row for it."""
+
+
+def start(connection: sa.Connection, run: Run) -> int:
+    return _write(connection, run, outcome="running")
+
+
+def finish(connection: sa.Connection, run: Run, error: BaseException | None) -> int:
+    outcome = next((word for kind, word in OUTCOMES.items() if isinstance(error, kind)), "done")
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return _write(
+        connection,
+        run,
+        outcome=outcome,
+        error=error and (str(error) or type(error).__name__),
+        ended_at=schema.now(),
+        peak_memory=peak if sys.platform == "darwin" else peak * 1024,
+    )
+
+
+def _write(connection: sa.Connection, run: Run, **state: object) -> int:
+    _mark_dead(connection)
+    row = vars(run) | state | {"passes": dict(run.passes), "seconds": dict(run.seconds)}
+    row |= {"host": platform.node(), "pid": os.getpid(), "process_start": _started(os.getpid())}
+    return connection.execute(runs.insert().prefix_with("OR REPLACE"), row).lastrowid
+
+
+def _mark_dead(connection: sa.Connection) -> None:
+    """Close the rows of this host's jobs that were killed before they could."""
+    running = runs.select().filter_by(outcome="running", host=platform.node())
+    for row in connection.execute(running).all():
+        if _started(row.pid) != row.process_start:
+            connection.execute(
+                runs.update()
+                .filter_by(run_id=row.run_id)
+                .values(outcome="died", error="the process ended without recording an outcome")
+            )
+
+
+def _started(pid: int) -> int | None:
+    """When a process started, which tells it from a later one of that id; None if it is gone."""
+    try:
+        if sys.platform != "linux":
+            os.kill(pid, 0)
+            return 0
+        return int(Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[19])
+    except PermissionError:
+        return 0
+    except (FileNotFoundError, ProcessLookupError):
+        return None

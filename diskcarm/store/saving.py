@@ -1,0 +1,115 @@
+"""Writing one version of a model. A condition's text and SQL are kept once, not once per rule."""
+
+import json
+from collections.abc import Iterator
+from itertools import count
+from typing import Any
+
+import numpy as np
+import sqlalchemy as sa
+
+from diskcarm.export.predicates import condition_sql
+from diskcarm.model import Array, Classifier, Condition, Model
+from diskcarm.store import schema
+from diskcarm.store.schema import BATCH, insert_row, insert_rows
+
+
+def write_model(connection: sa.Connection, model: Model) -> None:
+    """Store a model that has been given its version and rule ids. It is not yet current."""
+    model_id = _write_header(connection, model)
+    weights = model.class_weights or [None] * len(model.classes)
+    classes = enumerate(zip(model.classes, map(int, model.class_cases), weights, strict=True))
+    insert_rows(connection, schema.classes, ((model_id, at, *row) for at, row in classes))
+    _write_columns(connection, model, model_id)
+    conditions = enumerate(map(_condition_row, model.conditions))
+    insert_rows(connection, schema.conditions, ((model_id, at, *row) for at, row in conditions))
+    _write_rules(connection, model)
+    if model.classifier:
+        _write_classifier(connection, model.classifier, model.first_rule_id)
+
+
+def _write_header(connection: sa.Connection, model: Model) -> int:
+    classifier = model.classifier
+    return insert_row(
+        connection,
+        schema.models,
+        name=model.name,
+        version=model.version,
+        is_current=False,
+        algorithm=model.algorithm,
+        target=model.target,
+        created_at=model.created_at,
+        first_rule_id=model.first_rule_id,
+        last_rule_id=model.first_rule_id + len(model.mined) - 1,
+        longest=model.mined.items.shape[1],
+        cases=int(model.cases),
+        skipped=int(model.skipped),
+        rules=classifier and len(classifier.rules) - 1,
+        scale=classifier and classifier.scale,
+        has_points=classifier and classifier.points is not None,
+        training_errors=None if model.training_errors is None else int(model.training_errors),
+        source_table=model.table,
+        source_query=model.query,
+        source_key=model.key,
+        settings=dict(model.settings),
+        complete=model.complete,
+        complete_to=model.complete_to,
+        warnings=model.warnings,
+        passes=dict(model.passes),
+        seconds=dict(model.seconds),
+    )
+
+
+def _write_columns(connection: sa.Connection, model: Model, model_id: int) -> None:
+    columns = (
+        (model_id, at, c.name, c.kind, c.left_out, bool(c.categorical), json.dumps(c.bins))
+        for at, c in enumerate(model.columns)
+    )
+    insert_rows(connection, schema.columns, columns)
+    cuts = (
+        (model_id, at, cut_index, cut)
+        for at, column in enumerate(model.columns)
+        for cut_index, cut in enumerate(column.cuts)
+    )
+    insert_rows(connection, schema.cuts, cuts)
+
+
+def _condition_row(condition: Condition) -> tuple[Any, ...]:
+    operands = json.dumps(condition.values, ensure_ascii=False)
+    value = operands if condition.operator == "in" else next(iter(condition.values), None)
+    test = condition.column, condition.kind, condition.operator, operands
+    return *test, str(condition), condition_sql(condition), value, condition.low, condition.high
+
+
+def _write_rules(connection: sa.Connection, model: Model) -> None:
+    # NO_ITEM indexes the last word, which is empty.
+    words = np.array([f"{item}," for item in range(len(model.conditions))] + [""], dtype=bytes)
+    for start in range(0, len(model.mined), BATCH):
+        rules = model.mined.take(np.arange(start, min(start + BATCH, len(model.mined))))
+        numbers = (a.tolist() for a in (rules.length, rules.label, rules.cases, rules.correct))
+        rows = zip(count(model.first_rule_id + start), _json_arrays(words[rules.items]), *numbers)
+        insert_rows(connection, schema.rules, rows)
+
+
+def _json_arrays(words: Array) -> list[str]:
+    """Each row of words such as b"7," as a JSON array, with no Python step per row."""
+    edge = (len(words), 1)
+    lines = np.hstack([np.full(edge, b"["), words, np.full(edge, b"]\n")])
+    return lines.tobytes().translate(None, b"\0").replace(b",]", b"]").decode().splitlines()
+
+
+def _write_classifier(connection: sa.Connection, classifier: Classifier, first_id: int) -> None:
+    rule_ids = classifier.rules + first_id
+    insert_rows(connection, schema.positions, zip(rule_ids.tolist(), count(1)))
+    insert_rows(connection, schema.figures, _figure_rows(classifier, rule_ids))
+
+
+def _figure_rows(classifier: Classifier, rule_ids: Array) -> Iterator[tuple[Any, ...]]:
+    counts, decided = classifier.counts, classifier.decided
+    points = np.zeros(counts.shape) if classifier.points is None else classifier.points
+    # By their bits, so that -0.0 is kept.
+    cells = np.argwhere((counts != 0) | (decided != 0) | (points.view(np.int64) != 0))
+    for start in range(0, len(cells), BATCH):
+        at, label = cells[start : start + BATCH].T
+        fields = rule_ids[at], label, counts[at, label], decided[at, label], points[at, label]
+        yield from zip(*(field.tolist() for field in fields), strict=True)

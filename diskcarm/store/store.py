@@ -1,0 +1,202 @@
+"""The store's front: each method is one short transaction on a connection of its own."""
+
+import json
+import os
+import shutil
+import sqlite3
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+
+from diskcarm import database
+from diskcarm.errors import InputError
+from diskcarm.model import Model
+from diskcarm.results import Evaluation
+from diskcarm.settings import whole_number
+from diskcarm.store import evaluations, loading, migrate, runs, saving, tables, versions
+
+LEAST_ROOM = 2**20
+"""Free bytes without which no job is worth starting."""
+
+
+class Store:
+    """The models in a SQLite file. The file is created when something is first written."""
+
+    def __init__(self, path: str | os.PathLike[str], wait: float = database.WAIT) -> None:
+        self.path = Path(path)
+        self.wait = wait
+
+    def check_writable(self) -> None:
+        """Refuse now what would make a later save fail. This writes nothing."""
+        folder, exists = self.path.resolve().parent, self.path.exists()
+        if self.path.is_dir() or not folder.is_dir():
+            raise database.failure(sqlite3.SQLITE_CANTOPEN, "", self.path)
+        # SQLite keeps its journal beside the file.
+        if not os.access(folder, os.W_OK) or (exists and not os.access(self.path, os.W_OK)):
+            raise database.failure(sqlite3.SQLITE_READONLY, "", self.path)
+        if shutil.disk_usage(folder).free < LEAST_ROOM:
+            raise database.failure(sqlite3.SQLITE_FULL, "", self.path)
+        self.exists()
+
+    def exists(self) -> bool:
+        """Whether the file holds a store. One from a newer release is refused."""
+        return self.path.exists() and self._revision() is not None
+
+    def check_name(self, name: str, target: str, is_classifier: bool) -> None:
+        """Refuse a name that belongs to a model of another target or kind."""
+        if not name.strip():
+            raise InputError(f"--name is {name!r}; give the model a name that is not blank")
+        if self.exists():
+            with self._reading() as connection:
+                versions.check_name(connection, name, target, is_classifier)
+
+    def save(
+        self,
+        model: Model,
+        make_current: bool = True,
+        keep: int | None = None,
+        evaluation: Evaluation | None = None,
+    ) -> Model:
+        """Store the next version, whole or not at all, and return it with its number and ids.
+
+        `keep` deletes all but that many of the newest versions, though never the current one.
+        """
+        if keep is not None:
+            keep = whole_number("keep", keep, 1, 10**9)
+        with self._writing("rwc") as connection:
+            versions.check_name(connection, model.name, model.target, model.classifier is not None)
+            model = versions.number(connection, model)
+            saving.write_model(connection, model)
+            if evaluation:
+                evaluations.write(connection, evaluation, model.name, model.version, model.settings)
+            if make_current:
+                versions.make_current(connection, model.name, model.version)
+            if keep:
+                versions.keep_newest(connection, model.name, keep)
+        return model
+
+    def load(
+        self,
+        name: str | None = None,
+        version: int | None = None,
+        *,
+        classifier: bool = False,
+        mined: bool = True,
+    ) -> Model:
+        """A model, by default its current version. Where only one fits, it needs no name.
+
+        With `classifier`, only a model that predicts will do. Without `mined`, a classifier comes
+        with its own rules alone, which is much quicker; they keep their ids.
+        """
+        with self._reading() as connection:
+            name = versions.resolve(connection, self.path, name, classifier)
+            return loading.read_model(connection, versions.find(connection, name, version), mined)
+
+    def current_version(self, name: str) -> int | None:
+        """The version in use under exactly this name, if there is one."""
+        if not self.exists():
+            return None
+        with self._reading() as connection:
+            history = versions.history(connection, name)
+        return next((row.version for row in history if row.is_current), None)
+
+    def models(self, name: str | None = None) -> list[dict[str, Any]]:
+        """The rows of `carm_models`: every version of one model, or of all."""
+        if name is None and self._revision() is None:
+            return []
+        with self._reading() as connection:
+            if name is not None:
+                name = versions.resolve(connection, self.path, name)
+            rows = connection.exec_driver_sql(
+                "SELECT * FROM carm_models WHERE model = coalesce(?, model) ORDER BY 1, 2",
+                (name,),
+            )
+            return [
+                dict(row)
+                | {key: bool(row[key]) for key in ("is_current", "complete")}
+                | {
+                    key: json.loads(row[key])
+                    for key in ("settings", "warnings", "passes", "seconds")
+                }
+                for row in rows.mappings()
+            ]
+
+    def use(self, name: str | None, version: int) -> str:
+        """Make a version current, and return its model's name."""
+        with self._writing() as connection:
+            name = versions.resolve(connection, self.path, name)
+            versions.make_current(
+                connection, name, versions.find(connection, name, version).version
+            )
+        return name
+
+    def drop(self, name: str, version: int | None = None) -> list[int]:
+        """Delete a version, or the whole model, and return the versions that went."""
+        with self._writing() as connection:
+            return versions.drop(connection, versions.resolve(connection, self.path, name), version)
+
+    def save_evaluation(
+        self,
+        evaluation: Evaluation,
+        name: str,
+        version: int | None = None,
+        settings: Mapping[str, Any] | None = None,
+    ) -> int:
+        """Store an evaluation and return its id. A cross-validation needs no stored version."""
+        with self._writing("rwc" if version is None else "rw") as connection:
+            if version is not None:
+                header = versions.find(connection, name, version)
+                settings = settings or header.settings
+            return evaluations.write(connection, evaluation, name, version, settings or {})
+
+    def latest_evaluation(
+        self, name: str | None = None, version: int | None = None
+    ) -> Evaluation | None:
+        """A version's newest evaluation; else the newest cross-validation of its very settings."""
+        with self._reading() as connection:
+            name = versions.resolve(connection, self.path, name)
+            return evaluations.latest(connection, versions.find(connection, name, version))
+
+    def start_run(self, run: runs.Run) -> None:
+        """Record that a job is running, so that it leaves a trace even if it is killed."""
+        with self._writing("rwc") as connection:
+            run_id = runs.start(connection, run)
+        run.run_id = run_id
+
+    def finish_run(self, run: runs.Run, error: BaseException | None = None) -> None:
+        """Record how a job ended, whether or not its start was recorded."""
+        with self._writing("rwc") as connection:
+            run_id = runs.finish(connection, run, error)
+        run.run_id = run_id
+
+    def made_table(self, name: str, purpose: str) -> bool:
+        """Whether the file's table of this name is one that `tables.remember_table` marked."""
+        if not self.path.exists():
+            return False
+        with database.connect(self.path, "ro", self.wait) as connection:
+            return tables.made_table(connection, name, purpose)
+
+    def _revision(self) -> str | None:
+        with database.connect(self.path, "ro", self.wait) as connection:
+            return migrate.revision(connection, self.path)
+
+    @contextmanager
+    def _reading(self) -> Iterator[sa.Connection]:
+        with database.connect(self.path, "ro", self.wait) as connection:
+            revision = migrate.revision(connection, self.path)
+            if revision is None:
+                raise versions.no_models(self.path)
+            if revision == migrate.REVISIONS[-1]:
+                yield connection
+                return
+        with self._writing() as connection:  # an older store is migrated first
+            yield connection
+
+    @contextmanager
+    def _writing(self, mode: database.Mode = "rw") -> Iterator[sa.Connection]:
+        with database.connect(self.path, mode, self.wait) as connection, connection.begin():
+            migrate.upgrade(connection, self.path)
+            yield connection
