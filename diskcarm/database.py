@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Literal
 
@@ -40,8 +40,18 @@ def connect(path: Path, mode: Mode = "ro", wait: float = WAIT) -> Iterator[sa.Co
     # A transaction that reads and then writes fails at once on a lock, so writers lock first.
     begin = "BEGIN" if mode == "ro" else "BEGIN IMMEDIATE"
     sa.event.listen(engine, "begin", lambda connection: connection.exec_driver_sql(begin))
-    with explained(path), engine.connect() as connection:
-        yield connection
+    with explained(path):
+        if mode == "ro":
+            _undo_killed_write(path, wait)
+        with engine.connect() as connection:
+            yield connection
+
+
+def _undo_killed_write(path: Path, wait: float) -> None:
+    """A read-only connection fails on a killed writer's journal; any other rolls it back."""
+    if Path(f"{path.resolve()}-journal").exists():
+        with closing(sqlite3.connect(file_uri(path, "rw"), uri=True, timeout=wait)) as db:
+            db.execute("PRAGMA schema_version")
 
 
 @contextmanager

@@ -2,7 +2,6 @@
 
 import json
 from collections import defaultdict
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,9 @@ import sqlalchemy as sa
 from diskcarm.model import NO_ITEM, Array, Classifier, Column, Condition, Model, Rules
 from diskcarm.store import schema
 from diskcarm.store.schema import BATCH, rows_of
+
+SPACED = str.maketrans("[,]", "   ")
+"""Turns JSON arrays of integers into text that numpy parses in one call."""
 
 
 def read_model(connection: sa.Connection, header: Any, mined: bool) -> Model:
@@ -90,7 +92,7 @@ def _read_rules(connection: sa.Connection, header: Any, whole: bool) -> tuple[Ar
         ids, arrays, lengths, *counts = zip(*rows, strict=True)
         numbers[:, part] = ids, lengths, *counts
         filled = np.arange(header.longest) < numbers[1, part, None]
-        items[part][filled] = list(chain.from_iterable(json.loads(f"[{','.join(arrays)}]")))
+        items[part][filled] = np.fromstring("".join(arrays).translate(SPACED).strip(), int, sep=" ")
     rule_ids, _, label, cases, correct = numbers
     return rule_ids, Rules(items, label.astype(np.int32), cases, correct)
 

@@ -21,7 +21,7 @@ class Untyped(sa.types.UserDefinedType[Any]):
 
     cache_ok = True
 
-    def get_col_spec(self) -> str:
+    def get_col_spec(self, **_: Any) -> str:
         return ""
 
 
