@@ -42,12 +42,12 @@ def connect(path: Path, mode: Mode = "ro", wait: float = WAIT) -> Iterator[sa.Co
     sa.event.listen(engine, "begin", lambda connection: connection.exec_driver_sql(begin))
     with explained(path):
         if mode == "ro":
-            _undo_killed_write(path, wait)
+            undo_killed_write(path, wait)
         with engine.connect() as connection:
             yield connection
 
 
-def _undo_killed_write(path: Path, wait: float) -> None:
+def undo_killed_write(path: Path, wait: float) -> None:
     """A read-only connection fails on a killed writer's journal; any other rolls it back."""
     if Path(f"{path.resolve()}-journal").exists():
         with closing(sqlite3.connect(file_uri(path, "rw"), uri=True, timeout=wait)) as db:
