@@ -1,0 +1,78 @@
+"""Spellings of dates other than ISO's. The patterns suit both Python's `re` and Arrow's RE2."""
+
+import re
+from datetime import date
+from functools import lru_cache
+
+from diskcarm.values import as_date
+
+MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
+_NAME = (
+    r"(?i:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\.?"
+)
+_WEEKDAY = r"(?:(?i:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+_MONTH, _LATE = r"(?:0?[1-9]|1[0-2])", r"(?:1[3-9]|2[0-9]|3[01])"
+_DAY, _YEAR = f"(?:{_MONTH}|{_LATE})", r"[12][0-9]{3}"
+_NTH, _ANY_YEAR = f"{_DAY}(?:st|nd|rd|th|\\.)?", f"(?:{_YEAR}|[0-9]{{2}})"
+_TIME = (
+    r"(?:(?:T|,? +)([0-9]{1,2}):([0-9]{2})(:[0-9]{2}(?:[.,][0-9]+)?)?\s?([AaPp][Mm])?"
+    r" ?(Z|UTC|GMT|[+-][0-9]{2}(?::?[0-9]{2})?)?)?"
+)
+
+
+def _year_last(first: str, second: str) -> str:
+    """With dots, a short year could as well be a time or a version, unless all is padded."""
+    slashed = f"{first}/{second}/{_ANY_YEAR}|{first}-{second}-{_ANY_YEAR}"
+    padded = rf"{first}\.{second}\.[0-9]{{2}}".replace("0?", "0")
+    return rf"(?:{slashed}|{first}\. ?{second}\. ?{_YEAR}|{padded}){_TIME}"
+
+
+CLEAR = (
+    f"(?:{_YEAR}[-/.]{_MONTH}[-/.]{_DAY}|{_YEAR}[- ]{_NAME}[- ]{_DAY}"
+    f"|{_WEEKDAY}{_NTH}[-/ ]?{_NAME},?[-/ ]?{_ANY_YEAR}"
+    f"|{_WEEKDAY}{_NAME}[- ]{_NTH},?[- ]{_ANY_YEAR}){_TIME}"
+)
+DAY_FIRST = _year_last(_LATE, _MONTH)
+MONTH_FIRST = _year_last(_MONTH, _LATE)
+EITHER_FIRST = _year_last(_MONTH, _MONTH)
+SHORT_YEAR_FIRST = f"[0-9]{{2}}[-/.]{_MONTH}[-/.]{_DAY}{_TIME}"
+
+CENTURY_TURNS = 69
+"""As in POSIX, a year of two digits is one of 1969 to 2068."""
+
+_DAY_AND_TIME = re.compile(f"{_WEEKDAY}(.*?){_TIME}")
+_PARTS = re.compile(f"[0-9]+|{_NAME}")
+
+
+def to_iso(text: str, order: str) -> str:
+    """A text that one of the patterns matches, in ISO form; unchanged if there is no such day."""
+    found = _DAY_AND_TIME.fullmatch(text)
+    if found is None or (iso := _iso_day(found[1], order)) is None:
+        return text
+    hour, minute, seconds, half, zone = found.groups()[1:]
+    if hour is None:
+        return iso
+    hours = int(hour) % 12 + 12 * (half[0] in "Pp") if half else int(hour)
+    iso += f" {hours:02}:{minute}{(seconds or ':00').replace(',', '.')}"
+    if zone:
+        iso += "Z" if zone.isalpha() else f"{zone[:3]}:{zone[3:].lstrip(':') or '00'}"
+    return text if as_date(iso) is None else iso
+
+
+@lru_cache(maxsize=2**16)
+def _iso_day(text: str, order: str) -> str | None:
+    parts = _PARTS.findall(text)
+    if not parts[0].isdecimal():
+        order = "mdy"
+    elif len(parts[0]) == 4:
+        order = "ymd"
+    elif not parts[1].isdecimal():
+        order = "dmy"
+    year, month, day = (parts[order.index(letter)] for letter in "ymd")
+    century = 0 if len(year) == 4 else 1900 if int(year) >= CENTURY_TURNS else 2000
+    number = int(month) if month.isdecimal() else MONTHS.index(month[:3].lower()) + 1
+    try:
+        return date(century + int(year), number, int(day)).isoformat()
+    except ValueError:
+        return None

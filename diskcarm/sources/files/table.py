@@ -1,0 +1,118 @@
+"""What every reader returns: names, and batches of cells that are still as the file has them."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from diskcarm.errors import InputError
+from diskcarm.settings import MAX_CELL_BYTES, MAX_COLUMNS
+from diskcarm.sources.cells import MAX_BLOCK_ROWS
+
+Batch = list[Any]
+"""Consecutive rows, as one Arrow array a column."""
+
+BATCH_CELLS = 2**18
+BATCH_BYTES = 2**22
+
+
+@dataclass
+class Table:
+    """A file whose columns are known and whose rows have not been read yet."""
+
+    description: str
+    names: Sequence[str]
+    batches: Callable[[], Iterator[Batch]]
+    categorical: Sequence[int] = ()
+    """Places of the columns that the file itself declares to be categories."""
+    verbatim: Sequence[int] = ()
+    """Places of other columns that it declares to be text."""
+    typed: bool = False
+    """Every column has a declared type, so that no text is read as a number or a date."""
+    delimiter: str = ","
+    """Tells which decimal mark to expect."""
+    rows: int | None = None
+    notes: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        if len(self.names) > MAX_COLUMNS:
+            raise too_wide(self.description, len(self.names))
+        one_line = (re.sub(r"\s*[\0\r\n]\s*", " ", name).strip() for name in self.names)
+        self.names = self._distinct(list(one_line))
+
+    def _distinct(self, given: list[str]) -> tuple[str, ...]:
+        """Names that differ by more than case, as SQLite needs. A blank one is c1, c2, ..."""
+        reserved = {name.lower() for name in given}
+        names: dict[str, str] = {}
+        for place, name in enumerate(given, 1):
+            stem = new = name or f"c{place}"
+            copy = 1
+            while new.lower() in names or (new != name and new.lower() in reserved):
+                copy += 1
+                new = f"{stem}_{copy}"
+            if name and new != name:
+                self.notes.append(f"the name {name!r} is taken, so column {place} is {new!r}")
+            names[new.lower()] = new
+        return tuple(names.values())
+
+
+def too_wide(description: str, columns: int) -> InputError:
+    return InputError(
+        f"{description} has {columns:,} columns, and the limit is {MAX_COLUMNS:,};"
+        " leave some out, or list them as the items of one column"
+    )
+
+
+def too_long(place: str) -> InputError:
+    return InputError(
+        f"{place} has a cell of over {MAX_CELL_BYTES >> 20} MB, which is the limit;"
+        " shorten it, or look for a quote that is not closed"
+    )
+
+
+def no_rows(description: str) -> InputError:
+    return InputError(f"{description} is empty; give a file that holds a table")
+
+
+def text_array(texts: Iterable[str]) -> Any:
+    """Like `pyarrow.array`, which would spend half a second on importing pandas."""
+    encoded = [text.encode(errors="replace") for text in texts]
+    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    buffers = pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))
+    return pa.StringArray.from_buffers(len(encoded), *buffers)
+
+
+def in_batches(rows: Iterable[Sequence[str]]) -> Iterator[Batch]:
+    """Gather rows of one length."""
+    held: list[Sequence[str]] = []
+    size = 0
+    for row in rows:
+        held.append(row)
+        size += sum(map(len, row))
+        if size > BATCH_BYTES or len(held) >= min(MAX_BLOCK_ROWS, BATCH_CELLS / len(row)):
+            yield [text_array(column) for column in zip(*held, strict=True)]
+            held, size = [], 0
+    if held:
+        yield [text_array(column) for column in zip(*held, strict=True)]
+
+
+_LIKE_THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}")
+
+
+def spelled(value: object) -> str:
+    """A workbook's or JSON's value as text that reads back as that value and no other."""
+    match value:
+        case None:
+            return ""
+        case bool():
+            return "true" if value else "false"
+        case float():
+            text = repr(value).removesuffix(".0")
+            return text + "0" if _LIKE_THOUSANDS.fullmatch(text) else text
+        case datetime():
+            return value.isoformat(" ").removesuffix(" 00:00:00")
+    return str(value)

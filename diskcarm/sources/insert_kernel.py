@@ -1,0 +1,113 @@
+"""A compiled loop that binds `Cells` to an INSERT of many rows."""
+
+import sqlite3
+from collections.abc import Sequence
+from contextlib import ExitStack
+
+import numpy as np
+from numba import types
+
+from diskcarm.jit import kernel
+from diskcarm.model import Array
+from diskcarm.sources import native
+from diskcarm.sources.cells import BLOB, INTEGER, REAL, TEXT
+from diskcarm.sources.native import DONE, external
+from diskcarm.sources.source import Block
+
+ROWS_AT_ONCE = 64
+
+_address, _int = types.intp, types.int32
+_bind_null = external("bind_null", _int(_address, _int))
+_bind_integer = external("bind_int64", _int(_address, _int, types.int64))
+_bind_real = external("bind_double", _int(_address, _int, types.float64))
+_bind_text = external("bind_text", _int(_address, _int, _address, _int, _address))
+_bind_blob = external("bind_blob", _int(_address, _int, _address, _int, _address))
+_step = external("step", _int(_address))
+_reset = external("reset", _int(_address))
+
+
+def insert(connection: native.Connection, table: str, blocks: Sequence[Block]) -> None:
+    width = len(blocks[0])
+    limit = native.LIBRARY.sqlite3_limit(
+        connection.handle, sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER, -1
+    )
+    many = max(1, min(ROWS_AT_ONCE, min(limit, 4_096) // width))
+    row = f"({','.join('?' * width)})"
+    with ExitStack() as stack:
+        # OR FAIL spares SQLite a journal for each statement; a failure ends the transaction anyway.
+        several, single = (
+            stack.enter_context(
+                connection.prepare(f"INSERT OR FAIL INTO {table} VALUES {','.join([row] * rows)}")
+            )
+            for rows in (many, 1)
+        )
+        for block in blocks:
+            codes, firsts, tags, values, sizes = _entries(block)
+            whole = codes.shape[1] // many * many
+            for statement, rows, start, stop in (
+                (several, many, 0, whole),
+                (single, 1, whole, codes.shape[1]),
+            ):
+                code = _insert(statement, rows, start, stop, codes, firsts, tags, values, sizes)
+                if code != DONE:
+                    raise connection.error(code)
+
+
+def _entries(block: Block) -> tuple[Array, ...]:
+    """All columns' entries in one list. A value is a number's bits or the address of a text."""
+    values, sizes = [], []
+    for column in block:
+        has_text = len(column.offsets) > 0
+        addresses = (
+            column.offsets[:-1].astype(np.int64) + column.text.ctypes.data if has_text else 0
+        )
+        values.append(np.where(column.tags <= REAL, column.bits, addresses))
+        sizes.append(np.diff(column.offsets) if has_text else np.zeros(len(column.tags), np.int32))
+    return (
+        np.stack([column.codes for column in block]),
+        np.cumsum([0, *(len(column.tags) for column in block)]),
+        np.concatenate([column.tags for column in block]),
+        np.concatenate(values),
+        np.concatenate(sizes),
+    )
+
+
+@kernel
+def _insert(
+    statement: int,
+    rows: int,
+    start: int,
+    stop: int,
+    codes: Array,
+    firsts: Array,
+    tags: Array,
+    values: Array,
+    sizes: Array,
+) -> int:
+    """Insert rows from `start` to `stop`, `rows` at a time, and return SQLite's result code."""
+    width, reals = codes.shape[0], values.view(np.float64)
+    for first in range(start, stop, rows):
+        for column in range(width):
+            for row in range(first, first + rows):
+                if first > start and codes[column, row] == codes[column, row - rows]:
+                    continue  # still bound
+                entry = firsts[column] + codes[column, row]
+                place, tag = (row - first) * width + column + 1, tags[entry]
+                # A null address would bind NULL, so empty text borrows one. SQLite copies nothing.
+                address = values[entry] if sizes[entry] else statement
+                if tag == INTEGER:
+                    code = _bind_integer(statement, place, values[entry])
+                elif tag == REAL:
+                    code = _bind_real(statement, place, reals[entry])
+                elif tag == TEXT:
+                    code = _bind_text(statement, place, address, sizes[entry], 0)
+                elif tag == BLOB:
+                    code = _bind_blob(statement, place, address, sizes[entry], 0)
+                else:
+                    code = _bind_null(statement, place)
+                if code:
+                    return int(code)
+        if (code := _step(statement)) != DONE:
+            return int(code)
+        _reset(statement)
+    return DONE

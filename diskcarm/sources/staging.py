@@ -1,0 +1,240 @@
+"""Writing a large table so that it appears whole or not at all.
+
+Rows go to a hidden table in short commits, and one transaction publishes it. For as long as a job
+lives it holds a lock on a file beside the database, by which later jobs tell its hidden tables
+from those of a job that was killed.
+"""
+
+import fcntl
+import os
+import re
+import secrets
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+import sqlalchemy as sa
+
+from diskcarm.database import OWN_PREFIX, WAIT, connect, quote
+from diskcarm.errors import DiskcarmError, InputError, find_name
+from diskcarm.progress import log
+from diskcarm.sources.inserting import insert_blocks
+from diskcarm.sources.source import Block
+
+IfExists = Literal["fail", "replace", "append"]
+OnPublish = Callable[[sa.Connection], None]
+
+STAGING_PREFIX = OWN_PREFIX + "staging_"
+_JOB = STAGING_PREFIX + "[0-9a-f]{16}"
+
+
+class NewTable(NamedTuple):
+    name: str
+    columns: Sequence[tuple[str, str]]
+    """Names and declared types."""
+    blocks: Iterable[Block]
+
+
+def write_table(
+    db: Path,
+    table: str,
+    columns: Sequence[tuple[str, str]],
+    blocks: Iterable[Block],
+    *,
+    if_exists: IfExists = "fail",
+    wait: float = WAIT,
+    on_publish: OnPublish | None = None,
+) -> int:
+    """Write one table, and return the number of rows written. See `write_tables`."""
+    new = [NewTable(table, columns, blocks)]
+    return write_tables(db, new, if_exists=if_exists, wait=wait, on_publish=on_publish)[0]
+
+
+def write_tables(
+    db: Path,
+    tables: Sequence[NewTable],
+    *,
+    if_exists: IfExists = "fail",
+    wait: float = WAIT,
+    on_publish: OnPublish | None = None,
+) -> list[int]:
+    """Write tables that appear together, and return the number of rows written to each.
+
+    Blocks are drawn on the calling thread, and must not come from an open read of `db` itself,
+    which in rollback mode would block the commits. `on_publish` runs last in the transaction that
+    publishes the tables; if it raises, nothing is published.
+    """
+    for table in tables:
+        check_destination(db, table.name, if_exists, wait)
+    with _job(db, wait) as job:
+        staged = {f"{job}_{number}": table for number, table in enumerate(tables)}
+        with connect(db, "rwc", wait) as connection, connection.begin():
+            for hidden, table in staged.items():
+                columns = ", ".join(f"{quote(name)} {kind}".strip() for name, kind in table.columns)
+                connection.exec_driver_sql(f"CREATE TABLE {hidden} ({columns})")
+        rows = [insert_blocks(db, hidden, table.blocks, wait) for hidden, table in staged.items()]
+        with _changing(db, wait) as connection:
+            for hidden, table in staged.items():
+                _publish(connection, db, hidden, table, if_exists)
+            if on_publish:
+                on_publish(connection)
+    return rows
+
+
+def check_destination(db: Path, table: str, if_exists: str, wait: float = WAIT) -> dict[str, str]:
+    """Refuse early what publishing would refuse. Give the table's columns and types, if it exists."""
+    if if_exists not in ("fail", "replace", "append"):
+        raise InputError(f"if_exists is {if_exists!r}; choose from 'fail', 'replace', 'append'")
+    if not table.strip() or "\0" in table or table.lower().startswith((OWN_PREFIX, "sqlite_")):
+        raise InputError(
+            f"a table cannot be called {table!r}; give a name that does not start with"
+            f" {OWN_PREFIX} or sqlite_"
+        )
+    if not db.exists() and db.resolve().parent.is_dir():
+        return {}
+    with connect(db, "ro", wait) as connection:
+        return _existing_columns(connection, db, table, if_exists)
+
+
+def _existing_columns(
+    connection: sa.Connection, db: Path, table: str, if_exists: str
+) -> dict[str, str]:
+    kind = connection.exec_driver_sql(
+        "SELECT type FROM sqlite_master WHERE name = ? COLLATE NOCASE AND type != 'trigger'",
+        (table,),
+    ).scalar()
+    if kind not in (None, "table"):
+        raise InputError(f"{table!r} is the name of a {kind} in {str(db)!r}; give another name")
+    if kind and if_exists == "fail":
+        raise InputError(
+            f"table {table!r} already exists in {str(db)!r}; give --replace or --append,"
+            " or another name"
+        )
+    columns = connection.exec_driver_sql("SELECT name, type FROM pragma_table_info(?)", (table,))
+    return {column.name: column.type for column in columns}
+
+
+@contextmanager
+def _changing(db: Path, wait: float) -> Iterator[sa.Connection]:
+    """A transaction that drops and renames tables. The pragmas end with its connection."""
+    with connect(db, "rw", wait) as connection, connection.begin():
+        # Otherwise a view of the table that is being replaced makes the rename fail.
+        connection.exec_driver_sql("PRAGMA legacy_alter_table = ON")
+        # Otherwise some builds write zeros over every page of a dropped table.
+        connection.exec_driver_sql("PRAGMA secure_delete = FAST")
+        yield connection
+
+
+def _publish(
+    connection: sa.Connection, db: Path, hidden: str, table: NewTable, if_exists: IfExists
+) -> None:
+    run, name = connection.exec_driver_sql, quote(table.name)
+    existing = _existing_columns(connection, db, table.name, if_exists)
+    if existing and if_exists == "append":
+        place = f"table {table.name!r}"
+        targets = [quote(find_name(new, existing, "column", place)) for new, _ in table.columns]
+        try:
+            run(f"INSERT OR ABORT INTO {name} ({', '.join(targets)}) SELECT * FROM {hidden}")
+        except sa.exc.IntegrityError as error:
+            raise InputError(f"{place} refuses the new rows ({error.orig}); mend them") from error
+        run(f"DROP TABLE {hidden}")
+        return
+    attached = run(
+        "SELECT type, name, sql FROM sqlite_master WHERE tbl_name = ? COLLATE NOCASE"
+        " AND type IN ('index', 'trigger') AND sql IS NOT NULL",
+        (table.name,),
+    ).all()
+    run(f"DROP TABLE IF EXISTS {name}")
+    run(f"ALTER TABLE {hidden} RENAME TO {name}")
+    for kind, its_name, sql in attached:
+        try:
+            run(sql)
+        except sa.exc.DBAPIError as error:
+            if "no such column" not in str(error.orig) and "UNIQUE" not in str(error.orig):
+                raise
+            log.warning("dropped %s %r, which the new rows do not fit", kind, its_name)
+
+
+@contextmanager
+def _job(db: Path, wait: float) -> Iterator[str]:
+    """Yield the prefix of this job's hidden tables. If the job fails, leave nothing of it."""
+    is_new = not db.exists()
+    sweep(db, wait)
+    job, descriptor = _new_lock(db)
+    try:
+        try:
+            yield job
+        finally:
+            _lock_path(db, job).unlink(missing_ok=True)
+            os.close(descriptor)
+    except BaseException:
+        with suppress(DiskcarmError):  # what cannot be dropped now, the next job drops
+            sweep(db, min(wait, 1.0))
+            if is_new:
+                _remove_if_unused(db)
+        raise
+
+
+def _lock_path(db: Path, job: str) -> Path:
+    real = db.resolve()
+    return real.with_name(f".{real.name}-{job}")
+
+
+def _new_lock(db: Path) -> tuple[str, int]:
+    while True:
+        job = STAGING_PREFIX + secrets.token_hex(8)
+        try:
+            descriptor = os.open(_lock_path(db, job), os.O_CREAT | os.O_EXCL | os.O_RDWR, 0o644)
+        except OSError as error:
+            raise InputError(
+                f"cannot write in the folder of {str(db)!r} ({error.strerror}); write elsewhere"
+            ) from error
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        if _lock_path(db, job).exists():  # else a sweep came between the two calls
+            return job, descriptor
+        os.close(descriptor)
+
+
+def _is_live(db: Path, job: str) -> bool:
+    """Whether the job holds its lock. A dead job's lock file is removed."""
+    try:
+        with _lock_path(db, job).open("rb") as lock:
+            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            _lock_path(db, job).unlink()
+    except FileNotFoundError:
+        return False
+    except OSError:
+        return True
+    return False
+
+
+def _live_jobs(db: Path) -> set[str]:
+    start = _lock_path(db, "")
+    lock = re.compile(f"{re.escape(start.name)}({_JOB})")
+    found = (lock.fullmatch(path.name) for path in start.parent.glob(f".*{STAGING_PREFIX}*"))
+    return {match[1] for match in found if match and _is_live(db, match[1])}
+
+
+def sweep(db: Path, wait: float = WAIT) -> int:
+    """Drop the hidden tables of dead jobs, and count them. With none, no write lock is taken."""
+    names: Sequence[str] = ()
+    if db.is_file():
+        with connect(db, "ro", wait) as connection:
+            tables = "SELECT name FROM sqlite_master WHERE type = 'table'"
+            names = connection.exec_driver_sql(tables).scalars().all()
+    live = _live_jobs(db)  # after the names, since a job locks before it creates a table
+    staged = (re.fullmatch(f"({_JOB})_[0-9]+", name) for name in names)
+    dead = [match[0] for match in staged if match and match[1] not in live]
+    if dead:
+        with _changing(db, wait) as connection:
+            for name in dead:
+                connection.exec_driver_sql(f"DROP TABLE IF EXISTS {name}")
+    return len(dead)
+
+
+def _remove_if_unused(db: Path) -> None:
+    with connect(db, "rw", 0) as connection:
+        is_empty = not connection.exec_driver_sql("SELECT count(*) FROM sqlite_master").scalar()
+        if is_empty and not _live_jobs(db):
+            db.unlink()
