@@ -85,6 +85,7 @@ def _insert(
     sizes: Array,
 ) -> int:
     """Insert rows from `start` to `stop`, `rows` at a time, and return SQLite's result code."""
+    code: int
     width, reals = codes.shape[0], values.view(np.float64)
     for first in range(start, stop, rows):
         for column in range(width):
@@ -106,8 +107,9 @@ def _insert(
                 else:
                     code = _bind_null(statement, place)
                 if code:
-                    return int(code)
-        if (code := _step(statement)) != DONE:
-            return int(code)
+                    return code
+        code = _step(statement)
+        if code != DONE:
+            return code
         _reset(statement)
     return DONE
