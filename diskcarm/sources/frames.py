@@ -34,7 +34,7 @@ def frame_source(data: Any) -> Source:
         return FrameSource(data.columns, data.get_columns())
     if library == "pyarrow" and hasattr(data, "column_names"):
         return FrameSource(data.column_names, data.columns)
-    if isinstance(data, Mapping) or (library == "pandas" and data.ndim == 2):
+    if isinstance(data, Mapping) or (library == "pandas" and getattr(data, "ndim", 0) == 2):
         named = list(data.items())
         return FrameSource([name for name, _ in named], [values for _, values in named])
     if isinstance(data, list | tuple) and all(isinstance(row, Mapping) for row in data):
@@ -43,8 +43,8 @@ def frame_source(data: Any) -> Source:
     if hasattr(data, "__arrow_c_stream__") and not hasattr(data, "dtype"):
         return _stream_source(data)
     raise InputError(
-        f"cannot read rows from a {type(data).__name__}; give a path, a database URL or engine,"
-        " a data frame, an Arrow table, a dict of columns or a list of dicts"
+        f"cannot read rows from type {type(data).__name__!r}; give a path, a database URL or"
+        " engine, a data frame, an Arrow table, a dict of columns or a list of dicts"
     )
 
 
@@ -114,8 +114,8 @@ def _sliceable(name: str, values: Any) -> Any:
     ):
         return values
     raise InputError(
-        f"column {name!r} is a {type(values).__name__}; give a list of values for each column,"
-        " or put a single row in a list"
+        f"column {name!r} has type {type(values).__name__!r}; give a list of values for each"
+        " column, or put a single row in a list"
     )
 
 
@@ -169,6 +169,6 @@ def _stream_source(data: Any) -> Source:
     def batches() -> Iterator[Any]:
         if not unread:
             raise InputError("an Arrow stream can be read only once; give its `read_all()` instead")
-        return iter(unread.pop())
+        yield from unread.pop()
 
     return ArrowSource(NAME, "the Arrow stream", distinct_names(reader.schema.names), batches)

@@ -15,16 +15,16 @@ import sqlalchemy as sa
 
 from diskcarm.database import WAIT, file_uri
 from diskcarm.errors import InputError
-from diskcarm.sources.files.options import ReadOptions, is_data_file
+from diskcarm.sources.files.options import STDIN, ReadOptions, is_data_file
 from diskcarm.sources.frames import frame_source
 from diskcarm.sources.remote import DatabaseSource, parse_url
 from diskcarm.sources.shards import Shards
 from diskcarm.sources.source import Source
 from diskcarm.sources.sqlite import SqliteSource
 
-STANDARD_INPUT = "-"
 _URL = re.compile(r"[A-Za-z][\w+]+://")
 _COMPANIONS = ("-wal", "-shm", "-journal")
+_DATABASE_SUFFIXES = (".db", ".sqlite", ".sqlite3")
 _SMALLEST_PAGE = 512
 
 
@@ -36,7 +36,7 @@ def open_source(
     wait: float = WAIT,
     reading: ReadOptions | None = None,
 ) -> Source:
-    """A path or pattern, a list of them, a database URL or engine, a frame, or a source as it is."""
+    """Take a path or pattern, a list of them, a database URL or engine, a frame, or a source."""
     if isinstance(source, sa.Engine | sa.URL) or is_url(source):
         path = sqlite_file(source)
         if path is None:
@@ -72,7 +72,7 @@ def expand(name: str | os.PathLike[str]) -> list[Path]:
     if is_url(name):
         raise InputError("a database URL cannot be one of several sources; give it alone")
     path = Path(os.path.expanduser(name))  # noqa: PTH111 (Path's raises for an unknown user)
-    if str(name) == STANDARD_INPUT:
+    if str(name) == STDIN:
         return [path]
     if not re.search(r"[*?[]", str(path)) or os.path.lexists(path):
         return [_existing(path)]
@@ -84,7 +84,7 @@ def expand(name: str | os.PathLike[str]) -> list[Path]:
 
 
 def is_database(path: Path) -> bool:
-    """SQLite is asked, since to open and close the file ourselves would drop the process's locks."""
+    """Ask SQLite, since opening and closing the file ourselves would drop the process's locks."""
     size = path.stat().st_size if path.is_file() else 0
     if size == 0 or size % _SMALLEST_PAGE:
         return False
@@ -99,14 +99,19 @@ def is_database(path: Path) -> bool:
 def _open_file(
     path: Path, table: str | None, query: str | None, wait: float, reading: ReadOptions | None
 ) -> Source:
-    told_how = reading is not None and reading != ReadOptions()
-    piped = str(path) == STANDARD_INPUT or not path.is_file()
-    if not piped and (not (is_data_file(path) or told_how) or is_database(path)):
-        return SqliteSource(path, table, query, wait)
+    reading = reading or ReadOptions()
+    if str(path) != STDIN and path.is_file():
+        is_data = is_data_file(path) or reading.format or reading.delimiter
+        if is_database(path) or (not is_data and path.suffix.lower() in _DATABASE_SUFFIXES):
+            return SqliteSource(path, table, query, wait)
+        if not is_data:
+            raise InputError(
+                f"{str(path)!r} is not a SQLite database; if it is a data file, give its --format"
+            )
     _refuse_query(query, repr(str(path)))
     from diskcarm.sources.files.file_source import FileSource
 
-    return FileSource(path, reading or ReadOptions())
+    return FileSource(path, reading)
 
 
 def _refuse_query(query: str | None, what: str) -> None:

@@ -67,11 +67,13 @@ def external(name: str, signature: Any) -> Any:
 class Connection:
     """A connection without a mutex: one thread at a time may use it, and any may `interrupt`."""
 
-    def __init__(self, path: Path, mode: Mode = "ro", wait: float = WAIT) -> None:
+    def __init__(
+        self, path: Path, mode: Mode = "ro", wait: float = WAIT, uri: str | None = None
+    ) -> None:
         self.path, self.handle = path, _POINTER()
         flags = _READ_WRITE_CREATE | _URI | _NO_MUTEX  # the URI's mode narrows these
-        uri = file_uri(path, mode).encode()
-        if code := LIBRARY.sqlite3_open_v2(uri, ctypes.byref(self.handle), flags, None):
+        name = (uri or file_uri(path, mode)).encode()
+        if code := LIBRARY.sqlite3_open_v2(name, ctypes.byref(self.handle), flags, None):
             error = self.error(code)
             self.close()
             raise error

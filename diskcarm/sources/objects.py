@@ -57,7 +57,7 @@ def to_cell(value: Any) -> Cell:
         case bytes() | bytearray() | memoryview():
             return bytes(value)
         case datetime() if value.utcoffset() is not None:
-            return f"{to_cell(value.astimezone(UTC).replace(tzinfo=None))}Z"
+            return f"{to_cell(value.astimezone(UTC).replace(tzinfo=None))!s}Z"
         case datetime() | time():
             return re.sub(IDLE_ZEROS, r"\1", value.isoformat().replace("T", " "))
         case date():

@@ -72,7 +72,8 @@ class DatabaseSource:
         self._engine = database if isinstance(database, sa.Engine) else None
         self._url = database.url if isinstance(database, sa.Engine) else parse_url(database)
         url = self._url
-        self.place = repr(f"{url.get_backend_name()}://{url.host or ''}/{url.database or ''}")
+        address = f"{url.get_backend_name()}://{url.host or ''}/{url.database or ''}"
+        self.place = repr(address)
         self.table, self.query, self.wait = table, query, wait
         self.schema: str | None = None
         self.name, self.description = "query", "the query" if query is not None else "the tables"

@@ -2,7 +2,8 @@
 
 import threading
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
+from contextvars import ContextVar
 
 import numpy as np
 
@@ -18,22 +19,28 @@ PART_ROWS = 10_000
 
 Blocks = Generator[Block, None, None]
 
+_ENCLOSING: ContextVar[tuple["Part", ...]] = ContextVar("parts", default=())
+"""The parts that this thread is reading a block of: one, or a shard's within another."""
+
 
 class Part(Iterator[Block]):
     """Blocks that one thread reads and another may stop."""
 
     def __init__(self, blocks: Blocks, interrupt: Callable[[], object] = lambda: None) -> None:
         self._blocks, self._interrupt = blocks, interrupt
-        self._reading, self._stopped = threading.Lock(), False
+        self._reading, self.stopped = threading.Lock(), False
 
     def __next__(self) -> Block:
-        with self._reading:
-            if self._stopped:  # to end quietly would pass off some of the rows as all
-                raise DiskcarmError("the scan was stopped before its end")
-            return next(self._blocks)
+        token = _ENCLOSING.set((*_ENCLOSING.get(), self))
+        try:
+            with self._reading:
+                raise_if_stopped()
+                return next(self._blocks)
+        finally:
+            _ENCLOSING.reset(token)
 
     def stop(self) -> None:
-        self._stopped = True
+        self.stopped = True
         # Again and again, since an interrupt that comes just before a statement starts is lost.
         while not self._reading.acquire(timeout=0.01):
             self._interrupt()
@@ -41,6 +48,12 @@ class Part(Iterator[Block]):
             self._blocks.close()
         finally:
             self._reading.release()
+
+
+def raise_if_stopped() -> None:
+    """For readers to call in a long wait. To end quietly would pass off some rows as all."""
+    if any(part.stopped for part in _ENCLOSING.get()):
+        raise DiskcarmError("the scan was stopped before its end")
 
 
 @contextmanager
@@ -57,16 +70,17 @@ def stored(columns: Sequence[str], known: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(name for name in columns if name != ROW_ID)) or list(known[:1])
 
 
-def arranged(blocks: Iterable[Block], read: Sequence[str], columns: Sequence[str]) -> Blocks:
+def arranged(blocks: Blocks, read: Sequence[str], columns: Sequence[str]) -> Blocks:
     """Turn blocks of the columns `read` into those asked for, numbering rows if they have no id."""
     first = 1
-    for block in blocks:
-        rows = len(block[0].codes)
-        by_name = dict(zip(read, block, strict=True))
-        if ROW_ID in columns and ROW_ID not in by_name:
-            by_name[ROW_ID] = row_numbers(first, rows)
-        first += rows
-        yield [by_name[name] for name in columns]
+    with closing(blocks):
+        for block in blocks:
+            rows = len(block[0].codes)
+            by_name = dict(zip(read, block, strict=True))
+            if ROW_ID in columns and ROW_ID not in by_name:
+                by_name[ROW_ID] = row_numbers(first, rows)
+            first += rows
+            yield [by_name[name] for name in columns]
 
 
 def row_numbers(first: int, rows: int) -> Cells:

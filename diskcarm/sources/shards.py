@@ -1,13 +1,13 @@
 """Several sources read as one table."""
 
-import os.path
+import re
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from itertools import accumulate, groupby
 
-from diskcarm.errors import DiskcarmError, InputError, listed
-from diskcarm.sources.scanning import Blocks, Part, stopping
+from diskcarm.errors import InputError, listed
+from diskcarm.sources.scanning import Blocks, Part, raise_if_stopped, stopping
 from diskcarm.sources.source import Block, Source
 
 
@@ -21,9 +21,7 @@ class Shards:
         first = self.sources[0]
         for other in self.sources[1:]:
             _check_columns(first, other)
-        names = {source.name for source in sources}
-        stem = os.path.commonprefix(list(names)).rstrip("0123456789-_. ")
-        self.name = first.name if len(names) == 1 else stem or "shards"
+        self.name = _shared_name({source.name for source in sources})
         self.description = f"{_label(first)} and {len(sources) - 1:,} more"
         self.columns = first.columns
         self.key = first.key if all(source.key == first.key for source in sources) else ()
@@ -38,7 +36,7 @@ class Shards:
         self, columns: Sequence[str], block_rows: int, threads: int
     ) -> Iterator[list[Iterator[Block]]]:
         relays = [_Relay(run) for run in _deal(self.sources, threads)]
-        parts = [Part(relay.blocks(columns, block_rows), relay.interrupt) for relay in relays]
+        parts = [Part(relay.blocks(columns, block_rows), relay.release) for relay in relays]
         with stopping(parts) as readers:
             yield readers
 
@@ -48,7 +46,7 @@ class _Relay:
 
     def __init__(self, sources: Sequence[Source]) -> None:
         self._sources, self._open = sources, ExitStack()
-        self._changing, self._interrupted = threading.Lock(), False
+        self._changing = threading.Lock()
 
     def blocks(self, columns: Sequence[str], block_rows: int) -> Blocks:
         for source in self._sources:
@@ -58,15 +56,10 @@ class _Relay:
                 for part in parts:
                     yield from part
             finally:
-                self._release()
-            if self._interrupted:
-                raise DiskcarmError("the scan was stopped before its end")
+                self.release()
+            raise_if_stopped()
 
-    def interrupt(self) -> None:
-        self._interrupted = True
-        self._release()
-
-    def _release(self) -> None:
+    def release(self) -> None:
         with self._changing:
             self._open.close()
 
@@ -81,6 +74,12 @@ def _deal(sources: Sequence[Source], hands: int) -> list[list[Source]]:
     ]
     runs = groupby(range(len(sources)), hand_of.__getitem__)
     return [[sources[place] for place in run] for _, run in runs]
+
+
+def _shared_name(names: set[str]) -> str:
+    """`orders` for orders-01 and orders-02."""
+    stems = names if len(names) == 1 else {re.sub(r"[-_. ]*[0-9].*", "", name) for name in names}
+    return min(stems) if len(stems) == 1 and min(stems) else "shards"
 
 
 def _label(source: Source) -> str:

@@ -3,15 +3,15 @@
 import sqlite3
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from diskcarm.database import explained, failure, file_uri
+from diskcarm.database import explained, failure, file_uri, undo_killed_write
 from diskcarm.errors import BusyError, DiskcarmError, InputError
 from diskcarm.settings import MAX_CELL_BYTES
 from diskcarm.sources.cells import Cells
-from diskcarm.sources.scanning import BLOCK_BYTES, Blocks, checked
+from diskcarm.sources.scanning import BLOCK_BYTES, Blocks, checked, raise_if_stopped
 from diskcarm.values import Cell
 
 Result = TypeVar("Result")
@@ -21,6 +21,7 @@ MOMENT = 0.1
 """Seconds that SQLite itself waits for a lock. It is deaf to signals meanwhile."""
 PIN = "SELECT 1 FROM sqlite_master LIMIT 1"
 """A transaction's first read takes its lock and fixes its snapshot."""
+_NO_SIDE_FILES = sqlite3.SQLITE_READONLY_DIRECTORY, sqlite3.SQLITE_CANTOPEN
 
 
 class Select(NamedTuple):
@@ -52,36 +53,61 @@ def unreadable(description: str, code: int, message: str, path: Path) -> Diskcar
     return failure(code, message, path)
 
 
-def patiently(attempt: Callable[[], Result], wait: float) -> Result:
-    """Try until the database is no longer busy, or `wait` seconds have passed."""
+def patiently(path: Path, read: Callable[[], Result], wait: float) -> Result:
+    """Try a first read until the database is no longer busy, or `wait` seconds have passed."""
     deadline = time.monotonic() + wait
     while True:
         try:
-            return attempt()
+            with suppress(InputError), explained(path):
+                return read()
+            with explained(path):  # the writer may have been killed, even as we waited for it
+                undo_killed_write(path, MOMENT)
+                return read()
         except BusyError:
             if time.monotonic() >= deadline:
                 raise
-            time.sleep(0.001)
+        raise_if_stopped()
+        time.sleep(0.001)
+
+
+@contextmanager
+def reading_uri(path: Path) -> Iterator[str]:
+    """How to open the file for reading.
+
+    In WAL mode a reader's locks live in a file of their own. Where the folder does not let us make
+    it, no other connection is open: we read without locks, and check that no writer came.
+    """
+    if not path.is_file():
+        raise InputError(f"no database file {str(path)!r}; check the path")
+    uri, before = file_uri(path, "ro"), path.stat().st_mtime_ns
+    if Path(f"{path.resolve()}-wal").exists() or _can_lock(uri):
+        yield uri
+        return
+    yield f"{uri}&immutable=1"
+    if path.stat().st_mtime_ns != before:
+        raise BusyError(f"{str(path)!r} changed while it was read; try later")
+
+
+def _can_lock(uri: str) -> bool:
+    try:
+        with closing(sqlite3.connect(uri, timeout=0, uri=True)) as db:
+            db.execute("PRAGMA schema_version")
+    except sqlite3.Error as error:
+        return error.sqlite_errorcode not in _NO_SIDE_FILES
+    return True
 
 
 @contextmanager
 def snapshot(path: Path, wait: float) -> Iterator[sqlite3.Connection]:
     """A read-only connection inside a transaction."""
-    if not path.is_file():
-        raise InputError(f"no database file {str(path)!r}; check the path")
-    uri = file_uri(path, "ro")
     with (
+        reading_uri(path) as uri,
         explained(path),
         closing(sqlite3.connect(uri, timeout=MOMENT, uri=True, check_same_thread=False)) as db,
     ):
         db.text_factory = lambda raw: raw.decode(errors="replace")
-
-        def pin() -> None:
-            with explained(path):
-                db.execute(PIN).fetchall()
-
         db.execute("BEGIN")
-        patiently(pin, wait)
+        patiently(path, lambda: db.execute(PIN).fetchall(), wait)
         yield db
 
 

@@ -123,7 +123,7 @@ def read_rows(
             if tag == INTEGER:
                 key = _value_int64(value)
             elif tag == REAL:
-                key = np.float64(_value_double(value)).view(np.int64)
+                key = int(np.float64(_value_double(value)).view(np.int64))
             elif tag != NULL:
                 data = _value_blob(value) if tag == BLOB else _value_text(value)
                 size = _value_bytes(value)

@@ -18,7 +18,14 @@ from diskcarm.sources import sqlite_kernels as kernels
 from diskcarm.sources.cells import Cells
 from diskcarm.sources.scanning import BLOCK_BYTES, Blocks, too_long
 from diskcarm.sources.source import Block
-from diskcarm.sources.sqlite_cursor import MAX_ROW_BYTES, MOMENT, PIN, Select, patiently
+from diskcarm.sources.sqlite_cursor import (
+    MAX_ROW_BYTES,
+    MOMENT,
+    PIN,
+    Select,
+    patiently,
+    reading_uri,
+)
 
 _STAMPS = 0xFFFF
 _PAD = 40
@@ -28,23 +35,24 @@ _PAD = 40
 @contextmanager
 def snapshot(path: Path, wait: float, wanted: int) -> Iterator[list[native.Connection]]:
     """Connections in read transactions that see the same rows: `wanted` of them, or else one."""
-    with ExitStack() as stack:
-        connections = [
-            stack.enter_context(closing(native.Connection(path, "ro", MOMENT)))
-            for _ in range(wanted)
-        ]
-        if wanted == 1 or not _begin_together(connections, wait):
+    with reading_uri(path) as uri, ExitStack() as stack:
+
+        def connect() -> native.Connection:
+            return stack.enter_context(closing(native.Connection(path, "ro", MOMENT, uri)))
+
+        connections = [connect() for _ in range(wanted)] if wanted > 1 else []
+        if not connections or not _begin_together(connections, wait):
             stack.close()
-            connections = [stack.enter_context(closing(native.Connection(path, "ro", MOMENT)))]
+            connections = [connect()]
             connections[0].execute("BEGIN")
-            patiently(lambda: connections[0].execute(PIN), wait)
+            patiently(path, lambda: connections[0].execute(PIN), wait)
         yield connections
 
 
 def _begin_together(connections: Sequence[native.Connection], wait: float) -> bool:
     """If the last sees no commit from before the first began until it began, all see the same."""
     witness = connections[-1]
-    before = patiently(lambda: witness.execute("PRAGMA data_version"), wait)
+    before = patiently(witness.path, lambda: witness.execute("PRAGMA data_version"), wait)
     try:
         for connection in connections:
             connection.execute("BEGIN")
