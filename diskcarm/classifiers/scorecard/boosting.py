@@ -9,7 +9,7 @@ from diskcarm.classifiers.scorecard.terms import Floats
 
 BEAM = 4
 STEPS = 3
-SEARCH = 1.0
+SEARCH = 8.0
 FLOOR = 0.0
 MAX_OUTPUTS = 32
 MAX_HISTOGRAM = 1_000_000
@@ -54,6 +54,16 @@ def drop_rule(model: Ensemble) -> None:
     """Drop the rule that the others can best make up for."""
     model.drop(1 + int(np.argmin(model.importances()[1:].sum(axis=1))))
     model.fit(STEPS)
+
+
+def exchange_rules(model: Ensemble) -> None:
+    """Grow past the present size and prune back: early rules often become dispensable."""
+    size = len(model.rules)
+    for _ in range(size // 4 + 1):
+        add_rule(model)
+    model.refresh()
+    while len(model.rules) > size:
+        drop_rule(model)
 
 
 def reshape_rules(model: Ensemble) -> None:

@@ -9,7 +9,7 @@ from diskcarm.classifiers.scorecard.terms import Floats, Rows, Rule
 
 BASE_PENALTY = 0.01
 """Just enough to keep the base points of an absent class finite."""
-GROW = 0.0
+GROW = 2.0
 
 def dot(left: Floats, right: Floats) -> float:
     """A dot product that stays clear of BLAS, whose sums depend on its number of threads."""
@@ -39,8 +39,8 @@ class Ensemble:
         self.rules: list[Rule] = [()]
         self.matches = np.ones((len(labels), 1), np.uint64)
         prior = np.log(np.bincount(labels, weights, classes) + BASE_PENALTY)
-        self.points: Floats = (np.diff(prior) if classes == 2 else prior - prior.mean())[None]
-        self.move_to(self.points)
+        self.prior = np.diff(prior) if classes == 2 else prior - prior.mean()
+        self.move_to(self.prior[None])
         self.refresh()
 
     def ridge(self, rule):

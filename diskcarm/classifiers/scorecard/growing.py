@@ -14,7 +14,7 @@ from diskcarm.classifiers.scorecard.terms import Feature, Floats, Rows, Rule, Te
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 """`map`, or a thread pool's."""
 
-LENGTH_DISCOUNT = 0.95
+LENGTH_DISCOUNT = 0.9
 """A rule's gain is multiplied by this for each test, since longer rules fit more noise."""
 
 

@@ -6,11 +6,12 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 from numpy.typing import NDArray
 
-from diskcarm.classifiers.scorecard.boosting import add_rule, drop_rule, reshape_rules
+from diskcarm.classifiers.scorecard.boosting import add_rule, exchange_rules, reshape_rules
 from diskcarm.classifiers.scorecard.ensemble import Ensemble, dot, softmax
 from diskcarm.classifiers.scorecard.growing import Space
 from diskcarm.classifiers.scorecard.rounding import whole_points
 from diskcarm.classifiers.scorecard.terms import Feature, Scorecard, Test
+from diskcarm.classifiers.scorecard.validation import choose_plan
 
 __all__ = ["Feature", "Scorecard", "Test", "sample_size", "search"]
 
@@ -34,7 +35,17 @@ def search(
 ) -> Scorecard:
     """Find at most `max_rules` rules and their points. `codes` is [feature, case]."""
     space = Space(codes, features, allow_missing, max_length)
-    model = Ensemble(space, labels, weights, classes, 2.0)
-    while features and len(model.rules) <= max_rules and add_rule(model):
+    plan = choose_plan(space, labels, weights, classes, max_rules)
+    LOG.append(plan)
+    model = Ensemble(space, labels, weights, classes, plan.penalty)
+    while len(model.rules) <= plan.rules and add_rule(model):
         pass
-    return whole_points(model, 1.0)
+    if len(labels) >= PLENTY:
+        for _ in range(EXCHANGES):
+            exchange_rules(model)
+            reshape_rules(model)
+    return whole_points(model, plan.sharpness)
+
+LOG = []
+PLENTY = 2000
+EXCHANGES = 2

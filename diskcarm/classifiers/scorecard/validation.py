@@ -1,0 +1,131 @@
+"""Choose the number of rules, the penalty and the sharpness of probabilities on held-out cases."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from diskcarm.classifiers.scorecard import logistic
+from diskcarm.classifiers.scorecard.boosting import add_rule
+from diskcarm.classifiers.scorecard.ensemble import Ensemble, dot, softmax
+from diskcarm.classifiers.scorecard.growing import Space
+from diskcarm.classifiers.scorecard.terms import Floats
+
+FOLDS = 5
+ENOUGH_HELD_OUT = 2_000
+"""Only as many of the folds are used as it takes to hold out this many cases."""
+
+PENALTY = 1.5
+"""Where the search for the penalty starts. It moves by factors of `PENALTY_STEP`."""
+PENALTY_STEP = 3.0
+PENALTY_RANGE = (0.01, 200.0)
+EVIDENCE = 1.0
+"""How far the held-out loss must fall, in nats, to move the penalty."""
+
+RULE_COST = 0.02
+"""A rule must cut the held-out loss by this share, over the root of the number of cases."""
+
+PATIENCE = 10
+SHARPNESS_PRIOR = 10.0
+"""The precision of a normal prior around 1, which steadies the sharpness on tiny tables."""
+TUNE = 1
+
+class Plan(NamedTuple):
+    """How to fit the scorecard on all cases."""
+
+    rules: int
+    penalty: float
+    sharpness: float
+
+
+def choose_plan(
+    space: Space, labels: NDArray[np.int32], weights: Floats, classes: int, max_rules: int
+) -> Plan:
+    """Grow a model for each fold, in step, until more rules stop helping the held-out cases."""
+    penalty = PENALTY if classes == 2 else PENALTY / 2  # two outputs share each contrast
+    held_out = _held_out(labels)
+    if not held_out:
+        return Plan(max_rules, penalty, 1.0)
+    folds = _Folds(space, labels, weights, classes, penalty, held_out)
+    cost = RULE_COST / math.sqrt(len(folds.labels))
+    best, least = Plan(0, penalty, 1.0), folds.judge()[0]
+    for size in range(1, max_rules + 1):
+        if not any([add_rule(model) for model in folds.models]):
+            break
+        if TUNE and (size in (8, max_rules) or size % 16 == 0):
+            folds.tune_penalty()
+        loss, sharpness = folds.judge()
+        if loss * (1 + cost * size) < least:
+            best, least = Plan(size, folds.models[0].penalty, sharpness), loss * (1 + cost * size)
+        elif size >= best.rules + max(PATIENCE, best.rules // 2):
+            break
+    return best
+
+
+def _held_out(labels: NDArray[np.int32]) -> list[NDArray[np.bool_]]:
+    """Stratified folds. The only case of a class is never held out: nothing could predict it."""
+    fold = np.empty(len(labels), np.int64)
+    fold[np.argsort(labels, kind="stable")] = np.arange(len(labels)) % FOLDS
+    fold[np.bincount(labels)[labels] == 1] = -1
+    used = min(FOLDS, math.ceil(ENOUGH_HELD_OUT * FOLDS / len(labels)))
+    return [fold == at for at in range(used)] if (fold >= 0).sum() >= 2 * FOLDS else []
+
+
+class _Folds:
+    def __init__(
+        self,
+        space: Space,
+        labels: NDArray[np.int32],
+        weights: Floats,
+        classes: int,
+        penalty: float,
+        held_out: list[NDArray[np.bool_]],
+    ) -> None:
+        self.models = [Ensemble(space, labels, weights * ~out, classes, penalty) for out in held_out]
+        self.held_out = [np.flatnonzero(out) for out in held_out]
+        pooled = np.concatenate(self.held_out)
+        self.labels, self.weights = labels[pooled], weights[pooled]
+        self.prior = self._scores()
+
+    def _scores(self) -> Floats:
+        pairs = zip(self.models, self.held_out, strict=True)
+        return np.concatenate([model.scores[rows] for model, rows in pairs])
+
+    def judge(self) -> tuple[float, float]:
+        """The held-out loss once the scores' departures from the prior are scaled, and the scale."""
+        evidence = self._scores() - self.prior
+        slopes, curvatures = np.empty_like(evidence), np.empty_like(evidence)
+        sharpness, tried = 1.0, []
+        for _ in range(5):
+            chances, losses = softmax(self.prior + sharpness * evidence, self.labels)
+            doubt = SHARPNESS_PRIOR * (sharpness - 1)
+            tried.append((dot(losses, self.weights) + doubt * (sharpness - 1) / 2, sharpness))
+            logistic.derive(chances, self.labels, self.weights, slopes, curvatures)
+            curvature = logistic.curvature_along(chances, self.weights, evidence)
+            step = (dot(slopes, evidence) - doubt) / (curvature + SHARPNESS_PRIOR)
+            if abs(step) < 0.005:
+                break
+            sharpness = max(sharpness + step, sharpness * 0.6)
+        return min(tried)
+
+    def tune_penalty(self) -> None:
+        """Step the penalty up, or else down, for as long as the held-out loss clearly falls."""
+        start = penalty = self.models[0].penalty
+        least = self._try(penalty)
+        for factor in (PENALTY_STEP, 1 / PENALTY_STEP):
+            while PENALTY_RANGE[0] < penalty * factor < PENALTY_RANGE[1]:
+                loss = self._try(penalty * factor)
+                if loss > least - EVIDENCE:
+                    break
+                penalty, least = penalty * factor, loss
+            if penalty != start:
+                break
+        self._try(penalty)
+
+    def _try(self, penalty: float) -> float:
+        for model in self.models:
+            model.penalty = penalty
+            model.refresh()
+            model.fit(6)
+        return self.judge()[0]
