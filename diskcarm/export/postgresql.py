@@ -4,24 +4,19 @@ A model does not know the types of the columns that it will score, so every cell
 text, and is cast only once it has been checked: a failed cast would end the whole query.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from diskcarm import values
 from diskcarm.errors import InputError
+from diskcarm.export.calendar import CALENDAR_DAY
 from diskcarm.model import Condition
 from diskcarm.values import Label
 
-FENCE = " OFFSET 0"
 GREATEST = "greatest"
 ZERO = "0::bigint"
 
 TAME_NUMBER = r"[+-]?[0-9]{1,40}(?:\.[0-9]{0,40})?(?:[eE][+-]?[0-9]{1,2})?"
 """Cannot overflow or underflow a float."""
-LEAP_YEAR = "..(?:0[48]|[2468][048]|[13579][26])|(?:[2468][048]|[13579][26])00"
-CALENDAR_DAY = (
-    "....-(?:0[1-9]|1[0-2])-(?:0[1-9]|1.|2[0-8])|....-(?:0[13-9]|1[0-2])-(?:29|30)"
-    f"|....-(?:0[13578]|1[02])-31|(?:{LEAP_YEAR})-02-29"
-)
 JSON_STRING = r'"(?:[^"\\\x01-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*"'
 JSON_SCALAR = r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?|true|false|null"
 JSON_DEPTH = 8
@@ -29,8 +24,26 @@ JSON_DEPTH = 8
 UNHOLDABLE_ESCAPE = r"\\u0000|\\ud[89ab]..(?!\\ud[c-f])|(?<!\\ud[89ab]..)\\ud[c-f].."
 
 
+def stage(columns: Mapping[str, str], before: str | None, cell: str) -> str:
+    """A row of VALUES, because PostgreSQL's JIT would take minutes to compile a long classifier.
+
+    It never compiles VALUES, as long as there is a second row, and it prepares a row only once,
+    as long as the row holds a subquery.
+    """
+    names, listed = ", ".join(columns), ",\n".join(columns.values())
+    rows = f"(\n{listed},\n(SELECT {cell} IS NULL)), ({'NULL, ' * len(columns)}NULL)"
+    sources = f"({before}) AS before, LATERAL " if before else ""
+    chosen = ", ".join(f"stage.{name}" for name in columns)
+    return f'SELECT {chosen} FROM {sources}(VALUES {rows} LIMIT 1) AS stage({names}, "once?")'
+
+
 def name(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
+
+
+def table(table: str) -> str:
+    """A table may name its schema, as `sales.orders`."""
+    return ".".join(map(name, table.split(".", 1)))
 
 
 def labels(classes: Sequence[Label]) -> list[str]:
@@ -47,7 +60,7 @@ def json_key(cells: Sequence[str]) -> str:
 
 def where(condition: Condition) -> str:
     value = read(name(condition.column), [condition])
-    return f"(SELECT {test('value', condition)} FROM (SELECT {value} AS value{FENCE}) AS cell)"
+    return f"(SELECT {test('value', condition)} FROM (SELECT {value} AS value OFFSET 0) AS cell)"
 
 
 def read(cell: str, conditions: Sequence[Condition]) -> str:
@@ -121,6 +134,7 @@ def _number(cell: str) -> str:
         f"nullif(CASE WHEN {_has_type(cell, 'int2', 'int4', 'int8', 'float4', 'float8')}"
         f" OR {_is(text, TAME_NUMBER)} THEN {text}"
         f" WHEN {_has_type(cell, 'bool')} THEN ({text} = 'true')::int::text"
+        f" WHEN {_has_type(cell, 'interval')} THEN date_part('epoch', {text}::interval)::text"
         f" WHEN {_is(text, values.NUMBER)} THEN ({in_range})"
         f" WHEN {_has_type(cell, 'numeric')} THEN {text} END::float8, 'NaN')"
     )
@@ -128,25 +142,32 @@ def _number(cell: str) -> str:
 
 def _iso(cell: str) -> str:
     """Dates come out of JSON in ISO form, whatever the DateStyle."""
-    return f"""(to_jsonb({cell}) #>> '{{}}' COLLATE "C")"""
+    text = f"""(to_jsonb({cell}) #>> '{{}}' COLLATE "C")"""
+    in_utc = f"(to_jsonb({text}::timestamptz AT TIME ZONE 'UTC') #>> '{{}}') || 'Z'"
+    return f"CASE WHEN {_has_type(cell, 'timestamptz')} THEN {in_utc} ELSE {text} END"
 
 
 def _category(cell: str) -> str:
     text = _text(cell)
     number = (
-        f"SELECT CASE WHEN {_has_type(cell, 'numeric')} AND {text} ~ '^-?[0-9]{{1,18}}([.]0*)?$'"
+        f"SELECT CASE WHEN {_has_type(cell, 'numeric')} AND {text} ~ '^-?[0-9]+([.]0*)?$'"
         f" THEN split_part({text}, '.', 1)"
-        " WHEN n = trunc(n) AND abs(n) < 2 ^ 63 THEN n::bigint::text"
+        f" WHEN n = 2 ^ 63 THEN '{2**63}'"
+        " WHEN n = trunc(n) AND abs(n) <= 2 ^ 63 THEN n::bigint::text"
         " ELSE replace(n::text, 'Infinity', 'inf') END"
         f" FROM (SELECT {_number(cell)} AS n) AS number"
     )
+    compact = _replace(f"to_json({cell})::text", rf"({JSON_STRING})|\s+", r"\1")
     return (
-        f"CASE WHEN {_has_type(cell, 'float4', 'float8', 'numeric')} THEN ({number})"
+        f"CASE WHEN {_has_type(cell, 'text', 'varchar', 'bpchar')}"
+        f" THEN CASE WHEN btrim({text}) <> '' THEN concat({cell}) END"  # a cast drops padding
+        f" WHEN {_has_type(cell, 'float4', 'float8', 'numeric', 'interval')} THEN ({number})"
         f" WHEN {_has_type(cell, 'bool')} THEN ({text} = 'true')::int::text"
         f" WHEN {_has_type(cell, 'bytea')} THEN 'x''' || substr({text}, 3) || ''''"
         f" WHEN {_has_type(cell, 'date', 'timestamp', 'timestamptz')}"
         f" THEN replace({_iso(cell)}, 'T', ' ')"
-        f" WHEN btrim({text}) <> '' THEN {text} END"
+        f" WHEN json_typeof(to_json({cell})) IN ('array', 'object') THEN {compact}"
+        f" ELSE nullif(to_json({cell}) #>> '{{}}', '') END COLLATE \"C\""
     )
 
 
@@ -156,7 +177,7 @@ def _seconds(cell: str) -> str:
         f"(SELECT CASE WHEN {_is('t', values.DATE)} AND t ~ '^ *(?:{CALENDAR_DAY})' THEN"
         f" CASE WHEN t ~ ':.*[Z+-]' THEN date_part('epoch', {whole}::timestamptz)"
         f" ELSE date_part('epoch', {whole}::timestamp) END END"
-        f" FROM (SELECT {_iso(cell)} AS t{FENCE}) AS iso)"
+        f" FROM (SELECT {_iso(cell)} AS t OFFSET 0) AS iso)"
     )
 
 
@@ -184,6 +205,6 @@ def _items(cell: str) -> str:
         """ WHERE item::text ~ '^"|^-?[0-9]+$'"""
     )
     return (
-        f"(SELECT ARRAY({members}) FROM (SELECT {array} AS list{FENCE}) AS cell"
+        f"(SELECT ARRAY({members}) FROM (SELECT {array} AS list OFFSET 0) AS cell"
         " WHERE list IS NOT NULL)"
     )

@@ -1,6 +1,6 @@
 """One condition as SQL that is true exactly where `Condition.matches` is."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Protocol
 
 from diskcarm.errors import find_name
@@ -12,15 +12,22 @@ from diskcarm.values import Label
 class Dialect(Protocol):
     """What differs between databases. Each is a module."""
 
-    FENCE: str
-    """Ends a SELECT that has no FROM, so that its values are worked out once."""
     GREATEST: str
     """The function that gives its largest argument."""
     ZERO: str
     """A 64-bit zero."""
 
+    def stage(self, columns: Mapping[str, str], before: str | None, cell: str) -> str:
+        """A SELECT of one row, worked out once from the stage before and the source's row.
+
+        `cell` is any cell of the source's row.
+        """
+
     def name(self, name: str) -> str:
         """A quoted name."""
+
+    def table(self, table: str) -> str:
+        """A quoted table."""
 
     def labels(self, classes: Sequence[Label]) -> list[str]:
         """Constants that can be results of one CASE."""

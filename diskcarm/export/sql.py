@@ -1,7 +1,7 @@
 """A classifier as one SELECT.
 
-Each row goes through a subquery that reads its cells once, and for a vote through another that
-adds up the points. Both hang off the select list, so the outer query is a plain scan of the
+Each row goes through stages: its cells are read once, a vote adds up points, and a CASE picks the
+class. The stages are a subquery in the select list, so the outer query is a plain scan of the
 source, and a filter on `case_id` can use the source's index.
 """
 
@@ -24,6 +24,8 @@ NESTING = 3
 
 Condset = tuple[int, ...]
 Vote = tuple[Condset, int]
+Stage = dict[str, str]
+"""Expressions by name."""
 
 
 def to_sql(
@@ -47,18 +49,15 @@ def to_sql(
         if "\0" in name:
             raise InputError(f"SQL cannot name {name!r}, which holds a NUL; rename it")
     if table is not None:
-        source = sql.name(table)
+        source = sql.table(table)
     elif model.query is not None:
         source = f"(\n{model.query.rstrip().rstrip(';')}\n)"  # it may end with a comment
     else:
         raise InputError(f"model {model.name!r} was not fitted on a table; name one with --table")
     has_rowid = rowid and table is not None and sql is find_dialect("sqlite")
-    rules = _RuleList.of(model, classifier, sql)
-    return (
-        f"SELECT {_case_id(model, keys, has_rowid, sql)} AS case_id, (\n"
-        f"{rules.first_match() if classifier.points is None else rules.vote(classifier.points)}\n"
-        f") AS predicted\nFROM {source} AS source"
-    )
+    case_id = _case_id(model, keys, has_rowid, sql)
+    predicted = _RuleList.of(model, classifier, sql).predicted(classifier.points)
+    return f"SELECT {case_id} AS case_id, {predicted} AS predicted\nFROM {source} AS source"
 
 
 def create_view_sql(
@@ -72,7 +71,7 @@ def create_view_sql(
 ) -> str:
     """One statement that installs `to_sql` as a view. It replaces nothing."""
     query = to_sql(model, dialect=dialect, table=table, key=key, rowid=rowid)
-    return f"CREATE VIEW {find_dialect(dialect).name(view)} AS\n{query}"
+    return f"CREATE VIEW {find_dialect(dialect).table(view)} AS\n{query}"
 
 
 def classifier_of(model: Model) -> Classifier:
@@ -120,62 +119,62 @@ class _RuleList:
         classes = sql.labels(model.classes)
         return cls(model, sql, condsets, [classes[label] for label in rules.label], tests)
 
-    def first_match(self) -> str:
-        branches = [
-            f"    WHEN {self._matches(condset)} THEN {label}\n"
-            for condset, label in zip(self.condsets[:-1], self.labels, strict=False)
-        ]
-        if not branches:
-            return f"  SELECT {self.labels[-1]}"
-        return f"  SELECT CASE\n{''.join(branches)}    ELSE {self.labels[-1]}\n  END{self._cells()}"
+    def predicted(self, points: Array | None) -> str:
+        cells = self._cells()
+        stages = self._first_match() if points is None else self._vote(_whole_numbers(points))
+        query = None
+        anchor = f"source.{next(iter(cells))}" if cells else "NULL"
+        for columns in filter(None, [cells, *stages]):
+            query = self.sql.stage(columns, query, anchor)
+        return f"({query})"
 
-    def vote(self, points: Array) -> str:
-        whole = _whole_numbers(points)
-        totals = {
-            f"total_{label + 1}": self._total(
-                [(self.condsets[at], int(column[at])) for at in np.flatnonzero(column)]
-            )
-            for label, column in enumerate(whole.T)
-        }
-        best = _greatest(list(totals), self.sql.GREATEST)
-        winners = zip(totals, self.sql.labels(self.model.classes), strict=True)
-        branches = [f"WHEN {total} THEN {label}" for total, label in winners]
-        if self.model.algorithm == "cmar":
-            # A total above 0 shows that a rule matched, unless rules like these did.
-            faint = np.flatnonzero((whole[:-1].max(axis=1) <= 0) | (whole[:-1].min(axis=1) < 0))
-            if len(faint):
-                totals["faint"] = self._total([(self.condsets[at], 1) for at in faint])
-            unmatched = "CASE faint WHEN 0 THEN 0 END" if len(faint) else "0"
-            branches.insert(0, f"WHEN {unmatched} THEN {self.labels[-1]}")
-        columns = ",\n    ".join(f"{total} AS {name}" for name, total in totals.items())
-        return (
-            f"  SELECT CASE {best}\n    " + "\n    ".join(branches) + "\n  END\n"
-            f"  FROM (SELECT\n    {columns}{self._cells()}\n  LIMIT 1 OFFSET 0) AS totals"
-        )
-
-    def _cells(self) -> str:
-        """The FROM clause that reads each used column once."""
+    def _cells(self) -> Stage:
         by_column: dict[str, list[Condition]] = defaultdict(list)
         for item in self.tests:
-            by_column[self.sql.name(self.model.conditions[item].column)].append(
-                self.model.conditions[item]
+            condition = self.model.conditions[item]
+            by_column[self.sql.name(condition.column)].append(condition)
+        return {name: self.sql.read(f"source.{name}", used) for name, used in by_column.items()}
+
+    def _first_match(self) -> list[Stage]:
+        *labels, default = self.labels
+        branches = [
+            f"  WHEN {self._matches(condset)} THEN {label}\n"
+            for condset, label in zip(self.condsets[:-1], labels, strict=True)
+        ]
+        case = f"CASE\n{''.join(branches)}  ELSE {default}\nEND" if branches else default
+        return [{"predicted": case}]
+
+    def _vote(self, points: Array) -> list[Stage]:
+        totals = {
+            f"total_{label}": self._total(
+                [(self.condsets[at], int(column[at])) for at in np.flatnonzero(column)]
             )
-        cells = ",\n    ".join(
-            f"{self.sql.read(f'source.{name}', conditions)} AS {name}"
-            for name, conditions in by_column.items()
-        )
-        return f"\n  FROM (SELECT\n    {cells}\n  {self.sql.FENCE}) AS cells" if cells else ""
+            for label, column in enumerate(points.T, 1)
+        }
+        best = _greatest(list(totals), self.sql.GREATEST)
+        winners = list(zip(totals, self.sql.labels(self.model.classes), strict=True))
+        if self.model.algorithm == "cmar":
+            # The best total is 0 when no rule matches, and otherwise only through faint rules.
+            faint = np.flatnonzero((points[:-1].max(axis=1) <= 0) | (points[:-1].min(axis=1) < 0))
+            if len(faint):
+                totals["faint"] = self._total([(self.condsets[at], 1) for at in faint])
+            winners.insert(
+                0, ("CASE faint WHEN 0 THEN 0 END" if len(faint) else "0", self.labels[-1])
+            )
+        branches = "".join(f"  WHEN {total} THEN {label}\n" for total, label in winners)
+        return [totals, {"predicted": f"CASE {best}\n{branches}END"}]
 
     def _matches(self, condset: Condset) -> str:
         return _chain([self.tests[item] for item in condset], " AND ")
 
     def _total(self, votes: Sequence[Vote], depth: int = 0) -> str:
         """The sum of the votes that match. Rules that start alike are skipped together."""
-        terms = [str(points) for condset, points in votes if not condset]
+        sure = sum(points for condset, points in votes if not condset)
+        terms = [str(sure)] if sure else []
         for shared, rest in _groups([vote for vote in votes if vote[0]], depth < NESTING):
             total = self._total(rest, depth + 1)
             terms.append(f"CASE WHEN {self._matches(shared)} THEN {total} ELSE {self.sql.ZERO} END")
-        return _chain(terms, "\n" + "  " * (depth + 2) + "+ ") or self.sql.ZERO
+        return _chain(terms, "\n" + "  " * (depth + 1) + "+ ") or self.sql.ZERO
 
 
 def _groups(votes: Sequence[Vote], factor: bool) -> Iterator[tuple[Condset, list[Vote]]]:

@@ -6,17 +6,14 @@ each cell once. `where` does both in the fewest words.
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 
 from diskcarm import values
-from diskcarm.database import quote as name
+from diskcarm.database import quote
 from diskcarm.model import Condition
 from diskcarm.values import Label
 
-__all__ = ["FENCE", "GREATEST", "ZERO", "json_key", "labels", "name", "read", "test", "where"]
-
-FENCE = ""  # SQLite never flattens a SELECT that has no FROM
 GREATEST = "max"
 ZERO = "0"
 
@@ -66,6 +63,20 @@ def test(value: str, condition: Condition) -> str:
     return " AND ".join(comparisons(value, condition)) or f"{value} IS NOT NULL"
 
 
+def stage(columns: Mapping[str, str], before: str | None, cell: str) -> str:
+    """With an OFFSET, SQLite does not copy these expressions into each place that uses them."""
+    listed = ",\n".join(f"{sql} AS {name}" for name, sql in columns.items())
+    return f"SELECT\n{listed}\n" + (f"FROM ({before})\n" if before else "") + "LIMIT 1 OFFSET 0"
+
+
+def name(name: str) -> str:
+    return quote(name)
+
+
+def table(table: str) -> str:
+    return quote(table)
+
+
 def labels(classes: Sequence[Label]) -> list[str]:
     return [literal(label) for label in classes]
 
@@ -111,8 +122,8 @@ def _misread(number: float) -> bool:
 
 
 def _is_number(cell: str) -> str:
-    # Only well-formed text equals its own cast. SQLite also allows tabs around it; we do not.
-    text = f"{cell} = CAST({cell} AS NUMERIC) AND {cell} NOT GLOB '*[^ -~]*'"
+    # Only well-formed text equals its own cast. The trim rules out tabs and NULs around it.
+    text = f"{cell} = CAST({cell} AS NUMERIC) AND trim({cell}, ' +-.0123456789eE') = ''"
     return f"typeof({cell}) IN ('integer', 'real') OR {text}"
 
 
@@ -156,9 +167,8 @@ def _test_category(cell: str, condition: Condition) -> str:
 def _cells_of(category: str) -> Iterator[str]:
     """Every stored value that reads as this category."""
     yield literal(category)
-    if re.fullmatch(r"x'([0-9a-f]{2})*'", category) or (
-        re.fullmatch(r"0|-?[1-9][0-9]{0,18}", category) and -(2**63) <= int(category) < 2**63
-    ):
+    is_integer = re.fullmatch(r"0|-?[1-9][0-9]{0,18}", category) and abs(int(category)) <= 2**63
+    if is_integer or re.fullmatch(r"x'([0-9a-f]{2})*'", category):
         yield category
     elif (
         re.fullmatch(rf"{values.NUMBER}|-?inf", category)

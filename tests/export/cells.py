@@ -2,6 +2,7 @@
 
 import json
 import math
+from itertools import pairwise
 
 from diskcarm import values
 from diskcarm.model import Condition
@@ -75,7 +76,7 @@ MOMENTS = [values.as_date("2024-03-01") + later for later in (-0.5, 0, 1, 37_800
 def intervals(column, kind, cuts):
     ends = [None, *sorted(cuts), None]
     yield Condition(column, kind, "interval")
-    for low, high in zip(ends, ends[1:], strict=False):
+    for low, high in pairwise(ends):
         yield Condition(column, kind, "interval", low=low, high=high)
 
 

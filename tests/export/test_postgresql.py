@@ -1,4 +1,3 @@
-import math
 import random
 from dataclasses import replace
 
@@ -9,6 +8,8 @@ from diskcarm.export.postgresql import name
 from diskcarm.export.predicates import condition_sql
 from diskcarm.export.sql import create_view_sql, to_sql
 from diskcarm.model import Condition
+from diskcarm.sources.objects import to_cell
+from diskcarm.values import as_category
 from tests.export import cells, models
 from tests.export.models import ALGORITHMS, COLUMNS
 
@@ -18,7 +19,7 @@ def db(postgres_url):
     """A transaction that is never committed."""
     psycopg = pytest.importorskip("psycopg")
     connection = psycopg.connect(postgres_url.replace("+psycopg", ""))
-    connection.execute("CREATE SCHEMA export; SET search_path = export; SET jit = off")
+    connection.execute("CREATE SCHEMA export; SET search_path = export")
     connection.execute("SET datestyle = 'SQL, DMY'; SET timezone = 'Europe/Amsterdam'")
     yield connection
     connection.close()
@@ -73,35 +74,39 @@ def test_random_text_that_is_nearly_right(db, kind, pool, alphabet):
     check_conditions(db, cells.conditions("x", kind)[:4], texts)
 
 
-FLOATS = {"1.5": 1.5, "0.1": 0.1, "7.00": 7, "1e19": 1e19, "NaN": None, "-Infinity": -math.inf}
+FLOATS = ["1.5", "0.1", "7.00", "1e19", "1e-7", "NaN", "-Infinity", "9007199254740993"]
+TYPED = {
+    "bigint": ["7", "-3", "9007199254740993"],
+    "real": FLOATS,
+    "float8": [*FLOATS, "506.984769", "9223372036854775808"],
+    "numeric": FLOATS,
+    "boolean": ["true", "false"],
+    "varchar(9)": ["7", " ", "a ", "true"],
+    "char(3)": ["7", "", "a"],
+    "date": ["2024-03-01", "1000-01-01"],
+    "timestamp": ["2024-03-01", "2024-03-01 00:00:00.75", "2024-03-01 00:00:01"],
+    "timestamptz": ["2024-03-01 01:00+01", "2024-03-01 00:00-01", "1800-03-01 01:00Z"],
+    "time": ["12:30", "12:30:00.5"],
+    "interval": ["7 seconds", "2 days 00:00:01.5"],
+    "uuid": ["12345678-1234-1234-1234-123456789abc"],
+    "json": ['["a", 7]', '{"a b": 1}', '"a"', "7", "null"],
+    "jsonb": ['["a",7]', "[]", '"a"'],
+    "text[]": ["{a,7}", "{}"],
+    "int[]": ["{7,NULL}"],
+    "bytea": ["a"],
+}
 
 
-@pytest.mark.parametrize(
-    ("declared", "meanings"),
-    [
-        ("bigint", {"7": 7, "-3": -3, "9007199254740993": 2**53 + 1}),
-        ("real", FLOATS),
-        ("float8", FLOATS | {"506.984769": 506.984769, "9223372036854775808": 2.0**63}),
-        ("numeric", FLOATS | {"9007199254740993": 2**53 + 1}),
-        ("boolean", {"true": 1, "false": 0}),
-        ("varchar(9)", {"7": "7", " ": " ", "a ": "a ", "true": "true"}),
-        ("date", {"2024-03-01": "2024-03-01", "1000-01-01": "1000-01-01"}),
-        ("timestamp", {"2024-03-01 00:00:01": "2024-03-01 00:00:01"}),
-        ("timestamptz", {"2024-03-01 01:00+01": "2024-03-01 00:00:00+00:00"}),
-        ("timestamptz", {"1800-03-01 01:00Z": "1800-03-01 01:00:00+00:00"}),
-        ("json", {'["a",7]': '["a",7]', '{"a": 1}': '{"a": 1}'}),
-        ("jsonb", {'["a",7]': '["a", 7]', "[]": "[]"}),
-        ("text[]", {"{a,7}": '["a", "7"]', "{}": "[]"}),
-        ("int[]", {"{7,NULL}": "[7, null]"}),
-        ("bytea", {"a": b"a"}),
-    ],
-)
-def test_columns_of_each_type(db, declared, meanings):
-    """`meanings` maps PostgreSQL's input to the cell that training would see."""
-    fill(db, ["x"], [[text] for text in [*meanings, None]], declared)
-    stored = [*meanings.values(), None]
-    for kind in ("text", "number", "date", "items"):
-        check_conditions(db, cells.conditions("x", kind, [*stored, "other"])[:16], stored)
+@pytest.mark.parametrize("declared", TYPED)
+def test_columns_of_each_type_mean_what_they_do_in_training(db, declared):
+    fill(db, ["x"], [[text] for text in [*TYPED[declared], None]], declared)
+    db.execute("SET datestyle = ISO")
+    stored = [to_cell(value) for (value,) in db.execute("SELECT x FROM cases")]
+    db.execute("SET datestyle = SQL")
+    named = [Condition("x", "text", "=", (as_category(c),)) for c in stored if as_category(c)]
+    check_conditions(db, [*named, Condition("x", "text", "missing")], stored)
+    for kind in ("number", "date", "items"):
+        check_conditions(db, cells.conditions("x", kind)[:16], stored)
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
@@ -122,12 +127,23 @@ def test_large_models_stay_within_limits(db, algorithm):
     check(db, models.random_model(0, algorithm, conditions, 5000, range(500), (4, 10)), rows)
 
 
+def test_a_long_classifier_is_not_compiled(db):
+    fill(db, ["x0", "x1"], [[0, 1]] * 5000, "int")
+    db.execute("ANALYZE cases")
+    for algorithm in ALGORITHMS:
+        model = models.random_model(0, algorithm, models.thresholds(2), 5000)
+        assert "JIT" not in str(
+            db.execute(f"EXPLAIN {to_sql(model, dialect='postgresql')}").fetchall()
+        )
+
+
 def test_views_keys_and_queries(db):
     fill(db, ["x0"], [["1"]])
     model = models.build(models.thresholds(1), [[0], []], [1, 0], [0, "yes"])
     db.execute(create_view_sql(replace(model, key=("id", "x0")), 'a "b"', dialect="postgresql"))
     assert db.execute('SELECT * FROM "a ""b"""').fetchall() == [('[0,"1"]', "yes")]
     constant = replace(model, table=None, query="SELECT 'n/a'::text AS x0")
+    assert db.execute(to_sql(model, dialect="postgresql", table="export.cases")).rowcount == 1
     assert db.execute(to_sql(constant, dialect="postgresql")).fetchall() == [(1, "0")]
 
 
