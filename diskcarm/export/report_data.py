@@ -1,0 +1,159 @@
+"""Everything that the report shows, as JSON values of bounded size."""
+
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from diskcarm import measures
+from diskcarm.model import NO_ITEM, Array, Classifier, Column, Condition, Model, Rules
+from diskcarm.results import Evaluation
+
+MOST_RULES = 200_000
+"""Mined rules listed besides the classifier's."""
+MOST_MARKS = 2_500
+"""Of one series in a chart. More would be slow to draw and could not be told apart."""
+ALGORITHMS = {"cba": "CBA", "cmar": "CMAR", "scorecard": "Scorecard", "rules": "Mined rules"}
+
+
+def report_data(model: Model, evaluation: Evaluation | None) -> dict[str, Any]:
+    classifier = model.classifier
+    chosen = classifier.rules if classifier else np.arange(0)
+    others = np.setdiff1d(np.arange(len(model.mined)), chosen)[:MOST_RULES]
+    listed = np.concatenate([chosen, others])
+    rules = model.mined.take(listed)
+    class_cases = np.array(model.class_cases)[rules.label]
+    figures = measures.of_rules(rules.cases, rules.correct, class_cases, model.cases)
+    real = np.flatnonzero(rules.length)  # the default rule has no place in the scatter
+    return {
+        "name": model.name,
+        "about": _about(model),
+        "tiles": _tiles(model, evaluation),
+        "warnings": model.warnings,
+        "settings": {name: str(at) for name, at in model.settings.items() if at not in (None, [])},
+        "classes": [str(label) for label in model.classes],
+        "classCases": model.class_cases,
+        "conditions": [str(condition) for condition in model.conditions],
+        "chosen": len(chosen),
+        "unlisted": len(model.mined) - len(listed),
+        "rules": _rules(rules, figures) | {"id": model.ids(listed).tolist()},
+        "points": _points(classifier.points) if classifier else None,
+        "marks": {
+            "chosen": _spread(real[real < len(chosen)], figures),
+            "others": _spread(real[real >= len(chosen)], figures),
+        },
+        "growth": _growth(model, classifier) if classifier else None,
+        "columns": _columns(model, rules.take(np.arange(len(chosen))) if classifier else rules),
+        "evaluation": _evaluation(evaluation) if evaluation else None,
+    }
+
+
+def _about(model: Model) -> list[str]:
+    source = f"table {model.table}" if model.table else "a query" if model.query else "a frame"
+    parts = [ALGORITHMS[model.algorithm], f"target {model.target}", f"from {source}"]
+    return parts + ([f"version {model.version}", model.created_at or ""] if model.version else [])
+
+
+def _tiles(model: Model, evaluation: Evaluation | None) -> list[tuple[str, str, str]]:
+    """Headline figures: what each is, its value, and a remark."""
+    tiles = [("Training cases", f"{model.cases:,}", f"in {len(model.classes):,} classes")]
+    if model.classifier:
+        count = len(model.classifier.rules) - 1
+        tiles.append(("Rules in the classifier", f"{count:,}", f"on {len(model.inputs):,} columns"))
+    search = "by a complete search" if model.complete else "until the budget ran out"
+    if model.algorithm != "scorecard":
+        tiles.append(("Rules mined", f"{model.rules_mined:,}", search))
+    if model.training_errors is not None:
+        accuracy = 1 - model.training_errors / model.cases
+        remark = f"commonest class {max(model.class_cases) / model.cases:.1%}"
+        tiles.append(("Training accuracy", f"{accuracy:.1%}", remark))
+    if evaluation:
+        remark = f"balanced {evaluation.balanced_accuracy:.1%}"
+        tiles.append((f"Accuracy, {evaluation.method}", f"{evaluation.accuracy:.1%}", remark))
+    return tiles
+
+
+def _rules(rules: Rules, figures: dict[str, Array]) -> dict[str, Any]:
+    return {
+        "items": [[item for item in row if item != NO_ITEM] for row in rules.items.tolist()],
+        "label": rules.label.tolist(),
+        "cases": rules.cases.tolist(),
+        "correct": rules.correct.tolist(),
+        "support": figures["support"].round(9).tolist(),
+        "confidence": figures["confidence"].round(9).tolist(),
+        "lift": figures["lift"].round(4).tolist(),
+    }
+
+
+def _points(points: Array | None) -> list[list[tuple[int, float]]] | None:
+    """Each rule's classes and points, the highest first."""
+    if points is None:
+        return None
+    return [
+        sorted(((int(at), float(row[at])) for at in np.flatnonzero(row)), key=lambda p: -p[1])
+        for row in points
+    ]
+
+
+def _spread(rows: Array, figures: dict[str, Array]) -> list[int]:
+    """The first rule in each cell of the finest grid that leaves few enough, so outliers stay."""
+    places = np.column_stack(
+        [np.log10(figures["support"][rows].clip(1e-9)) / 3, figures["confidence"][rows]]
+    )
+    kept, cells = rows, 1024.0
+    while len(kept) > MOST_MARKS:
+        across, up = np.floor(places * cells).T
+        kept, cells = rows[np.unique(across * 2048 + up, return_index=True)[1]], cells / 1.3
+    return sorted(kept.tolist())
+
+
+def _growth(model: Model, classifier: Classifier) -> dict[str, Any] | None:
+    """Training figures after each rule of the list, giving every case to its first match."""
+    decided, labels = classifier.decided[:-1], model.mined.label[classifier.rules[:-1]]
+    if not len(decided):
+        return None
+    taken = decided.cumsum(axis=0)
+    covered = taken.sum(axis=1)
+    correct = decided[np.arange(len(labels)), labels].cumsum()
+    by_default = (np.array(model.class_cases) - taken).max(axis=1)
+    shown = np.unique(np.linspace(0, len(labels) - 1, MOST_MARKS).astype(int))
+    series = {"coverage": covered / model.cases, "precision": correct / covered.clip(1)}
+    if classifier.points is None:  # a vote's accuracy does not follow from first matches
+        series["accuracy"] = (correct + by_default) / model.cases
+    shares = {name: share[shown].round(6).tolist() for name, share in series.items()}
+    return {"position": (shown + 1).tolist(), **shares}
+
+
+def _columns(model: Model, rules: Rules) -> list[dict[str, Any]]:
+    """The columns, those that most rules use first."""
+    uses = dict.fromkeys((column.name for column in model.columns), 0)
+    counts = np.bincount(rules.items[rules.items != NO_ITEM], minlength=len(model.conditions))
+    for condition, count in zip(model.conditions, counts.tolist(), strict=True):
+        uses[condition.column] = uses.get(condition.column, 0) + count
+    return [
+        {
+            "name": column.name,
+            "kind": column.kind,
+            "leftOut": column.left_out,
+            "uses": uses[column.name],
+            "intervals": _intervals(column),
+            "bins": column.bins,
+        }
+        for column in sorted(model.columns, key=lambda column: -uses[column.name])
+    ]
+
+
+def _intervals(column: Column) -> list[str]:
+    if not column.cuts or not column.bins:
+        return []
+    cuts = list(map(Condition(column.name, column.kind or "number", "interval").show, column.cuts))
+    return [f"≤ {cuts[0]}", *(f"{low} – {high}" for low, high in pairwise(cuts)), f"> {cuts[-1]}"]
+
+
+def _evaluation(evaluation: Evaluation) -> dict[str, Any]:
+    return {
+        "about": f"{evaluation.cases:,} cases, by {evaluation.method}",
+        "classes": [str(label) for label in evaluation.classes],
+        "confusion": evaluation.confusion,
+        "perClass": [row | {"class": str(row["class"])} for row in evaluation.per_class],
+    }
