@@ -18,7 +18,7 @@ FORMAT_VERSION = 1
 INFINITIES = {math.inf: {"$float": "inf"}, -math.inf: {"$float": "-inf"}}
 """JSON has no word for them."""
 
-_ARRAYS = ("mined", "classifier")
+_ARRAYS = ("mined", "classifier", "rule_ids")
 _hints = cache(get_type_hints)
 
 
@@ -32,6 +32,7 @@ def to_json(model: Model) -> str:
     items = [[item for item in row if item != NO_ITEM] for row in model.mined.items.tolist()]
     document["mined"] = _plain(model.mined) | {"items": items}
     document["classifier"] = _plain(model.classifier)
+    document["rule_ids"] = _plain(model.rule_ids)
     members = (
         f"  {json.dumps(name)}: {json.dumps(value, allow_nan=False)}"
         for name, value in document.items()
@@ -128,7 +129,9 @@ def _model(document: dict[str, Any]) -> Model:
     _require(algorithm in ("cba", "cmar", "scorecard", "rules"), f"unknown algorithm {algorithm!r}")
     if algorithm != "rules":
         classifier = _classifier(document["classifier"], mined, classes, votes=algorithm != "cba")
-    return Model(**members, mined=mined, classifier=classifier)
+    ids = document["rule_ids"]
+    ids = None if ids is None else _integers(ids, "rule_ids", (len(mined),))
+    return Model(**members, mined=mined, classifier=classifier, rule_ids=ids)
 
 
 def _is_sound(condition: Condition) -> bool:

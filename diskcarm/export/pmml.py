@@ -6,14 +6,16 @@ from collections.abc import Iterator, Sequence
 from xml.etree.ElementTree import Element, indent, tostring
 
 from diskcarm import values
+from diskcarm.classifiers.probabilities import Answers
 from diskcarm.errors import InputError
 from diskcarm.export.calendar import CALENDAR_DAY
 from diskcarm.export.sql import classifier_of
-from diskcarm.model import Condition, Model, Rule
+from diskcarm.model import Array, Condition, Model, Rule
 from diskcarm.values import Label
 
 NAMESPACE = "http://www.dmg.org/PMML-4_4"
 NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+STRING_CONSTANT = re.compile('(<Constant dataType="string">)([^<]*)')
 DATE_PARTS = ("year", "month", "day", "hour", "minute", "second", "zone hour", "zone minute")
 DATE_GROUPS = r"^ *(....)-(..)-(..)(?:.(..):(..)(?::(..)[.0-9]*)?(?:Z|.(..):(..))?)? *$"
 DAYS_TO_1970 = 719_469
@@ -27,7 +29,7 @@ def to_pmml(model: Model) -> str:
             f"PMML cannot express the vote of {model.algorithm} model {model.name!r};"
             " export it as sql or json, or fit a cba model"
         )
-    *rules, default = model.describe(classifier.rules)
+    rules = model.describe(classifier.rules)
     kinds = dict(sorted({c.column: c.kind for rule in rules for c in rule.conditions}.items()))
     for column, kind in kinds.items():
         if kind == "items":
@@ -36,13 +38,17 @@ def to_pmml(model: Model) -> str:
             )
     inputs = [_data_field(column, kind) for column, kind in kinds.items()]
     dates = [field for column in kinds if kinds[column] == "date" for field in _date_fields(column)]
+    probabilities = Answers.of(model).by_rule
     rule_set = _element(
         "RuleSet",
         _element("RuleSelectionMethod", criterion="firstHit"),
-        *(_rule(rule) for rule in rules),
+        *(
+            _rule(rule, _distribution(model.classes, decided, shares))
+            for rule, decided, shares in zip(rules, classifier.decided, probabilities, strict=True)
+        ),
         recordCount=model.cases,
-        defaultScore=default.label,
-        defaultConfidence=default.confidence,
+        defaultScore=rules[-1].label,
+        defaultConfidence=rules[-1].confidence,
     )
     schema = _element(
         "MiningSchema",
@@ -56,7 +62,7 @@ def to_pmml(model: Model) -> str:
         _element(
             "RuleSetModel",
             schema,
-            _element("LocalTransformations", *dates),
+            *([_element("LocalTransformations", *dates)] if dates else []),
             rule_set,
             modelName=model.name,
             functionName="classification",
@@ -66,7 +72,9 @@ def to_pmml(model: Model) -> str:
         version="4.4",
     )
     indent(root)
-    return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n'
+    # Our patterns are the only string constants. Outside CDATA, pypmml cuts them at a bracket.
+    document = STRING_CONSTANT.sub(r"\1<![CDATA[\2]]>", tostring(root, encoding="unicode"))
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{document}\n'
 
 
 def _text(value: Label) -> str:
@@ -103,11 +111,17 @@ def _target_field(target: str, classes: Sequence[Label]) -> Element:
     return _element("DataField", *listed, name=target, optype="categorical", dataType=data_type)
 
 
-def _rule(rule: Rule) -> Element:
+def _distribution(classes: Sequence[Label], decided: Array, shares: Array) -> Iterator[Element]:
+    for label, cases, share in zip(classes, decided.tolist(), shares.tolist(), strict=True):
+        yield _element("ScoreDistribution", value=label, recordCount=cases, probability=share)
+
+
+def _rule(rule: Rule, distribution: Iterator[Element]) -> Element:
     tests = [test for condition in rule.conditions for test in _predicates(condition)]
     return _element(
         "SimpleRule",
-        _joined("and", tests),
+        _joined("and", tests) if tests else _element("True"),
+        *distribution,
         id=rule.rule_id,
         score=rule.label,
         recordCount=rule.cases,

@@ -24,14 +24,14 @@ JSON_DEPTH = 8
 UNHOLDABLE_ESCAPE = r"\\u0000|\\ud[89ab]..(?!\\ud[c-f])|(?<!\\ud[89ab]..)\\ud[c-f].."
 
 
-def stage(columns: Mapping[str, str], before: str | None, cell: str) -> str:
+def stage(columns: Mapping[str, str], before: str | None) -> str:
     """A row of VALUES, because PostgreSQL's JIT would take minutes to compile a long classifier.
 
     It never compiles VALUES, as long as there is a second row, and it prepares a row only once,
-    as long as the row holds a subquery.
+    as long as the row holds an IN subquery.
     """
     names, listed = ", ".join(columns), ",\n".join(columns.values())
-    rows = f"(\n{listed},\n(SELECT {cell} IS NULL)), ({'NULL, ' * len(columns)}NULL)"
+    rows = f"(\n{listed},\n0 IN (SELECT 0)), ({'NULL, ' * len(columns)}NULL)"
     sources = f"({before}) AS before, LATERAL " if before else ""
     chosen = ", ".join(f"stage.{name}" for name in columns)
     return f'SELECT {chosen} FROM {sources}(VALUES {rows} LIMIT 1) AS stage({names}, "once?")'

@@ -17,11 +17,8 @@ class Dialect(Protocol):
     ZERO: str
     """A 64-bit zero."""
 
-    def stage(self, columns: Mapping[str, str], before: str | None, cell: str) -> str:
-        """A SELECT of one row, worked out once from the stage before and the source's row.
-
-        `cell` is any cell of the source's row.
-        """
+    def stage(self, columns: Mapping[str, str], before: str | None) -> str:
+        """A SELECT of one row, worked out once from the stage before and the source's row."""
 
     def name(self, name: str) -> str:
         """A quoted name."""

@@ -35,7 +35,7 @@ def report_data(model: Model, evaluation: Evaluation | None) -> dict[str, Any]:
         "classCases": model.class_cases,
         "conditions": [str(condition) for condition in model.conditions],
         "chosen": len(chosen),
-        "unlisted": len(model.mined) - len(listed),
+        "unlisted": len(model.mined) + model.rules_not_loaded - len(listed),
         "rules": _rules(rules, figures) | {"id": model.ids(listed).tolist()},
         "points": _points(classifier.points) if classifier else None,
         "marks": {

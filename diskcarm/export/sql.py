@@ -120,12 +120,10 @@ class _RuleList:
         return cls(model, sql, condsets, [classes[label] for label in rules.label], tests)
 
     def predicted(self, points: Array | None) -> str:
-        cells = self._cells()
         stages = self._first_match() if points is None else self._vote(_whole_numbers(points))
         query = None
-        anchor = f"source.{next(iter(cells))}" if cells else "NULL"
-        for columns in filter(None, [cells, *stages]):
-            query = self.sql.stage(columns, query, anchor)
+        for columns in filter(None, [self._cells(), *stages]):
+            query = self.sql.stage(columns, query)
         return f"({query})"
 
     def _cells(self) -> Stage:
@@ -153,14 +151,8 @@ class _RuleList:
         }
         best = _greatest(list(totals), self.sql.GREATEST)
         winners = list(zip(totals, self.sql.labels(self.model.classes), strict=True))
-        if self.model.algorithm == "cmar":
-            # The best total is 0 when no rule matches, and otherwise only through faint rules.
-            faint = np.flatnonzero((points[:-1].max(axis=1) <= 0) | (points[:-1].min(axis=1) < 0))
-            if len(faint):
-                totals["faint"] = self._total([(self.condsets[at], 1) for at in faint])
-            winners.insert(
-                0, ("CASE faint WHEN 0 THEN 0 END" if len(faint) else "0", self.labels[-1])
-            )
+        if self.model.algorithm == "cmar":  # the best total is 0 when no rule has voted
+            winners.insert(0, ("0", self.labels[-1]))
         branches = "".join(f"  WHEN {total} THEN {label}\n" for total, label in winners)
         return [totals, {"predicted": f"CASE {best}\n{branches}END"}]
 

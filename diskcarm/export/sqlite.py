@@ -63,7 +63,7 @@ def test(value: str, condition: Condition) -> str:
     return " AND ".join(comparisons(value, condition)) or f"{value} IS NOT NULL"
 
 
-def stage(columns: Mapping[str, str], before: str | None, cell: str) -> str:
+def stage(columns: Mapping[str, str], before: str | None) -> str:
     """With an OFFSET, SQLite does not copy these expressions into each place that uses them."""
     listed = ",\n".join(f"{sql} AS {name}" for name, sql in columns.items())
     return f"SELECT\n{listed}\n" + (f"FROM ({before})\n" if before else "") + "LIMIT 1 OFFSET 0"

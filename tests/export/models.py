@@ -43,7 +43,7 @@ def random_model(seed, algorithm, conditions, rules=30, classes=("a", "b", "c"),
     # Few distinct points make ties common; the large ones need 64 bits.
     for at, label in enumerate(labels):
         if algorithm == "cmar" and at < rules:
-            points[at, label] = rng.choice([0, 2**-20, 0.25, 0.25, 1500.5])
+            points[at, label] = rng.choice([2**-20, 0.25, 0.25, 1500.5])
         elif algorithm == "scorecard":
             points[at, [label, rng.randrange(len(classes))]] = rng.choices(range(-2, 3), k=2)
     return build(conditions, [*condsets, []], labels, classes, algorithm, points)

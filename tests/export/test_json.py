@@ -30,6 +30,7 @@ def test_round_trip(algorithm, rules):
     model = replace(
         models.random_model(0, algorithm, conditions, rules, [1, 2.0, 2**62, math.inf, "1", "é\0"]),
         columns=(Column("z", "number", cuts=(0.1 + 0.2,), bins=((1, 2), (3, 4))), Column("", None)),
+        rule_ids=np.arange(rules + 1) * 3,
         class_weights=(1.0, 0.5),
         complete_to=(None, 3),
         key=("a", "b"),

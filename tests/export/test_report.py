@@ -64,7 +64,8 @@ def test_without_plotly(monkeypatch):
 def test_a_table_of_100_000_rules(tmp_path):
     model = many_rules(100_000)
     script = """
-        const set = (id, value) => { byId(id).value = value; byId(id).dispatchEvent(new Event("input")); };
+        const set = (id, value) =>
+          Object.assign(byId(id), { value }).dispatchEvent(new Event("input"));
         const state = () => [byId("shown").textContent, byId("rules").rows[1].cells[1].textContent];
         const seen = [state()];
         byId("next").click(); seen.push(state());
@@ -110,7 +111,7 @@ def test_values_stay_text(tmp_path):
           chip: texts(".condition")[0],
           headings: texts("#rules th"),
           hover: texts("#scatter .hovertext")[0],
-          tick: texts("#confusion .xtick")[0],
+          tick: texts("#confusion .xtick").find(Boolean),
           matrix: texts("#confusion .heatmap-label").sort(),
           intervals: texts("#cuts .xtick"),
           tags: texts("img, main b, main a").length,
