@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Iterable
+from typing import Any
 
 
 class DiskcarmError(Exception):
@@ -20,6 +21,10 @@ class GateError(DiskcarmError):
     """A new version was stored, but missed its quality gate and is not current."""
 
     exit_status = 3
+
+    def __init__(self, message: str, model: Any = None) -> None:
+        super().__init__(message)
+        self.model = model
 
 
 class BusyError(DiskcarmError):

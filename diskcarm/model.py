@@ -1,6 +1,6 @@
 """What a run produces, as plain values: columns, conditions, rules and a classifier."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
@@ -110,6 +110,19 @@ class Rules:
     @property
     def length(self) -> Array:
         return np.asarray((self.items != NO_ITEM).sum(axis=1))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Rules"]) -> "Rules":
+        """One after another, padded to the longest."""
+        ends = np.cumsum([0, *map(len, parts)])
+        longest = max((part.items.shape[1] for part in parts), default=1)
+        items = np.full((ends[-1], longest), NO_ITEM, np.int32)
+        counts = np.empty((3, ends[-1]), np.int64)
+        for part, first, stop in zip(parts, ends, ends[1:], strict=False):
+            items[first:stop, : part.items.shape[1]] = part.items
+            for row, figures in zip(counts, (part.label, part.cases, part.correct), strict=True):
+                row[first:stop] = figures
+        return cls(items, counts[0].astype(np.int32), counts[1], counts[2])
 
     def take(self, index: Array) -> "Rules":
         return Rules(self.items[index], self.label[index], self.cases[index], self.correct[index])

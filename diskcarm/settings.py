@@ -36,7 +36,7 @@ PAPER_CBA = {"max_candidates": 80_000, "prune": "pessimistic"}
 
 
 def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
+    return "--class" if name == "classes" else "--" + name.replace("_", "-")
 
 
 @dataclass(frozen=True)
@@ -181,6 +181,16 @@ class Resources:
     scheduler: str | None = None
     block_rows: int | None = None
     """The most rows in a block, where the memory budget should not decide."""
+
+    @property
+    def spare(self) -> int:
+        """Bytes left for data once Python and the libraries are loaded."""
+        return max(self.memory - 224 * 2**20, 32 * 2**20)
+
+    @property
+    def workers(self) -> int:
+        """As many of the threads as the memory can feed."""
+        return max(1, min(self.threads, self.spare // (32 * 2**20)))
 
     @classmethod
     def of(cls, **options: Any) -> "Resources":

@@ -1,0 +1,91 @@
+"""`evaluate`."""
+
+from dataclasses import replace
+from typing import Any
+
+from diskcarm.api.gate import checked_seed, holdout_of
+from diskcarm.api.job import Job, PathLike
+from diskcarm.api.learning import MINING_ONLY, refuse_options, scanned, steady_columns
+from diskcarm.cases.groups import MAX_FOLDS
+from diskcarm.cases.table import scan
+from diskcarm.errors import InputError
+from diskcarm.evaluation import methods
+from diskcarm.model import Model
+from diskcarm.results import Evaluation
+from diskcarm.settings import Settings, flag, whole_number
+
+
+def evaluate(
+    source: Any,
+    *,
+    target: str | None = None,
+    table: str | None = None,
+    query: str | None = None,
+    name: str | Model | None = None,
+    version: int | None = None,
+    store: PathLike | None = None,
+    folds: int | None = None,
+    holdout: float | str | None = None,
+    seed: int = 0,
+    cuts_from: str | Model | None = None,
+    save: bool = False,
+    **options: Any,
+) -> Evaluation:
+    """Estimate how well `fit` would predict `target`, or test the model `name` on labelled rows.
+
+    With a `target`, this is stratified cross-validation in 10 `folds`, or one `holdout` share,
+    under `fit`'s options. Without, it tests a stored model. With `save`, the result is stored
+    beside the model.
+    """
+    job = Job.open("evaluate", source, table, query, store, options)
+    refuse_options(job, MINING_ONLY, "is for mine, since a classifier needs all rules")
+    if save:
+        job.needed_store().check_writable()
+    if target is None:
+        learning = {"folds": folds, "holdout": holdout, "cuts_from": cuts_from}
+        defaults = vars(Settings())
+        learning |= {
+            key: True for key, value in vars(job.settings).items() if value != defaults[key]
+        }
+        for option in (option for option, value in learning.items() if value is not None):
+            raise InputError(f"{flag(option)} is for learning new models; give a --target too")
+        return _test(job, name, version, save)
+    if isinstance(name, Model) or version is not None or (name and not save):
+        raise InputError("give --target to cross-validate, or --name to test a model; not both")
+    if folds is not None and holdout is not None:
+        raise InputError("give --folds or --holdout, not both")
+    folds = whole_number("folds", 10 if folds is None else folds, 2, MAX_FOLDS)
+    seed, steady = checked_seed(seed), steady_columns(job, cuts_from)
+    split = None if holdout is None else holdout_of(job.source, holdout, seed)
+    job.run.model = name or job.source.name
+    with job.recorded():
+        with scanned(job, target, steady, split) as rows:
+            if split:
+                result = methods.hold_out(rows, seed, steady)[1]
+            else:
+                result = methods.cross_validate(rows, folds, seed, steady)
+        if save:
+            settings = rows.settings.to_dict() | {"target": rows.target}
+            job.needed_store().save_evaluation(result, job.run.model, None, settings)
+        return result
+
+
+def _test(job: Job, name: str | Model | None, version: int | None, save: bool) -> Evaluation:
+    if isinstance(name, Model):
+        model = name
+    elif name is None and not (job.store and job.store.exists()):
+        raise InputError("give --target to cross-validate, or --name and --store to test a model")
+    else:
+        model = job.needed_store().load(name, version, classifier=True, mined=False)
+    if model.classifier is None:
+        raise InputError(f"{model.name!r} is mined rules with no classifier; make one with fit")
+    job.run.model, job.run.version = model.name, model.version or None
+    nothing_else = replace(job.settings, columns=(model.target,))
+    arguments = nothing_else, job.resources, job.meter
+    with job.recorded():
+        with scan(job.source, model.target, *arguments, also=model.inputs) as rows:
+            job.run.rows = rows.census.rows
+            result = methods.test(model, rows.cases())
+        if save:
+            job.needed_store().save_evaluation(result, model.name, model.version)
+        return result

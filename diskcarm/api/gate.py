@@ -1,0 +1,69 @@
+"""The quality gate: whether a new version is good enough to become current."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+from diskcarm.cases.groups import NEW_TO_BOTH, Holdout
+from diskcarm.cases.table import Table
+from diskcarm.errors import InputError
+from diskcarm.evaluation.methods import test
+from diskcarm.model import Model
+from diskcarm.results import Evaluation
+from diskcarm.settings import share, whole_number
+from diskcarm.sources.source import ROW_ID, Source
+
+GATE_HOLDOUT = Fraction(1, 10)
+"""Held out when a gate is asked for without a share."""
+
+
+def checked_seed(seed: Any) -> int:
+    return whole_number("seed", seed, 0, 2**32 - 1)
+
+
+def holdout_of(source: Source, asked: Any, seed: int, rival: Model | None = None) -> Holdout:
+    part = share("holdout", asked)
+    if part == 1:
+        raise InputError("--holdout is 100%, which leaves nothing to learn from; give less")
+    earlier = None
+    if rival:
+        then = rival.settings
+        key = rival.key or (ROW_ID,)
+        earlier = Holdout(
+            then.get("holdout") or 0, then.get("seed", 0), key, None, then.get("last_key")
+        )
+    return Holdout(float(part), seed, source.key or (ROW_ID,), earlier)
+
+
+@dataclass(frozen=True)
+class Gate:
+    min_accuracy: Fraction | None
+    rival: Model | None
+    """The current version, which the new one must match."""
+
+    def failures(self, model: Model, held_out: Evaluation, table: Table) -> Iterator[str]:
+        fold = held_out.folds[0]
+        if self.min_accuracy is not None and fold.correct < self.min_accuracy * fold.cases:
+            yield (
+                f"its accuracy on {fold.cases:,} held-out cases is {fold.accuracy:.2%}, "
+                f"below {float(self.min_accuracy):.2%}"
+            )
+        if self.rival:
+            yield from self._against_rival(model, self.rival, table)
+
+    @staticmethod
+    def _against_rival(model: Model, rival: Model, table: Table) -> Iterator[str]:
+        cases = table.cases((NEW_TO_BOTH,))
+        if not cases.total:
+            yield (
+                f"version {rival.version} may have trained on every held-out row, so the two "
+                "cannot be compared fairly; fit once with --holdout and without --no-worse"
+            )
+            return
+        new, old = (test(version, cases).accuracy for version in (model, rival))
+        if new < old:
+            yield (
+                f"its accuracy is {new:.2%} and that of version {rival.version} is {old:.2%}, "
+                f"on {cases.total:,} cases that neither trained on"
+            )

@@ -1,0 +1,96 @@
+"""What every public function starts from: a source, its store, and the run's record."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, fields, replace
+from pathlib import Path
+from typing import Any
+
+from diskcarm.errors import DiskcarmError, InputError
+from diskcarm.progress import Meter, log
+from diskcarm.settings import Resources, Settings, split_options
+from diskcarm.sources.files.options import ReadOptions, file_stem
+from diskcarm.sources.locate import open_source
+from diskcarm.sources.source import Source
+from diskcarm.sources.sqlite import SqliteSource
+from diskcarm.store.runs import Run
+from diskcarm.store.store import Store
+
+PathLike = str | os.PathLike[str]
+
+
+@dataclass
+class Job:
+    source: Source
+    store: Store | None
+    """None for a frame or another database, unless the caller names one."""
+    settings: Settings
+    resources: Resources
+    reading: ReadOptions
+    run: Run
+    meter: Meter = field(default_factory=Meter)
+
+    @classmethod
+    def open(
+        cls,
+        command: str,
+        source: Any,
+        table: str | None,
+        query: str | None,
+        store: PathLike | None,
+        options: Mapping[str, Any],
+    ) -> "Job":
+        """Check the options and find the source. Nothing is read or written yet."""
+        run = Run(command)
+        of_files = {option.name for option in fields(ReadOptions)}
+        given = {name: value for name, value in options.items() if value is not None}
+        reading = ReadOptions(**{name: given[name] for name in given.keys() & of_files})
+        of_files.remove("categorical")  # it matters to both reading and learning
+        settings, resources = split_options({name: given[name] for name in given.keys() - of_files})
+        found = open_source(source, table=table, query=query, wait=resources.wait, reading=reading)
+        path = Path(store).expanduser() if store is not None else _default_store(found)
+        if not resources.scratch and not resources.scheduler:
+            from diskcarm.cases.scratch import default_folder
+
+            resources = replace(resources, scratch=default_folder(path and path.resolve().parent))
+        return cls(found, path and Store(path, resources.wait), settings, resources, reading, run)
+
+    def needed_store(self) -> Store:
+        if self.store is None:
+            raise InputError(
+                f"{self.source.description} cannot hold models; name a SQLite file with --store"
+            )
+        return self.store
+
+    @contextmanager
+    def recorded(self) -> Iterator[None]:
+        """Enter the job in `carm_runs`. A refused call leaves no trace, and makes no store."""
+        try:
+            yield
+        except BaseException as error:
+            if self.store and (self.run.run_id or not isinstance(error, InputError)):
+                with suppress(DiskcarmError):  # the job's own error is the one to report
+                    if self.store.exists():
+                        self._finish(Store(self.store.path, wait=1), error)
+            raise
+        try:
+            if self.store and self.store.exists():
+                self._finish(self.store, None)
+        except DiskcarmError as error:
+            log.debug("the job is done, but is not in carm_runs: %s", error)
+
+    def _finish(self, store: Store, error: BaseException | None) -> None:
+        self.run.passes, self.run.seconds = self.meter.passes, self.meter.seconds
+        store.finish_run(self.run, error)
+
+
+def data_file(source: Source) -> PathLike | None:
+    """The path of a source that is one data file."""
+    return getattr(source, "path", None) if hasattr(source, "reading") else None
+
+
+def _default_store(source: Source) -> Path | None:
+    if isinstance(source, SqliteSource):
+        return source.path
+    return Path(file_stem(str(path)) + ".db") if (path := data_file(source)) else None

@@ -1,0 +1,192 @@
+"""From column blocks to bitmaps: the one place where conditions meet many cells."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+
+from diskcarm.cases import keys
+from diskcarm.cases.bitmaps import Bitmaps
+from diskcarm.cases.groups import NO_CASE, TARGETS, Selection
+from diskcarm.cases.passes import Pass, Shard, Total
+from diskcarm.cases.reading import Reading
+from diskcarm.cases.scan import stripe_of
+from diskcarm.cases.table import Cases
+from diskcarm.jit import kernel
+from diskcarm.model import Array, Condition, Kind
+from diskcarm.sources.cells import MAX_BLOCK_ROWS
+
+BITMAPS = "bitmaps"
+"""The shelf of the training cases."""
+
+BLOCK_BYTES = 8 * 2**20
+"""The size of a block of bitmaps, past which it holds fewer cases."""
+
+
+class ColumnEncoder:
+    """The conditions on one column, as a lookup from a value's key to the items that it has.
+
+    The keys that the conditions mention, with MISSING first, split all keys into atoms: atom
+    `2i + 1` is mentioned key `i` itself, and atom `2i` is what lies just below it.
+    """
+
+    def __init__(self, column: str, kind: Kind, conditions: dict[int, Condition]) -> None:
+        self.column, self.kind = column, kind
+        named = {
+            value
+            for condition in conditions.values()
+            for value in (*condition.values, condition.low, condition.high)
+            if value is not None
+        }
+        listed: list[Any] = list(named)
+        ordered = kind in ("number", "date")
+        found = keys.number_keys(np.array(listed, float)) if ordered else keys.text_keys(listed)
+        self._keys, ranks = np.unique(np.append(found, keys.MISSING), return_inverse=True)
+        atom_of = dict(zip(listed, (2 * ranks + 1).tolist(), strict=False))
+        atoms = 2 * len(self._keys) + 1
+        items: list[list[int]] = [[] for _ in range(atoms)]
+        for item, condition in conditions.items():
+            for atom in self._atoms(condition, atom_of, atoms):
+                items[atom].append(item)
+        self._starts = np.cumsum([0, *map(len, items)])
+        self._items = np.array([item for some in items for item in some], np.int64)
+
+    @staticmethod
+    def _atoms(condition: Condition, atom_of: dict[Any, int], atoms: int) -> Sequence[int]:
+        named = [atom_of[value] for value in condition.values]
+        match condition.operator:
+            case "missing":
+                return [1]
+            case "interval":
+                return range(
+                    atom_of.get(condition.low, 1) + 1, atom_of.get(condition.high, atoms - 1) + 1
+                )
+            case "!=":
+                return [atom for atom in range(2, atoms) if atom not in named]
+        return named
+
+    def write(self, column: Reading, places: Array, bitmaps: Bitmaps) -> None:
+        """Set each row's bit, at its place, in the items that it has. Place -1 skips a row."""
+        members = column.members(self.kind)
+        entries = np.arange(len(members.keys)) if members.entries is None else members.entries
+        atoms = np.empty(len(entries), np.int64)
+        firsts = np.zeros(len(column.forms) + 1, np.int64)
+        items = np.empty(_look_up(members.keys, self._keys, self._starts, atoms) + 1, np.int64)
+        _list_items(entries, atoms, self._starts, self._items, firsts, items)
+        _set_bits(column.cells.codes, places, firsts, items, bitmaps.bits)
+
+
+@kernel
+def _look_up(found: Array, mentioned: Array, starts: Array, atoms: Array) -> int:
+    """Fill `atoms`, and return how many items they have in all."""
+    total = 0
+    for member in range(len(found)):
+        last, left = 0, len(mentioned)  # a binary search with no branch to mispredict
+        while left > 1:
+            half = left >> 1
+            last += half * (mentioned[last + half] <= found[member])
+            left -= half
+        atom = atoms[member] = 2 * last + 1 + (mentioned[last] != found[member])
+        total += starts[atom + 1] - starts[atom]
+    return total
+
+
+@kernel
+def _list_items(
+    entries: Array, atoms: Array, starts: Array, of_atoms: Array, firsts: Array, items: Array
+) -> None:
+    """List the items of entry `e` in `items[firsts[e]:firsts[e + 1]]`."""
+    listed = 0
+    for member in range(len(atoms)):
+        for at in range(starts[atoms[member]], starts[atoms[member] + 1]):
+            items[listed] = of_atoms[at]
+            listed += 1
+        firsts[entries[member] + 1] = listed
+    for entry in range(1, len(firsts)):
+        firsts[entry] = max(firsts[entry], firsts[entry - 1])
+
+
+@kernel
+def _set_bits(codes: Array, places: Array, firsts: Array, items: Array, bits: Array) -> None:
+    for row in range(len(codes)):
+        place = places[row]
+        if place >= 0:
+            at, stop = np.uint64(firsts[codes[row]]), np.uint64(firsts[codes[row] + np.uint64(1)])
+            while at < stop:
+                bits[np.uint64(items[at]), np.uint64(place >> 6)] |= 1 << (place & 63)
+                at += np.uint64(1)
+
+
+def column_encoders(conditions: Sequence[Condition]) -> list[ColumnEncoder]:
+    """Item `i` is `conditions[i]`."""
+    by_column: defaultdict[tuple[str, Kind], dict[int, Condition]] = defaultdict(dict)
+    for item, condition in enumerate(conditions):
+        by_column[condition.column, condition.kind][item] = condition
+    return [ColumnEncoder(*column, some) for column, some in by_column.items()]
+
+
+class EncodingPass(Pass[Total]):
+    """A pass over cases that are encoded on the way, from the spilled columns."""
+
+    def __init__(self, cases: Cases, conditions: Sequence[Condition], consume: bool = False):
+        self.selection: Selection = cases.selection
+        self.classes, self.items, self.consume = len(cases.classes), len(conditions), consume
+        placed = [
+            (cases.table.places[encoder.column], encoder) for encoder in column_encoders(conditions)
+        ]
+        self.encoders = sorted(placed, key=lambda pair: pair[0])
+
+    def blocks(self, shard: Shard) -> Iterator[tuple[list[int], int]]:
+        """Runs of column blocks, which are short in a wide table, make one block of bitmaps."""
+        most = min(
+            shard.resources.block_rows or MAX_BLOCK_ROWS, BLOCK_BYTES * 8 // (self.items + 1)
+        )
+        run: list[int] = []
+        total = 0
+        for block, rows in shard.scratch.cursor(TARGETS):
+            if run and total + rows > most:
+                yield run, total
+                run, total = [], 0
+            run.append(block)
+            total += rows
+        if run:
+            yield run, total
+
+    def encode(self, run: list[int], shard: Shard) -> Bitmaps:
+        parts = [self.selection.labels(shard.scratch, block) for block in run]
+        labels = np.concatenate(parts)
+        sizes = np.bincount(labels - NO_CASE, minlength=self.classes + 1)
+        bitmaps = Bitmaps.blank(self.items, sizes[1:])
+        places = np.full(len(labels), -1)
+        places[np.argsort(labels.astype(np.int16), kind="stable")[sizes[0] :]] = bitmaps.places
+        by_block = np.split(places, np.cumsum([len(part) for part in parts[:-1]], dtype=int))
+        for shelf, group in groupby(self.encoders, lambda pair: stripe_of(pair[0])[0]):
+            encoders = list(group)
+            for block, block_places in zip(run, by_block, strict=True):
+                stripe = shard.scratch.get(shelf, block, self.consume)
+                for at, encoder in encoders:
+                    encoder.write(stripe[stripe_of(at)[1]], block_places, bitmaps)
+        return bitmaps
+
+
+class _Encode(EncodingPass[Counter[Any]]):
+    writes = True
+
+    def streams(self, shard: Shard) -> Any:
+        shard.scratch.clear(BITMAPS)
+        return super().streams(shard)
+
+    def start(self) -> Counter[Any]:
+        return Counter()
+
+    def visit(self, total: Counter[Any], block: list[int], shard: Shard) -> None:
+        bitmaps = self.encode(block, shard)
+        if bitmaps.cases:
+            shard.scratch.put(BITMAPS, block[0], bitmaps.cases, bitmaps)
+
+
+def encode(cases: Cases, conditions: Sequence[Condition], consume: bool) -> None:
+    """Put the cases on the shelf BITMAPS. If they `consume` the columns, they reuse their disk."""
+    cases.table.run(_Encode(cases, conditions, consume), "encoding cases")

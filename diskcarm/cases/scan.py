@@ -1,0 +1,88 @@
+"""The one pass over the user's table, which spills it to scratch as column blocks."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from diskcarm.cases.census import Census
+from diskcarm.cases.groups import GROUPS, TARGETS, Holdout
+from diskcarm.cases.passes import Pass, Shard
+from diskcarm.cases.reading import Reading
+from diskcarm.errors import InputError
+from diskcarm.settings import MAX_CLASSES
+from diskcarm.sources.cells import MAX_BLOCK_ROWS
+from diskcarm.sources.source import Block
+
+STRIPE = 8
+"""Columns spilled together. A wide table is summarised a stripe at a time."""
+
+SCAN_BYTES = 60
+"""What a cell costs, at worst, on its way from the source to scratch."""
+
+
+def stripe_of(column: int) -> tuple[str, int]:
+    """The shelf that holds a column, and its place in each block there."""
+    return f"stripe{column // STRIPE}", column % STRIPE
+
+
+@contextmanager
+def numbered_blocks(
+    shard: Shard, columns: list[str], most_rows: int = MAX_BLOCK_ROWS
+) -> Iterator[list[Iterator[tuple[Any, int]]]]:
+    """A stream of (number, block) for each thread. Numbers ascend in source order."""
+    resources = shard.resources
+    fitting = resources.spare // (resources.workers * len(columns) * SCAN_BYTES)
+    block_rows = min(resources.block_rows or max(fitting, 64), most_rows)
+
+    def numbered(part: int, blocks: Iterator[Block]) -> Iterator[tuple[Any, int]]:
+        for number, block in enumerate(blocks, shard.number << 44 | part << 32):
+            yield (number, block), len(block[0].codes)
+
+    with shard.source.scan(columns, block_rows, resources.workers) as parts:
+        yield [numbered(part, blocks) for part, blocks in enumerate(parts)]
+
+
+@dataclass
+class Scan(Pass[Census]):
+    target: str
+    columns: list[str]
+    holdout: Holdout | None
+    writes = True
+
+    def streams(self, shard: Shard) -> Any:
+        key = self.holdout.key if self.holdout else ()
+        return numbered_blocks(shard, [self.target, *self.columns, *key])
+
+    def start(self) -> Census:
+        return Census.empty(len(self.columns))
+
+    def visit(self, total: Census, block: tuple[int, Block], shard: Shard) -> None:
+        number, (target, *others) = block
+        columns, key = others[: len(self.columns)], others[len(self.columns) :]
+        rows = len(target.codes)
+        total.rows += rows
+        categories = total.note_target(target)
+        check_class_count(self.target, len(total.classes))
+        codes = target.codes.astype(np.min_scalar_type(len(categories)))
+        shard.scratch.put(TARGETS, number, rows, (codes, categories))
+        labelled = np.array([name is not None for name in categories], np.uint8).take(codes)
+        for first in range(0, len(columns), STRIPE):
+            stripe = [Reading.of(cells) for cells in columns[first : first + STRIPE]]
+            for at, column in enumerate(stripe, first):
+                total.note_column(at, column, labelled)
+            shard.scratch.put(stripe_of(first)[0], number, rows, stripe)
+        if self.holdout:
+            groups, last_key = self.holdout.deal(key)
+            total.note_last_key(last_key)
+            shard.scratch.put(GROUPS, number, rows, groups)
+
+
+def check_class_count(target: str, classes: int) -> None:
+    if classes > MAX_CLASSES:
+        raise InputError(
+            f"the target {target!r} has over {MAX_CLASSES:,} different values, so it looks "
+            "continuous or like an id; choose another column, or group its values with --query"
+        )

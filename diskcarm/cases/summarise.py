@@ -1,0 +1,133 @@
+"""The passes that summarise columns, as many at a time as memory allows."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import groupby
+from typing import Self
+
+import numpy as np
+
+from diskcarm.cases.census import ENTRIES
+from diskcarm.cases.groups import NO_CASE, Selection
+from diskcarm.cases.passes import Pass, Shard
+from diskcarm.cases.reading import Members
+from diskcarm.cases.scan import stripe_of
+from diskcarm.cases.summaries import (
+    EXACT_PAIRS,
+    EXACT_VALUES,
+    CategorySummary,
+    NumberSummary,
+    Summary,
+)
+from diskcarm.cases.table import Cases
+from diskcarm.cases.tally import entry_counts
+from diskcarm.model import Array, Column
+
+PAIR_BYTES = 80
+"""A pair's slot at the lowest load, and its share of the copies made while merging."""
+
+
+@dataclass
+class Summaries:
+    by_column: dict[int, Summary]
+
+    def __iadd__(self, other: Self) -> Self:
+        for at, summary in self.by_column.items():
+            summary += other.by_column[at]  # type: ignore[operator,arg-type]
+        return self
+
+
+@dataclass
+class Summarise(Pass[Summaries]):
+    """Summarise some columns of one stripe."""
+
+    shelf: str
+    columns: dict[int, Column]
+    selection: Selection
+    class_cases: Array
+    min_counts: Array
+    most_pairs: int
+    only: dict[int, Array]
+
+    def start(self) -> Summaries:
+        limits = self.class_cases, self.min_counts, self.most_pairs
+        return Summaries(
+            {
+                at: CategorySummary(column.name, *limits, self.only.get(at))
+                if column.categorical
+                else NumberSummary()
+                for at, column in self.columns.items()
+            }
+        )
+
+    def visit(self, total: Summaries, block: int, shard: Shard) -> None:
+        classes = len(self.class_cases)
+        row_labels = self.selection.labels(shard.scratch, block)
+        seen = np.bincount(row_labels - NO_CASE, minlength=classes + 1)[1:]
+        stripe = shard.scratch.get(self.shelf, block)
+        for at, summary in total.by_column.items():
+            column = stripe[stripe_of(at)[1]]
+            members = column.members(self.columns[at].kind)
+            pairs = entry_counts(column.cells.codes, row_labels, len(column.forms), classes)
+            places, labels, counts = _by_member(members, *pairs)
+            if isinstance(summary, NumberSummary):
+                summary.add(members.keys[places], labels, counts)
+            else:
+                summary.add(members, places, labels, counts, seen)
+
+
+def _by_member(
+    members: Members, entries: Array, labels: Array, counts: Array
+) -> tuple[Array, Array, Array]:
+    """Repeat each entry's count for each of its members."""
+    if members.entries is None:
+        return entries, labels, counts
+    sizes = np.bincount(members.entries, minlength=entries.max(initial=0) + 1)
+    firsts, sizes = (np.cumsum(sizes) - sizes)[entries], sizes[entries]
+    places = np.repeat(firsts - (np.cumsum(sizes) - sizes), sizes) + np.arange(sizes.sum())
+    return places, np.repeat(labels, sizes), np.repeat(counts, sizes)
+
+
+def summarise(cases: Cases, min_counts: Array) -> Iterator[list[tuple[Column, Summary]]]:
+    """Summaries of the columns in use, a batch at a time so that each can be let go.
+
+    A category is sure to be counted, exactly, if it has `min_counts` cases of some class.
+    """
+    table = cases.table
+    room = table.resources.spare // (table.resources.workers + 1) // PAIR_BYTES
+    for shelf, batch in _batches(cases, room):
+        limits = cases.class_cases, min_counts, room // len(batch)
+        work = Summarise(shelf, batch, cases.selection, *limits, only={})
+        share = len(batch) / len(table.columns)
+        found = table.run(work, "summarising columns", share=share).by_column
+        again = {
+            at: summary.survivors()
+            for at, summary in found.items()
+            if isinstance(summary, CategorySummary) and summary.overflowed
+        }
+        if again:
+            work = replace(work, columns={at: batch[at] for at in again}, only=again)
+            share = len(again) / len(table.columns)
+            found |= table.run(work, "counting frequent values", share=share).by_column
+        for summary in found.values():
+            if isinstance(summary, NumberSummary):
+                summary.settle()
+        yield [(batch[at], summary) for at, summary in found.items()]
+
+
+def _batches(cases: Cases, room: int) -> Iterator[tuple[str, dict[int, Column]]]:
+    table = cases.table
+    used = [(at, column) for at, column in enumerate(table.columns) if column.kind]
+    for shelf, stripe in groupby(used, lambda pair: stripe_of(pair[0])[0]):
+        batch: dict[int, Column] = {}
+        pairs = 0
+        for at, column in stripe:
+            distinct = min(int(table.census.figures[at, ENTRIES]), EXACT_VALUES)
+            most = min(distinct * len(cases.classes), cases.total, EXACT_PAIRS)
+            # Rare categories pile up between two rounds of forgetting.
+            most = room if column.kind == "items" else most
+            if batch and pairs + most > room:
+                yield shelf, batch
+                batch, pairs = {}, 0
+            batch[at], pairs = column, pairs + most
+        yield shelf, batch

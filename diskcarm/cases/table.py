@@ -1,0 +1,147 @@
+"""A source after its one scan, and the sets of cases that can be drawn from it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+
+from diskcarm.cases import roles
+from diskcarm.cases.census import Census
+from diskcarm.cases.groups import CountClasses, DealFolds, Holdout, Selection
+from diskcarm.cases.passes import Pass, Runner, Shard, Total
+from diskcarm.cases.scan import Scan
+from diskcarm.cases.scratch import check_room, default_folder
+from diskcarm.errors import find_name
+from diskcarm.model import Array, Column
+from diskcarm.progress import Meter, rows_bar
+from diskcarm.settings import Resources, Settings
+from diskcarm.sources.source import Source
+from diskcarm.values import Label
+
+
+@dataclass
+class Table:
+    """The rows of one snapshot, in scratch. The source is not read again."""
+
+    source: Source
+    target: str
+    settings: Settings
+    """With column names spelt as in the source."""
+    resources: Resources
+    runner: Runner
+    meter: Meter
+    census: Census
+    columns: list[Column]
+    """The role of each scanned column."""
+    places: dict[str, int]
+    """Where in `columns` each is, also as an earlier model spells it."""
+    unread: list[Column]
+    classes: dict[str, Label]
+    """In order, by category."""
+
+    def run(self, work: Pass[Total], what: str, rows: int = 0, share: float = 1.0) -> Total:
+        """Make a pass. It counts as `share` of one if it visits all `rows`, by default every row."""
+        rows = rows or self.census.rows
+        visits: list[int] = []
+        with rows_bar(what, rows) as advance:
+
+            def note(visited: int) -> None:
+                visits.append(visited)
+                advance(visited)
+
+            total = self.runner.run(work, note)
+        self.meter.passes[self.meter.current] += share * sum(visits) / rows
+        return total
+
+    def cases(self, groups: tuple[int, ...] | None = None) -> "Cases":
+        """The labelled rows of some groups, or all. Their classes are those that occur."""
+        counts = np.array([self.census.classes[name] for name in self.classes])
+        if groups is not None:
+            work = CountClasses(_selection(list(self.classes), groups))
+            found = self.run(work, "counting classes", share=0)
+            counts = np.array([found[None, label] for label in range(len(counts))])
+        present = [name for name, count in zip(self.classes, counts, strict=True) if count]
+        classes = tuple(self.classes[name] for name in present)
+        return Cases(self, _selection(present, groups), classes, counts[counts > 0])
+
+    def deal_folds(self, folds: int, seed: int) -> None:
+        """Put each labelled row in one of the groups 0 to `folds` - 1, evenly within its class."""
+        everything = _selection(list(self.classes), None)
+        counts = self.run(CountClasses(everything, by_block=True), "counting classes", share=0)
+        before, running = {}, np.zeros(len(self.classes), np.int64)
+        for block in sorted({block for block, _ in counts}):
+            before[block] = running
+            running = running + [counts[block, label] for label in range(len(running))]
+        self.run(DealFolds(everything, folds, seed, before, running), "dealing folds", share=0)
+
+
+def _selection(categories: list[str], groups: tuple[int, ...] | None) -> Selection:
+    return Selection({name: label for label, name in enumerate(categories)}, groups)
+
+
+@dataclass(frozen=True)
+class Cases:
+    """Some labelled rows of a table, to learn from or to test on."""
+
+    table: Table
+    selection: Selection
+    classes: tuple[Label, ...]
+    class_cases: Array
+
+    @property
+    def total(self) -> int:
+        return int(self.class_cases.sum())
+
+
+def open_runner(source: Source, resources: Resources) -> Runner:
+    if resources.scheduler:
+        from diskcarm.cases.cluster import Cluster
+
+        return Cluster(source, resources)
+    return Shard(source, resources)
+
+
+@contextmanager
+def scan(
+    source: Source,
+    target: str,
+    settings: Settings,
+    resources: Resources,
+    meter: Meter,
+    holdout: Holdout | None = None,
+    steady: Mapping[str, Column] | None = None,
+    also: Sequence[str] = (),
+) -> Iterator[Table]:
+    """Read the source once. Columns keep the roles that they have in `steady`.
+
+    The columns in `also` are read for an earlier model's sake, even if this run leaves them out.
+    """
+    target, settings = roles.resolve_names(source, target, settings)
+    unread = roles.unread_columns(source, target, settings)
+    spelling = {
+        name: find_name(name, source.columns, "column", source.description) for name in also
+    }
+    skipped = {target, *unread} - set(spelling.values())
+    names = [name for name in source.columns if name not in skipped]
+    rows = source.estimate_rows()
+    if not resources.scheduler:
+        check_room(default_folder(resources.scratch), (rows or 0) * (len(names) + 1))
+    with closing(open_runner(source, resources)) as runner:
+        with meter.stage("scan"), rows_bar(f"reading {source.description}", rows) as advance:
+            census = runner.run(Scan(target, names, holdout), advance)
+        meter.passes["scan"] += 1
+        yield Table(
+            source,
+            target,
+            settings,
+            resources,
+            runner,
+            meter,
+            census,
+            columns=roles.decide_roles(names, census, settings, steady or {}, unread),
+            places={name: at for at, name in enumerate(names)}
+            | {name: names.index(spelt) for name, spelt in spelling.items()},
+            unread=[Column(name, None, left_out=reason) for name, reason in unread.items()],
+            classes=roles.find_classes(census, target, source),
+        )

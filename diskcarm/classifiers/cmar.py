@@ -1,0 +1,59 @@
+"""CMAR (Li, Han and Pei, ICDM 2001): significant rules, database cover, and a weighted vote."""
+
+import math
+from dataclasses import replace
+from fractions import Fraction
+from statistics import NormalDist
+
+import numpy as np
+
+from diskcarm import measures
+from diskcarm.cases.table import Cases
+from diskcarm.classifiers.assembly import Built, assemble
+from diskcarm.classifiers.coverage import cover
+from diskcarm.classifiers.scoring import training_confusion
+from diskcarm.mining.ruleitems import Ruleitems
+from diskcarm.model import Array
+from diskcarm.settings import Settings
+
+
+def critical_value(significance: Fraction) -> float:
+    """Of chi-squared with one degree of freedom: 3.8415 at 5%."""
+    return NormalDist().inv_cdf(float(significance / 2)) ** 2
+
+
+def contingency(
+    found: Ruleitems, class_cases: Array, weights: Array
+) -> tuple[Array, Array, Array, float]:
+    """The arguments of the chi-squared measures. Class weights are scaled to a mean of 1."""
+    total, label = int(class_cases.sum()), found.rules.label
+    scale = total / int((class_cases * weights).sum())
+    members = (class_cases * weights)[label]
+    return found.mass * scale, found.rules.correct * weights[label] * scale, members * scale, total
+
+
+def significant(found: Ruleitems, cases: Cases, weights: Array, significance: Fraction) -> Array:
+    """Which rules are positively correlated with their class, beyond chance."""
+    matched, correct, members, total = table = contingency(found, cases.class_cases, weights)
+    positive = correct * total > matched * members
+    return np.asarray(positive & (measures.chi_squared(*table) > critical_value(significance)))
+
+
+def build_cmar(cases: Cases, found: Ruleitems, weights: Array, settings: Settings) -> Built:
+    meter = cases.table.meter
+    with meter.stage("build"):
+        coverage = cover(cases, found.rules, settings.min_cover + 1, settings.cover_by == "any")
+    mined, classifier = assemble(cases, found.rules, coverage, weights)
+    kept = found.take(coverage.kept)
+    votes = measures.weighted_chi_squared(*contingency(kept, cases.class_cases, weights))
+    points = np.zeros(classifier.counts.shape)
+    points[np.arange(len(kept)), kept.rules.label] = on_one_grid(votes)
+    classifier = replace(classifier, points=points)
+    with meter.stage("vote"):
+        return Built(mined, classifier, training_confusion(cases, "cmar", mined, classifier))
+
+
+def on_one_grid(votes: Array) -> Array:
+    """Round votes, each to at least one unit, so that any sum of them is exact in a float."""
+    unit = 2.0 ** (math.frexp(float(votes.sum()))[1] - 52)
+    return np.asarray(np.maximum(np.rint(votes / unit), 1) * unit)

@@ -1,0 +1,119 @@
+"""From cases to a model: the stages of `fit` and `mine`, in order."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+
+from diskcarm.cases.encode import encode
+from diskcarm.cases.items import Items, learn_items
+from diskcarm.cases.table import Cases
+from diskcarm.classifiers import advice
+from diskcarm.classifiers.cba import build_cba
+from diskcarm.classifiers.cmar import build_cmar, significant
+from diskcarm.classifiers.scoring import with_used_conditions
+from diskcarm.mining.miner import Mined, mine
+from diskcarm.mining.thresholds import Thresholds
+from diskcarm.model import Classifier, Column, Condition, Model, Rules
+from diskcarm.settings import Settings
+
+FIRST_TOP_SUPPORT = Fraction(1, 4)
+
+
+def fit_classifier(cases: Cases, steady: Mapping[str, Column], last_use: bool) -> Model:
+    """`steady` columns keep their cuts. On the `last_use` of a table, its columns are let go."""
+    settings = cases.table.settings
+    thresholds = Thresholds.of(cases, settings)
+    one_class = settings.algorithm == "cba"
+    items, mined = _mine(cases, thresholds, settings, steady, one_class, last_use)
+    if settings.algorithm == "cba":
+        built = build_cba(cases, mined.found.rules, thresholds.weights, settings.builder)
+    else:
+        keep = significant(mined.found, cases, thresholds.weights, settings.significance)
+        built = build_cmar(cases, mined.found.take(keep), thresholds.weights, settings)
+    model = _model(cases, items.columns, items.conditions, built.mined, built.classifier)
+    weights = thresholds.weights / thresholds.weights.min()
+    model = replace(
+        model,
+        class_weights=tuple(weights.tolist()) if thresholds.weighted else None,
+        training_errors=cases.total - int(built.confusion.trace()),
+        complete_to=mined.complete_to,
+    )
+    warnings = *advice.about(model, items, mined), *advice.never_predicted(model, built.confusion)
+    return replace(model, warnings=warnings)
+
+
+def mine_rules(cases: Cases, steady: Mapping[str, Column], support_given: bool) -> Model:
+    """Rules with no classifier. For the `top` rules, support falls until there are enough."""
+    settings = cases.table.settings
+    floor = settings.min_support if support_given else Fraction(1, cases.total)
+    if settings.top:
+        settings = replace(settings, min_support=max(FIRST_TOP_SUPPORT, floor))
+    # Below 50%, a rare class's rule would hide behind the common class of its condset.
+    one_class = settings.min_confidence >= Fraction(1, 2) and settings.algorithm == "cba"
+    while True:
+        thresholds = Thresholds.of(cases, settings)
+        items, mined = _mine(cases, thresholds, settings, steady, one_class, not settings.top)
+        rules = mined.found.rules
+        if settings.algorithm == "cmar":
+            rules = rules.take(
+                significant(mined.found, cases, thresholds.weights, settings.significance)
+            )
+        if not settings.top or len(rules) >= settings.top or settings.min_support <= floor:
+            break
+        settings = replace(settings, min_support=max(settings.min_support / 4, floor))
+    if settings.top:
+        whole = cases.total if settings.support_of == "all" else cases.class_cases[rules.label]
+        rules = rules.take(
+            np.sort(np.argsort(-rules.correct / whole, kind="stable")[: settings.top])
+        )
+    model = _model(cases, items.columns, items.conditions, rules, None)
+    model = replace(model, settings=settings.to_dict(), complete_to=mined.complete_to)
+    return replace(model, warnings=advice.about(model, items, mined))
+
+
+def _mine(
+    cases: Cases,
+    thresholds: Thresholds,
+    settings: Settings,
+    steady: Mapping[str, Column],
+    one_class: bool,
+    last_use: bool,
+) -> tuple[Items, Mined]:
+    meter = cases.table.meter
+    with meter.stage("discretise"):
+        items = learn_items(cases, thresholds.min_counts, steady)
+    with meter.stage("encode"):
+        encode(cases, items.conditions, consume=last_use)
+    with meter.stage("mine"):
+        return items, mine(cases, items, thresholds, settings, one_class)
+
+
+def _model(
+    cases: Cases,
+    learnt: list[Column],
+    conditions: list[Condition],
+    rules: Rules,
+    classifier: Classifier | None,
+) -> Model:
+    table = cases.table
+    columns = {column.name: column for column in (*table.unread, *table.columns, *learnt)}
+    rules, conditions = with_used_conditions(rules, conditions)
+    labelled = sum(table.census.classes[name] for name in table.classes)
+    return Model(
+        name=table.source.name,
+        algorithm=table.settings.algorithm if classifier else "rules",
+        target=table.target,
+        classes=cases.classes,
+        class_cases=tuple(cases.class_cases.tolist()),
+        columns=tuple(columns[name] for name in sorted(columns)),
+        conditions=tuple(conditions),
+        mined=rules,
+        classifier=classifier,
+        settings=table.settings.to_dict(),
+        table=getattr(table.source, "table", None),
+        query=getattr(table.source, "query", None),
+        key=table.source.key,
+        skipped=table.census.rows - labelled,
+    )

@@ -1,0 +1,152 @@
+"""Kernels that take a list of rules down a block of cases."""
+
+import numpy as np
+
+from diskcarm.cases.bitmaps import Bitmaps, aligned, set_bits
+from diskcarm.cases.words import LANES, intersect, lowest_bit
+from diskcarm.jit import kernel
+from diskcarm.model import Array
+
+NO_RULE = -1
+ANY_CLASS = -1
+
+WORTH_PACKING = 16
+"""Rules per item still to come, from which dropping the finished cases repays the copy."""
+
+
+def first_matches(
+    bitmaps: Bitmaps,
+    items: Array,
+    depth: int = 1,
+    only: Array | None = None,
+    among: Array | None = None,
+) -> Array:
+    """int32 [depth, case]: the first `depth` rules that match each case, then NO_RULE.
+
+    A rule whose entry in `only` is a class, not ANY_CLASS, passes over other classes' cases.
+    All rules pass over cases that are not in the bitmap `among`.
+    """
+    taken = np.full((depth, bitmaps.cases), NO_RULE, np.int32)
+    filled = np.zeros(bitmaps.cases, np.uint8)
+    only = np.full(len(items), ANY_CLASS, np.int32) if only is None else only
+    waiting, rule = np.arange(bitmaps.cases, dtype=np.int32), 0
+    while len(waiting):
+        words = bitmaps.bits.shape[1]
+        case_at = np.empty(words * 64, np.int32)
+        case_at[bitmaps.places] = waiting
+        work = aligned(2, words)
+        work[0] = bitmaps.bits[-1] if among is None or rule else among
+        packs = words > 4 * LANES and len(items) - rule > WORTH_PACKING * len(bitmaps.bits)
+        enough = len(waiting) - len(waiting) // 2 * packs
+        block = bitmaps.bits, bitmaps.bounds, work, case_at
+        rule = _take(*block, items, only, rule, enough, taken, filled)
+        if rule == len(items) or not packs:
+            break
+        waiting, bitmaps = case_at[set_bits(work[0])], bitmaps.keep(work[0])
+    return taken
+
+
+@kernel
+def _match(
+    bits: Array, items: Array, rule: int, among: int, out: int, first: int, stop: int
+) -> bool:
+    """Write to the run `out` which cases of the run `among` a rule matches, if there are any."""
+    start = first & -LANES
+    words, base = ((stop + LANES - 1) & -LANES) - start, np.int64(bits.ctypes.data) + 8 * start
+    among, out = among + 8 * start, out + 8 * start
+    for place in range(items.shape[1]):
+        item = items[rule, place]
+        if item < 0 and place:
+            break
+        row = base + (item if item >= 0 else len(bits) - 1) * 8 * bits.shape[1]
+        if not intersect(out, out if place else among, row, words):
+            return False
+    return True
+
+
+@kernel
+def _take(
+    bits: Array,
+    bounds: Array,
+    work: Array,
+    case_at: Array,
+    items: Array,
+    only: Array,
+    first_rule: int,
+    enough: int,
+    taken: Array,
+    filled: Array,
+) -> int:
+    """Go on until `enough` cases are finished, and return the next rule.
+
+    Row 0 of `work` holds the cases that want more rules.
+    """
+    waiting = np.int64(work.ctypes.data)
+    for rule in range(first_rule, len(items)):
+        first, stop = 0, bounds[-1]
+        if only[rule] != ANY_CLASS:
+            first, stop = bounds[only[rule]], bounds[only[rule] + 1]
+        if _match(bits, items, rule, waiting, waiting + 8 * work.shape[1], first, stop):
+            for at in range(first, stop):
+                word = work[1, np.uint64(at)]
+                while word:
+                    case = np.uint64(case_at[np.uint64(64 * at + lowest_bit(word))])
+                    taken[filled[case], case] = rule
+                    filled[case] += 1
+                    if filled[case] == len(taken):
+                        work[0, at] ^= word & -word
+                        enough -= 1
+                    word &= word - 1
+            if enough <= 0:
+                return rule + 1
+    return len(items)
+
+
+class Ballot:
+    """A classifier's points as single votes of a rule for a class, the largest first."""
+
+    def __init__(self, items: Array, points: Array) -> None:
+        rules, labels = np.nonzero(points)
+        order = np.argsort(-points[rules, labels], kind="stable")
+        self.rules, self._labels = rules[order], labels[order]
+        self._items, self._points = items[self.rules], points[self.rules, self._labels]
+        self._classes = points.shape[1]
+
+    def totals(self, bitmaps: Bitmaps, first: int, stop: int) -> Array:
+        """float64 [class, place]: the points of the cases in some words."""
+        totals = np.zeros((self._classes, 64 * (stop - first)))
+        votes = self._items, self._labels, self._points
+        _vote(bitmaps.bits, aligned(1, bitmaps.bits.shape[1]), *votes, first, stop, totals)
+        return totals
+
+    def strongest(self, bitmaps: Bitmaps, predicted: Array) -> Array:
+        """For each case, the matching rule that gives its predicted class most, or NO_RULE."""
+        found = np.full(len(predicted), NO_RULE)
+        for label in np.unique(predicted).tolist():
+            votes = np.flatnonzero((self._labels == label) & (self._points > 0))
+            chosen = predicted == label
+            first = first_matches(bitmaps, self._items[votes], among=bitmaps.mask(chosen))[0]
+            found[chosen] = np.append(self.rules[votes], NO_RULE)[first[chosen]]
+        return found
+
+
+@kernel
+def _vote(
+    bits: Array,
+    work: Array,
+    items: Array,
+    labels: Array,
+    points: Array,
+    first: int,
+    stop: int,
+    totals: Array,
+) -> None:
+    everyone = np.int64(bits.ctypes.data) + 8 * (len(bits) - 1) * bits.shape[1]
+    for vote in range(len(labels)):
+        if _match(bits, items, vote, everyone, np.int64(work.ctypes.data), first, stop):
+            label, given = np.uint64(labels[vote]), points[vote]
+            for at in range(first, stop):
+                word = work[0, np.uint64(at)]
+                while word:
+                    totals[label, np.uint64(64 * (at - first) + lowest_bit(word))] += given
+                    word &= word - 1

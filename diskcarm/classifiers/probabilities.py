@@ -1,0 +1,80 @@
+"""From matching rules to an answer and class probabilities. It needs no compiled code."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from diskcarm.model import Array, Classifier, Model, Rules
+
+SMOOTHING = 2.0
+"""How many cases a rule's overall class shares count for, beside those that it decided."""
+
+LEAD = 1e-4
+"""The least by which the predicted class's probability tops the others'."""
+
+
+@dataclass(frozen=True)
+class Answers:
+    """What a classifier answers, given a case's first rule or its totals of points."""
+
+    algorithm: str
+    rules: Rules
+    """By position."""
+    classifier: Classifier
+    weights: tuple[float, ...] | None = None
+
+    @classmethod
+    def of(cls, model: Model) -> "Answers":
+        assert model.classifier
+        rules = model.mined.take(model.classifier.rules)
+        return cls(model.algorithm, rules, model.classifier, model.class_weights)
+
+    @cached_property
+    def by_rule(self) -> Array:
+        """float64 [position, class]: the probabilities when that rule decides."""
+        weights = np.array(self.weights or 1.0)
+        counts, decided = self.classifier.counts * weights, self.classifier.decided * weights
+        labels = self.rules.label
+        # One case of the rule's class is the unit, so that weights do not change the smoothing.
+        unit = np.broadcast_to(weights, counts.shape[1:])[labels, None]
+        overall = _shares(counts + unit * _shares(counts[-1]))
+        observed = _shares(decided + unit * SMOOTHING * overall)
+        own = labels[:, None] == np.arange(counts.shape[1])
+        leads = (_margins(overall, own) >= 2 * LEAD).all(axis=1, keepdims=True)
+        towards = np.where(leads, overall, own)
+        short, ample = _margins(observed, own), _margins(towards, own)
+        behind = short < LEAD
+        needed = np.where(behind, (LEAD - short) / np.where(behind, ample - short, 1), 0)
+        step = needed.max(axis=1, keepdims=True)
+        return np.asarray((1 - step) * observed + step * towards)
+
+    def winners(self, totals: Array) -> Array:
+        """The class of each case, from float64 [case, class] totals."""
+        best = totals.argmax(axis=1)
+        if self.algorithm == "cmar":
+            best[totals[np.arange(len(best)), best] == 0] = self.rules.label[-1]
+        return np.asarray(best)
+
+    def by_totals(self, totals: Array) -> Array:
+        """float64 [case, class]: the probabilities that go with totals."""
+        if self.algorithm == "scorecard":
+            scaled = totals / self.classifier.scale
+            return _shares(np.exp(scaled - scaled.max(axis=1, keepdims=True)))
+        shares = _shares(totals + self._doubt / totals.shape[1])
+        return np.where(totals.any(axis=1, keepdims=True), shares, self.by_rule[-1])
+
+    @cached_property
+    def _doubt(self) -> float:
+        """One typical vote, shared by all classes, so that few votes mean less than many."""
+        points = self.classifier.points
+        return float(np.median(points[points > 0])) if points is not None and points.any() else 1.0
+
+
+def _shares(amounts: Array) -> Array:
+    return np.asarray(amounts / amounts.sum(axis=-1, keepdims=True))
+
+
+def _margins(shares: Array, own: Array) -> Array:
+    """By how much each row's own class leads every other."""
+    return np.where(own, 1.0, shares[own][:, None] - shares)

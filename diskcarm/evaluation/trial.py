@@ -1,0 +1,134 @@
+"""One classifier on one set of test cases, in one pass."""
+
+import math
+from dataclasses import dataclass, replace
+from statistics import NormalDist, fmean
+from typing import Self
+
+import numpy as np
+
+from diskcarm import values
+from diskcarm.cases.bitmaps import Bitmaps
+from diskcarm.cases.encode import EncodingPass
+from diskcarm.cases.passes import Shard
+from diskcarm.cases.summaries import NumberSummary
+from diskcarm.cases.table import Cases
+from diskcarm.classifiers.scoring import Scorer, Scores, add_confusion
+from diskcarm.evaluation import auc
+from diskcarm.mining.counting import CASES, CORRECT, Count
+from diskcarm.model import Array, Model
+from diskcarm.results import Fold, RuleCheck
+from diskcarm.values import Label
+
+DECAY_LEVEL = 0.01
+"""The chance that an unchanged rule is called decayed."""
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Classes are those of the evaluation, which may be more than the model's or the cases'."""
+
+    fold: Fold
+    confusion: Array
+    class_auc: list[float | None]
+    rule_checks: tuple[RuleCheck, ...]
+
+
+@dataclass
+class _Outcomes:
+    confusion: Array
+    scores: list[NumberSummary]
+    """Of each of the model's classes."""
+    rule_counts: Array
+
+    def __iadd__(self, other: Self) -> Self:
+        self.confusion += other.confusion
+        self.rule_counts += other.rule_counts
+        for summary, more in zip(self.scores, other.scores, strict=True):
+            summary += more
+        return self
+
+
+class _Test(EncodingPass[_Outcomes]):
+    def __init__(self, model: Model, cases: Cases, classes: list[Label], check_rules: bool) -> None:
+        self.scorer, conditions = Scorer.of(model)
+        super().__init__(cases, conditions)
+        place = {values.as_category(label): at for at, label in enumerate(classes)}
+        # Bitmaps are laid out by the evaluation's classes, so that a rule's class is among them.
+        chosen = {name: place[name] for name in cases.selection.classes}
+        self.selection = replace(cases.selection, classes=chosen)
+        self.classes = len(classes)
+        self.of_model = np.array([place[values.as_category(it)] for it in model.classes], np.int32)
+        rules = self.scorer.answers.rules
+        rules = rules.take(np.arange(len(rules) - 1 if check_rules else 0))
+        self.count = Count(rules.items, self.of_model[rules.label], np.ones(len(classes), np.int64))
+
+    def start(self) -> _Outcomes:
+        scores = [auc.new_summary(self.classes) for _ in self.of_model]
+        return _Outcomes(np.zeros((self.classes,) * 2, np.int64), scores, self.count.start())
+
+    def visit(self, total: _Outcomes, block: list[int], shard: Shard) -> None:
+        bitmaps: Bitmaps = self.encode(block, shard)
+        labels = bitmaps.labels
+        for scores in self.scorer.score(bitmaps):
+            add_confusion(total.confusion, labels[scores.cases], self.of_model[scores.predicted])
+            self._add_scores(total, scores, labels[scores.cases])
+        self.count.add(total.rule_counts, bitmaps, shard)
+
+    def _add_scores(self, total: _Outcomes, scores: Scores, actual: Array) -> None:
+        if scores.first is None:
+            probabilities, counts = scores.probabilities, np.ones(len(actual), np.int64)
+        else:  # the cases of one rule and class share their probabilities
+            pairs, counts = np.unique(scores.first * self.classes + actual, return_counts=True)
+            rules, actual = np.divmod(pairs, self.classes)
+            probabilities = scores.answers.by_rule[rules]
+        for summary, label, column in zip(
+            total.scores, self.of_model, probabilities.T, strict=True
+        ):
+            auc.add_scores(summary, column, actual == label, counts)
+
+
+def try_out(model: Model, cases: Cases, classes: list[Label], check_rules: bool = False) -> Trial:
+    assert model.classifier
+    work = _Test(model, cases, classes, check_rules)
+    with cases.table.meter.stage("test"):
+        outcomes = cases.table.run(work, "testing")
+    confusion = outcomes.confusion
+    areas = dict(zip(work.of_model.tolist(), map(auc.area, outcomes.scores), strict=True))
+    known = [area for area in areas.values() if area is not None]
+    fold = Fold(
+        cases=cases.total,
+        correct=int(confusion.trace()),
+        baseline_correct=int(confusion[work.of_model[np.argmax(model.class_cases)]].sum()),
+        rules=len(model.classifier.rules) - 1,
+        auc=fmean(known) if known else None,
+    )
+    class_auc = [areas.get(label) for label in range(len(classes))]
+    return Trial(fold, confusion, class_auc, _rule_checks(model, outcomes.rule_counts))
+
+
+def _rule_checks(model: Model, counts: Array) -> tuple[RuleCheck, ...]:
+    assert model.classifier
+    rules = model.describe(model.classifier.rules[: len(counts)])
+    now = counts[:, [CASES, CORRECT]].tolist()
+    return tuple(
+        RuleCheck(
+            rule.rule_id,
+            cases,
+            correct,
+            rule.confidence,
+            _fell(rule.cases, rule.correct, cases, correct),
+        )
+        for rule, (cases, correct) in zip(rules, now, strict=True)
+    )
+
+
+def _fell(cases_then: int, correct_then: int, cases: int, correct: int) -> bool:
+    """A one-sided test of two proportions, with Yates's correction."""
+    if not cases or not cases_then:
+        return False
+    pooled = (correct_then + correct) / (cases_then + cases)
+    sparseness = 1 / cases_then + 1 / cases
+    fall = correct_then / cases_then - correct / cases - sparseness / 2
+    chance = NormalDist().inv_cdf(1 - DECAY_LEVEL) * math.sqrt(pooled * (1 - pooled) * sparseness)
+    return fall > chance

@@ -1,0 +1,94 @@
+"""Sharing `--max-candidates` between lengths and classes. It never looks at a clock."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from diskcarm.errors import DiskcarmError
+from diskcarm.mining.candidates import Candidates, Generator
+from diskcarm.model import Array
+
+SMALL_CLASS = 10
+"""Two cases that share 30 columns make 2**30 frequent condsets, so a class of fewer cases than
+this has a small pool of its own."""
+
+SMALL_POOL = 2_000
+import os
+
+SPEND = float(os.environ.get("SPEND", 0.5))
+"""The share of what is left that one length may use, so that longer rules get their turn."""
+
+LAST_SHARE = 1 / 20
+"""Once less than this of a pool is left, it all goes to one last length."""
+
+
+@dataclass
+class _Pool:
+    labels: list[int]
+    size: int | None
+    """None is no bound."""
+    spent: int = 0
+    last_level: int = 0
+
+
+class Budget:
+    def __init__(self, size: int, class_cases: Array, cut_short: Array) -> None:
+        self.complete_to: list[int | None] = [0 if cut else None for cut in cut_short]
+        """Per class, the length up to which no candidate was passed over."""
+        small = (class_cases < SMALL_CLASS) & bool(size)
+        self.small_classes: list[int] = np.flatnonzero(small).tolist()
+        each = min(SMALL_POOL, size // len(class_cases))
+        self._pools = [_Pool([label], each) for label in self.small_classes]
+        rest = size - each * len(self.small_classes) if size else None
+        self._pools.append(_Pool(np.flatnonzero(~small).tolist(), rest))
+
+    def next_level(self, generator: Generator, room: int) -> dict[int, Candidates]:
+        """Each class's candidates. Past `room` of them in all, memory would run out."""
+        chosen: dict[int, Candidates] = {}
+        for pool in self._pools:
+            found = self._from_pool(pool, generator, room)
+            pool.last_level = sum(len(some.items) for some in found.values())
+            pool.spent += pool.last_level
+            chosen |= found
+            if (room := room - pool.last_level) < 0:
+                raise DiskcarmError(
+                    f"the rules of {generator.length} conditions do not fit in --memory; set "
+                    "--max-candidates or --max-length lower, or --min-support or --memory higher"
+                )
+        return chosen
+
+    def _from_pool(self, pool: _Pool, generator: Generator, room: int) -> dict[int, Candidates]:
+        parents = {label: generator.parents(label) for label in pool.labels}
+        labels = sorted((label for label in parents if parents[label]), key=parents.__getitem__)
+        if pool.size is None:
+            return self._all(labels, generator, room + 1)
+        left = pool.size - pool.spent
+        quota = left if left < pool.size * LAST_SHARE else int(left * SPEND)
+        if all(self.complete_to[label] is None for label in labels):
+            # Where growth has slowed, the whole search may yet fit.
+            whole = max(quota, min(left, 2 * pool.last_level))
+            found = self._all(labels, generator, min(whole, room) + 1)
+            if sum(len(some.items) for some in found.values()) <= whole:
+                return found
+        found = {}
+        for served, label in enumerate(labels):
+            share = min(-(-quota // (len(labels) - served)), room + 1)
+            found[label] = self._within(label, generator, share)
+            quota, room = quota - len(found[label].items), room - len(found[label].items)
+        return found
+
+    @staticmethod
+    def _all(labels: list[int], generator: Generator, most: int) -> dict[int, Candidates]:
+        found = {}
+        for label in labels:
+            found[label] = generator.generate(label, most, complete=True)
+            most -= len(found[label].items)
+        return found
+
+    def _within(self, label: int, generator: Generator, share: int) -> Candidates:
+        if self.complete_to[label] is None:
+            found = generator.generate(label, share + 1, complete=True)
+            if len(found.items) <= share:
+                return found
+            self.complete_to[label] = generator.length - 1
+        return generator.generate(label, share, complete=False)

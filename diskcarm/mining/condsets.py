@@ -1,0 +1,163 @@
+"""Kernels that look condsets up by their subsets: joining candidates, and finding general rules.
+
+A condset's hash is the sum of its items' random 64-bit marks, so a subset's hash is one
+subtraction away. Tables are open-addressed rows of (hash, value), where a value of 0 is empty.
+"""
+
+import numpy as np
+
+from diskcarm.cases.keys import scramble
+from diskcarm.jit import kernel
+from diskcarm.model import Array, Rules
+
+PREFIX, RULE = 1, 2
+"""What a node of the CR-tree is."""
+
+
+def marks(count: int) -> Array:
+    return scramble(np.arange(count)).view(np.int64)
+
+
+def _table(entries: int) -> Array:
+    return np.zeros((2 << int(entries * 1.2).bit_length(), 2), np.int64)
+
+
+@kernel
+def _slot(table: Array, key: int) -> int:
+    """Where a hash is, or would go."""
+    slot = (key >> 16) & (len(table) - 1)
+    while table[slot, 1] and table[slot, 0] != key:
+        slot = (slot + 1) & (len(table) - 1)
+    return slot
+
+
+def join(
+    sets: Array, live: int, traits: Array, exclusive: Array, fixed: int, complete: bool, most: int
+) -> tuple[Array, Array]:
+    """Up to `most` condsets one item longer, each with the least `traits` of its known subsets.
+
+    The first `live` sets may be extended, and no superset of the others may. Items of one
+    `exclusive` group cannot meet. The first `fixed` items of a set are never left out.
+
+    If the level is `complete`, this is Apriori's join: every subset must be live. Otherwise
+    two live subsets are enough, and candidates come in the order of their second.
+    """
+    length = sets.shape[1]
+    free = 1 if complete else length - fixed
+    items, least = np.empty((most, length + 1), np.int32), np.empty((most, 2))
+    mark = marks(len(exclusive))
+    known, siblings = _table(len(sets)), _table(live * free)
+    earlier = np.empty(live * length, np.int64)
+    index = mark, mark[sets].sum(axis=1), known, siblings, earlier
+    found = _join(sets, live, traits, exclusive, fixed, complete, *index, items, least)
+    return items[:found].copy(), least[:found].copy()
+
+
+@kernel
+def _join(
+    sets: Array,
+    live: int,
+    traits: Array,
+    exclusive: Array,
+    fixed: int,
+    complete: bool,
+    mark: Array,
+    hashes: Array,
+    known: Array,
+    siblings: Array,
+    earlier: Array,
+    items: Array,
+    least: Array,
+) -> int:
+    length, found = sets.shape[1], 0
+    for one in range(len(sets)):
+        slot = _slot(known, hashes[one])
+        known[slot, 0], known[slot, 1] = hashes[one], one + 1
+    for one in range(live):
+        for place in range(length - 1 if complete else fixed, length):
+            # Siblings differ in one item. They are chained as (set, place of that item).
+            core = hashes[one] - mark[sets[one, place]]
+            slot = _slot(siblings, core)
+            link = earlier[one * length + place] = siblings[slot, 1]
+            siblings[slot, 0], siblings[slot, 1] = core, one * length + place + 1
+            while link:
+                other, item = (link - 1) // length, sets.flat[link - 1]
+                link = earlier[link - 1]
+                if exclusive[item] == exclusive[sets[one, place]]:
+                    continue
+                if found == len(items):
+                    return found
+                wanted = True
+                for trait in range(2):
+                    least[found, trait] = min(traits[one, trait], traits[other, trait])
+                for dropped in range(fixed, length):
+                    if dropped != place:
+                        subset = hashes[one] + mark[item] - mark[sets[one, dropped]]
+                        third = known[_slot(known, subset), 1] - 1
+                        # A third subset that came earlier has already made this candidate.
+                        if third >= live or (third < 0 if complete else 0 <= third < one):
+                            wanted = False
+                            break
+                        for trait in range(2 if third >= 0 else 0):
+                            least[found, trait] = min(least[found, trait], traits[third, trait])
+                if wanted:
+                    at = length
+                    while at > fixed and sets[one, at - 1] > item:
+                        items[found, at] = sets[one, at - 1]
+                        at -= 1
+                    items[found, at] = item
+                    for before in range(at):
+                        items[found, before] = sets[one, before]
+                    found += 1
+    return found
+
+
+def without_general(rules: Rules) -> Array:
+    """Which rules have no more general rule of their class before them.
+
+    This is the job of CMAR's CR-tree. Here the tree is a table of its paths' hashes.
+    """
+    items = int(rules.items.max(initial=0)) + 1
+    mark = marks(items + int(rules.label.max(initial=0)) + 1)
+    keep, roots = np.zeros(len(rules), bool), mark[items:][rules.label]
+    stack = np.empty((rules.items.shape[1] + 1, 2), np.int64)
+    tree, done = _table(len(rules) // 8 + 1_024), 0
+    while (done := _grow_tree(rules.items, roots, mark, tree, stack, keep)) < len(rules):
+        tree = np.zeros((len(tree) * (4 if done < len(rules) // 2 else 2), 2), np.int64)
+    return keep
+
+
+@kernel
+def _grow_tree(
+    items: Array, roots: Array, mark: Array, tree: Array, stack: Array, keep: Array
+) -> int:
+    """Returns how many rules it had room for. Those already marked in `keep` are only added."""
+    nodes = 0
+    for rule in range(len(items)):
+        length = 0
+        while length < items.shape[1] and items[rule, length] >= 0:
+            length += 1
+        if (nodes + length) * 2 > len(tree):
+            return rule
+        depth, general = -1 if keep[rule] else 0, False
+        stack[0, 0], stack[0, 1] = roots[rule], 0
+        while depth >= 0 and not general:
+            place = stack[depth, 1]
+            if place == length:
+                depth -= 1
+                continue
+            stack[depth, 1] += 1
+            path = stack[depth, 0] + mark[items[rule, place]]
+            node = tree[_slot(tree, path), 1]
+            general = node == RULE
+            if node == PREFIX:
+                depth += 1
+                stack[depth, 0], stack[depth, 1] = path, place + 1
+        if not general:
+            keep[rule], path = True, roots[rule]
+            for place in range(length):
+                path += mark[items[rule, place]]
+                slot = _slot(tree, path)
+                nodes += tree[slot, 1] == 0
+                tree[slot, 0], tree[slot, 1] = path, RULE if place == length - 1 else PREFIX
+    return len(items)

@@ -1,0 +1,104 @@
+"""One pass that counts a level's candidates: AND and popcount over each block's bitmaps."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from diskcarm.cases.bitmaps import Bitmaps, aligned
+from diskcarm.cases.encode import BITMAPS
+from diskcarm.cases.passes import Pass, Shard
+from diskcarm.cases.table import Cases
+from diskcarm.cases.words import count_shared, intersect
+from diskcarm.jit import kernel
+from diskcarm.mining.ruleitems import Ruleitems
+from diskcarm.model import Array, Rules
+
+CASES, CORRECT, MASS = range(3)
+SLICE = 2**18
+"""Candidates per call of the kernel, between which a signal is noticed."""
+
+
+@dataclass
+class Count(Pass[Array]):
+    items: Array
+    labels: Array
+    weights: Array
+    shelf = BITMAPS
+
+    @property
+    def weighted(self) -> bool:
+        return bool((self.weights != 1).any())
+
+    def start(self) -> Array:
+        return np.zeros((len(self.labels), 3 if self.weighted else 2), np.int64)
+
+    def visit(self, total: Array, block: int, shard: Shard) -> None:
+        self.add(total, shard.scratch.get(self.shelf, block), shard)
+
+    def add(self, total: Array, bitmaps: Bitmaps, shard: Shard) -> None:
+        prefixes = aligned(self.items.shape[1], bitmaps.bits.shape[1])
+        every_class = self.weighted or len(self.weights) <= 4
+        by_class = np.zeros(len(self.weights) if every_class else 0, np.int64)
+        for first in range(0, len(total), SLICE):
+            if not shard.stopping.is_set():
+                some = slice(first, first + SLICE)
+                candidates = self.items[some], self.labels[some], total[some]
+                _count(bitmaps.bits, bitmaps.bounds, self.weights, *candidates, prefixes, by_class)
+
+
+def count(cases: Cases, items: Array, labels: Array, weights: Array, what: str) -> Ruleitems:
+    """Count ruleitems. It is fastest with neighbours that share prefixes."""
+    counts = cases.table.run(Count(items, labels, weights), what, rows=cases.total)
+    matched, correct = counts[:, CASES].copy(), counts[:, CORRECT].copy()
+    mass = counts[:, MASS].copy() if counts.shape[1] > MASS else matched
+    return Ruleitems(Rules(items, labels, matched, correct), mass)
+
+
+@kernel
+def _count(
+    bits: Array,
+    bounds: Array,
+    weights: Array,
+    items: Array,
+    labels: Array,
+    counts: Array,
+    prefixes: Array,
+    by_class: Array,
+) -> None:
+    """Row `d` of `prefixes` holds the cases that have a condset's first `d` items.
+
+    With room in `by_class`, a condset is counted class by class. Otherwise it is counted whole,
+    and again over the words of each class that is asked for.
+    """
+    length, words = items.shape[1], bits.shape[1]
+    first_item, first_prefix, row = (
+        np.int64(bits.ctypes.data),
+        np.int64(prefixes.ctypes.data),
+        8 * words,
+    )
+    everyone = first_item + (len(bits) - 1) * row
+    intersect(first_prefix, everyone, everyone, words)
+    prefix = first_prefix + (length - 1) * row
+    last = matched = mass = 0
+    for at in range(len(labels)):
+        shared = 0
+        while at and shared < length and items[at, shared] == items[at - 1, shared]:
+            shared += 1
+        for depth in range(shared, length):
+            last = first_item + items[at, depth] * row if items[at, depth] >= 0 else everyone
+            if depth + 1 < length:
+                intersect(first_prefix + (depth + 1) * row, first_prefix + depth * row, last, words)
+        if shared < length:
+            matched, mass = 0 if len(by_class) else count_shared(prefix, last, 0, words), 0
+            for label in range(len(by_class)):
+                by_class[label] = count_shared(prefix, last, bounds[label], bounds[label + 1])
+                matched += by_class[label]
+                mass += by_class[label] * weights[label]
+        label = labels[at]
+        counts[at, CASES] += matched
+        if len(by_class):
+            counts[at, CORRECT] += by_class[label]
+        else:
+            counts[at, CORRECT] += count_shared(prefix, last, bounds[label], bounds[label + 1])
+        if counts.shape[1] > MASS:
+            counts[at, MASS] += mass

@@ -1,0 +1,67 @@
+"""Counted ruleitems, and the two orders that they are put in."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from diskcarm.model import Array, Rules
+
+FLOATS_TELL_APART = 2**26
+"""Two different ratios of integers below this are different floats."""
+
+
+@dataclass(frozen=True)
+class Ruleitems:
+    rules: Rules
+    mass: Array
+    """int64: the weight of the cases that match; without class weights, their number."""
+
+    def __len__(self) -> int:
+        return len(self.mass)
+
+    def take(self, index: Array) -> "Ruleitems":
+        return Ruleitems(self.rules.take(index), self.mass[index])
+
+    @classmethod
+    def joined(cls, parts: Sequence["Ruleitems"]) -> "Ruleitems":
+        mass = np.concatenate([np.empty(0, np.int64), *(part.mass for part in parts)])
+        return cls(Rules.joined([part.rules for part in parts]), mass)
+
+
+def condset_order(items: Array, label: Array) -> Array:
+    """The order by items and then class, in which neighbours share the longest prefixes."""
+    words, free = [np.zeros(len(label), np.int64)], 63
+    for column in (*items.T, label):
+        width = int(column.max(initial=0)).bit_length()
+        if width > free:
+            words.append(np.zeros(len(label), np.int64))
+            free = 63
+        words[-1] <<= width
+        words[-1] |= column
+        free -= width
+    return np.argsort(words[0]) if len(words) == 1 else np.lexsort(words[::-1])
+
+
+def precedence(found: Ruleitems, weights: Array) -> Array:
+    """The order by confidence, then support. Ties stay as they are: by length, then items."""
+    support = weights[found.rules.label] * found.rules.correct
+    confidence = support / found.mass
+    order = _descending(confidence, support)
+    if found.mass.max(initial=0) >= FLOATS_TELL_APART:
+        # Floats round monotonically, so only rules of equal float confidence can be misplaced.
+        equal = confidence[order[1:]] == confidence[order[:-1]]
+        places = np.flatnonzero(np.append(equal, False) | np.append(False, equal))
+        tied = order[places]
+        exact = (support[tied].astype(object) << 128) // found.mass[tied].astype(object)
+        order[places] = tied[np.argsort(-exact, kind="stable")]
+    return order
+
+
+def _descending(first: Array, second: Array) -> Array:
+    """A stable sort on two keys, as one quick sort of their ranks."""
+    count = len(first)
+    if count >= 2**21:
+        return np.lexsort((-second, -first))
+    ranks = [np.unique(-key, return_inverse=True)[1] for key in (first, second)]
+    return np.sort((ranks[0] * count + ranks[1]) << 21 | np.arange(count)) & (2**21 - 1)

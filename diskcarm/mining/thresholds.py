@@ -1,0 +1,80 @@
+"""Support, confidence and class weights as integers, so that every comparison is exact."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+
+from diskcarm import values
+from diskcarm.cases.table import Cases
+from diskcarm.errors import find_name
+from diskcarm.model import Array
+from diskcarm.settings import Settings
+
+FEWEST_CASES = 2
+"""Under support by class, a small class would otherwise get a rule for each single case."""
+
+WEIGHT_LIMIT = 2**52
+"""The weight of all cases together stays below this, so floats hold it exactly."""
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    """By class. With class weights, confidence is a share of weight, and support of cases."""
+
+    min_counts: Array
+    min_confidence: list[Fraction]
+    weights: Array
+
+    @classmethod
+    def of(cls, cases: Cases, settings: Settings) -> "Thresholds":
+        sizes = cases.class_cases.tolist()
+        if settings.support_of == "all":
+            counts = [math.ceil(settings.min_support * cases.total)] * len(sizes)
+        else:
+            counts = [max(math.ceil(settings.min_support * size), FEWEST_CASES) for size in sizes]
+        if settings.classes:
+            wanted = {find_class(cases, label) for label in settings.classes}
+            counts = [count if at in wanted else cases.total + 1 for at, count in enumerate(counts)]
+        weights = class_weights(cases, settings.class_weight)
+        mass = (weights * cases.class_cases).tolist()
+        lift = settings.min_lift or 0
+        confidence = [max(settings.min_confidence, lift * Fraction(m, sum(mass))) for m in mass]
+        return cls(np.array(counts, np.int64), confidence, weights)
+
+    @property
+    def weighted(self) -> bool:
+        return bool((self.weights != 1).any())
+
+    def confident(self, label: Array, correct: Array, mass: Array) -> Array:
+        """Whether each ruleitem reaches the minimum confidence."""
+        ratios = np.array([share.as_integer_ratio() for share in self.min_confidence], object)
+        if ratios.max() * int(mass.max(initial=1)) < 2**63:
+            ratios = ratios.astype(np.int64)
+        least, whole = ratios[:, 0][label], ratios[:, 1][label]
+        return np.asarray(self.weights[label] * correct * whole >= least * mass, bool)
+
+
+def find_class(cases: Cases, label: values.Cell) -> int:
+    """The class that the user means, also if a fold happens to lack it (then -1)."""
+    place = f"the target {cases.table.target!r}"
+    name = values.as_category(label) or ""
+    if name not in cases.table.classes and (number := values.as_number(name)) is not None:
+        name = values.as_category(number) or ""
+    return cases.selection.classes.get(find_name(name, cases.table.classes, "class", place), -1)
+
+
+def class_weights(cases: Cases, asked: str | Mapping[str, float] | None) -> Array:
+    """int64 [class], in the proportions asked for: exactly, unless that takes huge numbers."""
+    sizes = cases.class_cases.tolist()
+    shares = [Fraction(1, size if asked == "balanced" else 1) for size in sizes]
+    if isinstance(asked, Mapping):
+        for label, cost in asked.items():
+            if (at := find_class(cases, label)) >= 0:
+                shares[at] = Fraction(str(cost))
+    whole = sum(share * size for share, size in zip(shares, sizes, strict=True))
+    scale = min(math.lcm(*(share.denominator for share in shares)), WEIGHT_LIMIT / 2 / whole)
+    weights = np.array([max(round(share * scale), 1) for share in shares], np.int64)
+    return np.asarray(weights // np.gcd.reduce(weights))
