@@ -48,7 +48,7 @@ def to_pmml(model: Model) -> str:
         ),
         recordCount=model.cases,
         defaultScore=rules[-1].label,
-        defaultConfidence=rules[-1].confidence,
+        defaultConfidence=float(probabilities[-1].max()),
     )
     schema = _element(
         "MiningSchema",

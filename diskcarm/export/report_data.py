@@ -1,6 +1,5 @@
 """Everything that the report shows, as JSON values of bounded size."""
 
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -51,7 +50,9 @@ def report_data(model: Model, evaluation: Evaluation | None) -> dict[str, Any]:
 def _about(model: Model) -> list[str]:
     source = f"table {model.table}" if model.table else "a query" if model.query else "a frame"
     parts = [ALGORITHMS[model.algorithm], f"target {model.target}", f"from {source}"]
-    return parts + ([f"version {model.version}", model.created_at or ""] if model.version else [])
+    return parts + (
+        [f"version {model.version}", (model.created_at or "")[:16]] if model.version else []
+    )
 
 
 def _tiles(model: Model, evaluation: Evaluation | None) -> list[tuple[str, str, str]]:
@@ -136,18 +137,17 @@ def _columns(model: Model, rules: Rules) -> list[dict[str, Any]]:
             "kind": column.kind,
             "leftOut": column.left_out,
             "uses": uses[column.name],
-            "intervals": _intervals(column),
+            "cuts": _cuts(column),
             "bins": column.bins,
         }
         for column in sorted(model.columns, key=lambda column: -uses[column.name])
     ]
 
 
-def _intervals(column: Column) -> list[str]:
+def _cuts(column: Column) -> list[str]:
     if not column.cuts or not column.bins:
         return []
-    cuts = list(map(Condition(column.name, column.kind or "number", "interval").show, column.cuts))
-    return [f"≤ {cuts[0]}", *(f"{low} – {high}" for low, high in pairwise(cuts)), f"> {cuts[-1]}"]
+    return list(map(Condition(column.name, column.kind or "number", "interval").show, column.cuts))
 
 
 def _evaluation(evaluation: Evaluation) -> dict[str, Any]:

@@ -184,6 +184,8 @@ def _groups(votes: Sequence[Vote], factor: bool) -> Iterator[tuple[Condset, list
 def _whole_numbers(points: Array) -> Array:
     """The points in units of the power of two that they are all multiples of."""
     unit = max(Fraction(point).denominator for point in np.unique(points).tolist())
+    if Fraction(np.abs(points).sum(axis=0).max()) * unit >= 2**63:
+        raise InputError("the model's points are too fine to add up exactly; fit it again")
     return np.asarray(points * unit, np.int64)
 
 

@@ -111,9 +111,9 @@ def test_values_stay_text(tmp_path):
           chip: texts(".condition")[0],
           headings: texts("#rules th"),
           hover: texts("#scatter .hovertext")[0],
-          tick: texts("#confusion .xtick").find(Boolean),
+          tick: texts("#confusion .xtick text")[0],
           matrix: texts("#confusion .heatmap-label").sort(),
-          intervals: texts("#cuts .xtick"),
+          cuts: texts("#cuts .xtick text"),
           tags: texts("img, main b, main a").length,
         };
     """
@@ -123,7 +123,7 @@ def test_values_stay_text(tmp_path):
     assert seen["hover"].startswith(seen["chip"])
     assert "Points" in seen["headings"]
     assert (seen["tick"], seen["matrix"], seen["tags"]) == (MARKUP, ["1", "2", "3", "4"], 0)
-    assert seen["intervals"] == ["≤ 1970-01-01", "> 1970-01-01"]
+    assert seen["cuts"] == ["1970-01-01"]
 
 
 def test_no_rules_and_no_classifier(tmp_path):

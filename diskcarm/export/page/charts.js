@@ -101,24 +101,31 @@ if (data.classes.length > coloured.length) {
   classGroups.push({ name: "Other classes", colour: GREY, labels });
 }
 
-function drawCuts(chart, { intervals, bins }) {
+function drawCuts(chart, { cuts, bins }) {
+  const interval = (at) =>
+    at === 0 ? `up to ${cuts[0]}` : `over ${cuts[at - 1]}${at < cuts.length ? `, up to ${cuts[at]}` : ""}`;
+  const step = Math.ceil(cuts.length / 16);
+  const named = [...cuts.keys()].filter((at) => at % step === 0);
   const traces = classGroups.map(({ name, colour, labels }) => {
     const cases = bins.map((bin) => total(labels.map((label) => bin[label])));
     return {
       type: "bar", marker: { color: colour }, hoverinfo: "text",
       y: cases.map((some, at) => some / (total(bins[at]) || 1)),
       hovertext: cases.map((some, at) =>
-        `${plain(intervals[at])}<br>${brief(name, 80)}: ${count(some)} of ${count(total(bins[at]))}`),
+        `${plain(interval(at))}<br>${brief(name, 80)}: ${count(some)} of ${count(total(bins[at]))}`),
     };
   });
   draw(chart, traces, {
-    barmode: "stack", bargap: 0.12, showlegend: false, dragmode: false,
-    x: { ...(intervals.length <= 20 ? ticks(intervals) : { showticklabels: false }), tickfont: { size: 10 } },
+    barmode: "stack", bargap: 0.08, showlegend: false, dragmode: false,
+    x: {
+      tickvals: named.map((at) => at + 0.5), ticktext: named.map((at) => plain(cuts[at])),
+      ticks: "outside", tickfont: { size: 11 }, autotickangles: [0, -90],
+    },
     y: { tickformat: ".0%", range: [0, 1] },
   });
 }
 
-const undrawn = data.columns.filter((column) => column.intervals.length);
+const undrawn = data.columns.filter((column) => column.cuts.length);
 
 function drawMoreCuts() {
   for (const column of undrawn.splice(0, 9)) {
