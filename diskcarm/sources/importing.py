@@ -27,7 +27,7 @@ class Imported:
     notes: tuple[str, ...]
     """What was decided about the files, for the user to check."""
     categorical: tuple[str, ...]
-    """Columns that the file or the user declares to be categories, even if they look like numbers."""
+    """Columns that the file or the user declares to be categories, though they may hold digits."""
 
 
 def import_files(

@@ -85,7 +85,6 @@ def _insert(
     sizes: Array,
 ) -> int:
     """Insert rows from `start` to `stop`, `rows` at a time, and return SQLite's result code."""
-    code: int
     width, reals = codes.shape[0], values.view(np.float64)
     for first in range(start, stop, rows):
         for column in range(width):
@@ -97,7 +96,7 @@ def _insert(
                 # A null address would bind NULL, so empty text borrows one. SQLite copies nothing.
                 address = values[entry] if sizes[entry] else statement
                 if tag == INTEGER:
-                    code = _bind_integer(statement, place, values[entry])
+                    code: int = _bind_integer(statement, place, values[entry])
                 elif tag == REAL:
                     code = _bind_real(statement, place, reals[entry])
                 elif tag == TEXT:

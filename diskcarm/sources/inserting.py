@@ -1,13 +1,16 @@
 """Inserting blocks of rows in short transactions, while the next blocks are being made."""
 
 import sqlite3
+import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from diskcarm.database import explained, file_uri
+from diskcarm.errors import BusyError
 from diskcarm.sources.source import Block
 
 COMMIT_CELLS = 2**22
@@ -18,23 +21,26 @@ KERNEL_CELLS = 2**21
 TURN_SECONDS, PAUSE_SECONDS = 3.0, 0.11
 """A program that waits for SQLite's lock tries it every 0.1 s, so it finds such a pause."""
 
+RETRY_SECONDS = 0.25
 CACHE = "PRAGMA cache_size = -65536"
 """With room for a whole transaction, readers wait only while it is being committed."""
 
 
 def insert_blocks(db: Path, table: str, blocks: Iterable[Block], wait: float) -> int:
     """Append to a table whose name needs no quotes. No lock is held while a block is awaited."""
-    rows, turn_began, compiled = 0, time.monotonic(), False
+    rows, cells, turn_began = 0, 0, time.monotonic()
     writing: Future[None] | None = None
-    with ThreadPoolExecutor(1) as writer:
-        for group, cells in _transactions(blocks):
-            compiled = compiled or cells >= KERNEL_CELLS or writing is not None
+    writer = _Writer(db, table, wait)
+    with ThreadPoolExecutor(1) as helper, ExitStack() as on_exit:
+        on_exit.callback(writer.stopped.set)
+        for group, size in _transactions(blocks):
+            cells += size
             if writing:
                 writing.result()
             if time.monotonic() - turn_began > TURN_SECONDS:
                 time.sleep(PAUSE_SECONDS)
                 turn_began = time.monotonic()
-            writing = writer.submit(_commit, db, table, group, wait, compiled)
+            writing = helper.submit(writer.commit, group, cells >= KERNEL_CELLS)
             rows += sum(len(block[0].codes) for block in group)
         if writing:
             writing.result()
@@ -56,21 +62,46 @@ def _transactions(blocks: Iterable[Block]) -> Iterator[tuple[list[Block], int]]:
         yield group, cells
 
 
-def _commit(db: Path, table: str, blocks: list[Block], wait: float, compiled: bool) -> None:
-    if compiled:
-        from diskcarm.sources import insert_kernel, native
+@dataclass(frozen=True)
+class _Writer:
+    db: Path
+    table: str
+    wait: float
+    stopped: threading.Event = field(default_factory=threading.Event)
 
-        if native.LIBRARY is not None:
-            with closing(native.Connection(db, "rw", wait)) as direct:
-                direct.execute(CACHE)
-                direct.execute("BEGIN IMMEDIATE")
-                insert_kernel.insert(direct, table, blocks)
-                direct.execute("COMMIT")
-            return
-    uri, marks = file_uri(db, "rw"), ", ".join("?" * len(blocks[0]))
-    with explained(db), closing(sqlite3.connect(uri, wait, uri=True)) as connection, connection:
-        connection.execute(CACHE)
-        connection.execute("BEGIN IMMEDIATE")
-        for block in blocks:
-            rows = zip(*(column.to_list() for column in block), strict=True)
-            connection.executemany(f"INSERT INTO {table} VALUES ({marks})", rows)
+    def commit(self, blocks: list[Block], compiled: bool) -> None:
+        if compiled:
+            from diskcarm.sources import insert_kernel, native
+
+            if native.LIBRARY is not None:
+                direct = native.Connection(self.db, "rw", RETRY_SECONDS)
+                with closing(direct), self._transaction(direct.execute):
+                    insert_kernel.insert(direct, self.table, blocks)
+                return
+        statement = f"INSERT INTO {self.table} VALUES ({', '.join('?' * len(blocks[0]))})"
+        with explained(self.db):
+            plain = sqlite3.connect(file_uri(self.db, "rw"), RETRY_SECONDS, uri=True)
+            with closing(plain), self._transaction(plain.execute):
+                for block in blocks:
+                    rows = zip(*(column.to_list() for column in block), strict=True)
+                    plain.executemany(statement, rows)
+
+    @contextmanager
+    def _transaction(self, execute: Callable[[str], object]) -> Iterator[None]:
+        """On a failure, closing the connection rolls it back."""
+        self._patiently(execute, "BEGIN IMMEDIATE")
+        execute(CACHE)
+        yield
+        self._patiently(execute, "COMMIT")
+
+    def _patiently(self, execute: Callable[[str], object], sql: str) -> None:
+        """Wait for a lock in short spells, so that an interrupted job need not sit out `wait`."""
+        deadline = time.monotonic() + self.wait
+        while True:
+            try:
+                with explained(self.db):
+                    execute(sql)
+                return
+            except BusyError:
+                if self.stopped.is_set() or time.monotonic() >= deadline:
+                    raise

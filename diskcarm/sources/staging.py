@@ -83,7 +83,7 @@ def write_tables(
 
 
 def check_destination(db: Path, table: str, if_exists: str, wait: float = WAIT) -> dict[str, str]:
-    """Refuse early what publishing would refuse. Give the table's columns and types, if it exists."""
+    """Refuse early what publishing would refuse. Give an existing table's columns and types."""
     if if_exists not in ("fail", "replace", "append"):
         raise InputError(f"if_exists is {if_exists!r}; choose from 'fail', 'replace', 'append'")
     if not table.strip() or "\0" in table or table.lower().startswith((OWN_PREFIX, "sqlite_")):

@@ -35,6 +35,7 @@ TYPE_OF_SHAPE = {
     Shape.LONG: "INTEGER",
     Shape.REAL: "REAL",
     Shape.WORD: "TEXT",
+    Shape.CODE: "TEXT",
     Shape.BYTES: "BLOB",
 }
 """For cells that come with a type."""
@@ -127,7 +128,7 @@ class Tally:
 
     @property
     def unit(self) -> int:
-        """The one unit that the numbers have. Among plain numbers, 5% is a stray: it may be 0.05."""
+        """The one unit that the numbers have. Among plain ones 5% is a stray: it may be 0.05."""
         counts = self.counts[:, list(NUMBERS)].sum(axis=1)
         found = np.flatnonzero(counts[1:]) + 1
         if len(found) != 1 or (UNITS[found[0]] == "%" and 9 * counts[0] > counts[found[0]]):
@@ -196,7 +197,8 @@ class Judge:
         open_marks = {mark for mark, shape in EITHER.items() if tally.count([shape])}
         if not open_marks:
             return "."
-        shown = tally.shown(SHOWS_DECIMAL)
+        signs = {mark: tally.count(shapes) for mark, shapes in SHOWS_DECIMAL.items()}
+        shown = {mark for mark, count in signs.items() if 10 * count > sum(signs.values())}
         if not shown and len(open_marks) == 1:
             # A comma between fields hardly goes with one in numbers; a semicolon often does.
             usual = self.delimiter == "," or (self.delimiter != ";" and open_marks == {"."})

@@ -7,6 +7,7 @@ it knows the line that it is on, and tolerates comments and spaces around quotes
 import csv
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import islice
 
 import numpy as np
@@ -15,6 +16,7 @@ import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
 from diskcarm.errors import InputError
+from diskcarm.model import Array
 from diskcarm.settings import MAX_CELL_BYTES
 from diskcarm.sources.files.arrays import flags, matching, where
 from diskcarm.sources.files.layout import (
@@ -24,6 +26,7 @@ from diskcarm.sources.files.layout import (
     Row,
     find_layout,
     usual_width,
+    without_total,
 )
 from diskcarm.sources.files.opening import MAX_LINE, DataFile
 from diskcarm.sources.files.options import ReadOptions
@@ -53,7 +56,7 @@ def _read(file: DataFile, reading: ReadOptions, c45: bool) -> Table:
     full_stops = comments and 2 * len(_C45_FULL_STOP.findall(bare)) > bare.count("\n")
 
     def chunks(characters: int | None = None) -> Iterator[str]:
-        """The text, with lines that hold no data left blank so that the others keep their number."""
+        """The text, with skipped lines left blank so that the others keep their numbers."""
         to_skip = skipped
         for chunk in file.chunks(characters):
             if to_skip:
@@ -75,7 +78,7 @@ def _read(file: DataFile, reading: ReadOptions, c45: bool) -> Table:
     return Table(
         file.description,
         names,
-        lambda: Splitter(file, delimiter, chunks()).batches(layout),
+        lambda: without_total(Splitter(file, delimiter, chunks()).batches(layout), notes),
         categorical=[place for place, nominal in enumerate(declared.values()) if nominal],
         delimiter=delimiter,
         notes=notes,
@@ -108,19 +111,17 @@ def _find_delimiter(file: DataFile, sample: str, reading: ReadOptions) -> str:
     shares, in_first_row = {}, set()
     for mark in (mark for mark in (*DELIMITERS, " ") if mark in sample):
         rows: list[Row] = []
-        try:
+        with suppress(InputError):  # the sample ends within quotes, or this mark misreads them
             for row in islice(Splitter(file, mark, [sample]).all_rows(), 200):
                 rows.append(row)
-        except InputError:  # the sample ends within quotes, or this mark misreads them
-            pass
         rows = [row for row in rows if not row.cells[0].startswith(COMMENT_MARKS)] or rows
         width = usual_width(rows)
         if width > 1:
             shares[mark] = sum(len(row.cells) == width for row in rows) / len(rows)
             if len(rows[0].cells) > 1:
                 in_first_row.add(mark)
-            elif width == 2 and mark == " ":
-                del shares[mark]  # one column of names
+            elif width == 2 and mark in (" ", reading.decimal):
+                del shares[mark]  # one column, of people's names or of fractions
     spaces = shares.pop(" ", 0)
     fitting = [mark for mark in shares if shares[mark] > 0.5 or mark in in_first_row]
     best = max(fitting, key=shares.__getitem__, default=None)
@@ -133,12 +134,12 @@ class Splitter:
     """One reading of a file's text from its start."""
 
     def __init__(self, file: DataFile, delimiter: str, chunks: Iterable[str]) -> None:
-        self.file, self.delimiter, self.chunks = file, delimiter, iter(chunks)
+        self.file, self.delimiter, self.chunks = file, delimiter, _ending_outside_quotes(chunks)
         self.line = 0
         self.pending: list[str] = []
         """Lines of the current chunk that are still to be read, the next one last."""
         mark = re.escape(delimiter)
-        gap = "" if delimiter in " \t" else r"[ \t]*+"
+        gap = "" if delimiter in " \t" else " *+"
         inside = r'(?:[^"]|"")*+'
         cell = rf'(?:{gap}"{inside}" *|(?!{gap}")[^{mark}\n]*+)'
         self.closed = re.compile(rf"(?:{cell}{mark})*{cell}")
@@ -155,7 +156,8 @@ class Splitter:
                 yield from in_batches(layout.body(self._rows(chunk)))
             else:
                 self.line += chunk.count("\n")
-                yield batch
+                if len(batch[0]):
+                    yield batch
 
     def all_rows(self) -> Iterator[Row]:
         return (row for chunk in self.chunks for row in self._rows(chunk) if any(row.cells))
@@ -210,7 +212,7 @@ class Splitter:
         if not self.closed.fullmatch(text):
             if self.closed.fullmatch(doubled := text.replace('\\"', '""')):
                 text = doubled
-            elif self.open.fullmatch(text) and not text.startswith(COMMENT_MARKS[0] + " "):
+            elif self.open.fullmatch(text) and not text.startswith("# "):
                 text = self._continued(text)
             else:  # such as "Big" Joe, where the quotes are part of the value
                 return text.split(self.delimiter)
@@ -224,6 +226,8 @@ class Splitter:
             self.line += 1
             if (size := size + len(lines[-1]) + 1) > MAX_CELL_BYTES:
                 raise too_long(place)
+            if '"' not in lines[-1]:
+                continue
             if self.closed.fullmatch('"' + lines[-1]):
                 return "\n".join(lines)
             if not self.open.fullmatch('"' + lines[-1]):
@@ -235,7 +239,25 @@ class Splitter:
         return bool(self.pending)
 
 
-def _rows_like(fields: Batch, cells: list[str], rows: int) -> np.ndarray:
+def _ending_outside_quotes(chunks: Iterable[str]) -> Iterator[str]:
+    """Move the lines of a row that seems cut off to the next chunk, so that Arrow can take both."""
+    rest = ""
+    for chunk in chunks:
+        chunk, rest = rest + chunk, ""
+        if '"' in chunk and chunk.count('"') % 2:
+            end = len(chunk)
+            for _ in range(100):
+                start = chunk.rfind("\n", 0, end - 1) + 1
+                if start and chunk.count('"', start) % 2:
+                    chunk, rest = chunk[:start], chunk[start:]
+                    break
+                end = max(start, 1)
+        yield chunk
+    if rest:
+        yield rest
+
+
+def _rows_like(fields: Batch, cells: list[str], rows: int) -> Array:
     """Which rows hold just these cells. Mostly the first field shows that none does."""
     alike = np.ones(rows, bool)
     for field, cell in zip(fields, text_array(cells), strict=True):

@@ -69,7 +69,7 @@ def _rest_of_array(file: DataFile, lines: Iterator[tuple[int, str]]) -> str:
 
 
 def _flattened(record: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in record.items():
         if isinstance(value, dict):
             flat |= _flattened(value, f"{prefix}{key}.")

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from diskcarm.errors import InputError
 from diskcarm.settings import MAX_COLUMNS
 from diskcarm.sources.files.options import ReadOptions
-from diskcarm.sources.files.table import no_rows, too_wide
+from diskcarm.sources.files.table import Batch, no_rows, too_wide
 from diskcarm.values import PLACEHOLDER
 
 HEAD_ROWS = 1_000
@@ -17,6 +17,7 @@ MAX_TITLE_ROWS = 100
 COMMENT_MARKS = "#", "//", "%"
 _FIGURE = re.compile(r"[-+$€£]?\.?[0-9][-+0-9.,:/ eET%]*")
 _FRACTION = re.compile(r"[-+]?[0-9]*[.,][0-9]+")
+_TOTAL = re.compile(r"(?:grand )?(?:totals?|sum):?", re.IGNORECASE)
 _PLACEHOLDER = re.compile(f"{PLACEHOLDER}|")
 
 
@@ -87,7 +88,7 @@ def find_layout(
         raise no_rows(description)
     notes = []
     width = usual_width(rows)
-    if reading.skip_rows is None and (titles := _count_titles(rows, width)):
+    if reading.skip_rows is None and (titles := _count_titles(rows, width, reading.no_header)):
         rows = rows[titles:]
         notes.append(f"skipped the titles or comments above line {rows[0].line}")
     first, *body = rows
@@ -115,7 +116,40 @@ def find_layout(
         return Layout(description, [""] * len(fields), list(fields), first.line, False, notes)
     header = [re.sub(r"^# +", "", first.cells[0]), *first.cells[1:]]
     kept = [n for n in fields if header[n] or any(any(row.cells[n : n + 1]) for row in body)]
+    if body and _is_units(body[0], body[1:], len(header)):
+        first = body[0]
+        notes.append(f"skipped line {first.line}, which gives the columns' units")
     return Layout(description, header, kept, first.last_line + 1, evidence.heads_figures, notes)
+
+
+def _is_units(row: Row, below: Sequence[Row], width: int) -> bool:
+    """Whether the row has words over the columns of numbers, and nothing else."""
+    evidence = _Evidence(row.cells, [other.cells for other in below])
+    words = [cell for cell in row.cells if cell]
+    units = [cell for cell in evidence.over_figures if cell]
+    return (
+        len(row.cells) == width > 1
+        and evidence.heads_figures
+        and words == units
+        and not evidence.figures
+    )
+
+
+def without_total(batches: Iterator[Batch], notes: list[str]) -> Iterator[Batch]:
+    """Leave out a last row that starts with "Total" and has only sums and gaps."""
+    if (last := next(batches, None)) is None:
+        return
+    for batch in batches:
+        yield last
+        last = batch
+    if len(last[0]) > 1:
+        *above, label = (cell.strip() for cell in last[0][-HEAD_ROWS:].to_pylist())
+        sums = [column[-1].as_py().strip() for column in last[1:]]
+        only_sums = any(sums) and all(map(_FIGURE.fullmatch, filter(None, sums)))
+        if _TOTAL.fullmatch(label) and only_sums and label not in above:
+            notes.append(f"skipped the last row, which is a {label!r}")
+            last = [column[:-1] for column in last]
+    yield last
 
 
 def usual_width(rows: Sequence[Row]) -> int:
@@ -123,10 +157,11 @@ def usual_width(rows: Sequence[Row]) -> int:
     return max(widths, key=lambda width: (widths[width], width), default=1)
 
 
-def _count_titles(rows: Sequence[Row], width: int) -> int:
+def _count_titles(rows: Sequence[Row], width: int, no_header: bool) -> int:
     reach = max((row.reach for row in rows if len(row.cells) == width), default=1)
     for count, row in enumerate(rows[:MAX_TITLE_ROWS]):
-        if not _is_title(row, rows[count + 1 :], width, reach):
+        may_be_data = no_header and len(row.cells) == width
+        if may_be_data or not _is_title(row, rows[count + 1 :], width, reach):
             return count
     return 0
 
@@ -147,7 +182,8 @@ def _is_title(row: Row, below: Sequence[Row], width: int, reach: int) -> bool:
         return reach > 2 or names_follow or (len(row.cells) == 1 and set_apart)
     filled = len(row.cells) - row.cells.count("")
     if row.reach < reach or filled == 1 < reach - 1:
-        return figures_follow or (names_follow and (set_apart or 2 * filled <= reach))
+        sparse = filled == 1 or (2 * filled <= reach and len(row.cells) < width)
+        return figures_follow or (names_follow and (set_apart or sparse))
     return set_apart and figures_follow
 
 

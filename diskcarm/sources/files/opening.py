@@ -30,7 +30,7 @@ UNPACKERS: dict[bytes, Any] = {
     b"\x28\xb5\x2f\xfd": lambda packed: io.BufferedReader(pa.CompressedInputStream(packed, "zstd")),
     **{b"BZh%d1AY&SY" % level: bz2.open for level in range(1, 10)},
 }
-DAMAGE = OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, pa.ArrowInvalid
+DAMAGE = OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, pa.ArrowException
 
 _copies: dict[object, IO[bytes]] = {}
 """A pipe can be read only once, so its bytes are kept in a nameless file until we exit."""
@@ -56,7 +56,7 @@ class DataFile:
                 self.path = _copy_of(pipe, stream, scratch)
 
     @contextmanager
-    def bytes(self) -> Iterator[IO[bytes]]:
+    def unpacked(self) -> Iterator[IO[bytes]]:
         try:
             with ExitStack() as stack:
                 stream: IO[bytes] = stack.enter_context(self.path.open("rb"))
@@ -96,7 +96,7 @@ class DataFile:
     def chunks(self, characters: int | None = None) -> Iterator[str]:
         """The text, in runs of whole lines that each end in a line feed."""
         encoding = "utf-8-sig" if self.encoding == "utf-8" else self.encoding
-        with self.bytes() as stream, io.TextIOWrapper(stream, encoding) as text:
+        with self.unpacked() as stream, io.TextIOWrapper(stream, encoding) as text:
             try:
                 chunk = text.read(characters or CHUNK_CHARACTERS).removeprefix("\ufeff")
                 if "\0" in chunk[:4]:

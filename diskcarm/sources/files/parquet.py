@@ -13,7 +13,7 @@ BATCH_CELLS = 2**21
 
 
 def read_parquet(file: DataFile, _: ReadOptions) -> Table:
-    with file.bytes() as stream:
+    with file.unpacked() as stream:
         parquet = pq.ParquetFile(stream)
         names, metadata = parquet.schema_arrow.names, parquet.metadata
     if not names:
@@ -25,7 +25,7 @@ def read_parquet(file: DataFile, _: ReadOptions) -> Table:
     rows = max(1, min(MAX_BLOCK_ROWS, BATCH_CELLS // len(names), BATCH_BYTES // row_bytes))
 
     def batches() -> Iterator[Batch]:
-        with file.bytes() as stream:
+        with file.unpacked() as stream:
             # Without a buffer, Arrow reads the whole of each column of a row group at once.
             parquet = pq.ParquetFile(stream, buffer_size=2**16, pre_buffer=False)
             for batch in parquet.iter_batches(rows, use_threads=False):

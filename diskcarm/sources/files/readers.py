@@ -41,7 +41,7 @@ def open_table(path: str | Path, reading: ReadOptions, scratch: Path | None = No
 
 
 def _format_of(file: DataFile, reading: ReadOptions) -> str:
-    with file.bytes() as stream:
+    with file.unpacked() as stream:
         start = stream.read(2**16)
     if start.startswith(b"SQLite format 3\0"):
         raise InputError(f"{file.description} is a SQLite database; give a data file here")

@@ -79,8 +79,11 @@ UNITS = "", "%", "$", "€", "£", "¥", "₹"
 _GAP, _MONEY = "[ '\u2019\u00a0\u202f\u2009]", "[$€£¥₹]"
 _DIGITS = f"(?:[1-9][0-9]{{0,2}}(?:{_GAP}[0-9]{{3}})+(?:[.,][0-9]+)?|[0-9.,]*[0-9])"
 _AMOUNT = f"(?:{_MONEY}{_GAP}?[-−]?{_DIGITS}|{_DIGITS}(?:{_GAP}?(?:%|{_MONEY}))?)"
-FORMATTED = rf"[-+−]?{_AMOUNT}|\({_AMOUNT}\)"
+FORMATTED = rf"[-+−]?{_AMOUNT}|\({_AMOUNT}\)|{_AMOUNT}-"
 """A number as a spreadsheet shows it: with a unit, spaced thousands or an accountant's minus."""
+
+LONGEST = 100
+"""Text of this length is a word, whatever it holds."""
 
 FEW = 48
 """Up to this many texts, Python matches them sooner than Arrow compiles its patterns."""
@@ -98,7 +101,7 @@ class Parsed(NamedTuple):
 
 
 def parse(cells: Cells, na: Sequence[str], verbatim: bool) -> Parsed:
-    """Cells that are not text keep their value. Verbatim text is a word unless it is missing."""
+    """Cells that are not text keep their value. Verbatim text is never a number or a date."""
     shapes = _SHAPE_OF_TAG[cells.tags]
     shapes[(shapes == Shape.INTEGER) & (np.abs(cells.bits) >= 10**15)] = Shape.LONG
     units, is_text = np.zeros(len(shapes), np.uint8), cells.tags == storage.TEXT
@@ -107,7 +110,7 @@ def parse(cells: Cells, na: Sequence[str], verbatim: bool) -> Parsed:
         cells = with_texts(cells, texts)
         texts = where(texts, is_text)
         if verbatim:
-            found = np.where(matching(texts, PATTERNS[Shape.MISSING]), Shape.MISSING, Shape.WORD)
+            found = _shapes(texts, verbatim=True)
         else:
             found, cells.bits[is_text], units[is_text] = _read(texts)
         if na:
@@ -115,7 +118,9 @@ def parse(cells: Cells, na: Sequence[str], verbatim: bool) -> Parsed:
         shapes[is_text] = found
     for marker in (number for text in na if (number := values.as_number(text)) is not None):
         whole = (shapes == Shape.INTEGER) & (cells.bits == marker)
-        shapes[whole | (among(shapes, FRACTIONS) & (cells.bits.view(float) == marker))] = 0
+        shapes[whole | (among(shapes, FRACTIONS) & (cells.bits.view(float) == marker))] = (
+            Shape.MISSING
+        )
     return Parsed(cells, shapes, units)
 
 
@@ -150,8 +155,9 @@ def _read(texts: Any) -> tuple[Array, Array, Array]:
         shown = where(texts, formatted)
         bare = pc.replace_substring_regex(shown, f"{_GAP}|{_MONEY}|[%)]", "")
         bare = pc.replace_substring_regex(bare, "[(−]", "-")
+        bare = pc.replace_substring_regex(bare, "^(.+)-$", r"-\1")
         found = _shapes(bare)
-        found[(found == _FORMATTED) | ~among(found % len(Shape), NUMBERS)] = Shape.WORD
+        found[~np.isin(found, NUMBERS)] = Shape.WORD
         shapes[formatted], bits[formatted] = found, _values(bare, found)
         has = [matching(shown, f".*[{unit}].*") for unit in UNITS[1:]]
         units[formatted] = np.select(has, range(1, len(UNITS))) * (found != Shape.WORD)
@@ -159,27 +165,34 @@ def _read(texts: Any) -> tuple[Array, Array, Array]:
 
 
 _FORMATTED = len(Shape)
-_CASCADE = [*PATTERNS.items(), (_FORMATTED, FORMATTED)]
+_CASCADES: dict[bool, list[tuple[int, str]]] = {
+    False: [*PATTERNS.items(), (_FORMATTED, FORMATTED)],
+    True: [(Shape.MISSING, PATTERNS[Shape.MISSING]), (Shape.CODE, f"{values.CODE}|-?[0-9]{{19,}}")],
+}
+"""The patterns to try, by whether the text is verbatim."""
 
 
-def _shapes(texts: Any) -> Array:
+def _shapes(texts: Any, verbatim: bool = False) -> Array:
     if len(texts) <= FEW:
-        few = (_shape(text) if len(text) < 400 else Shape.WORD for text in texts.to_pylist())
+        few = (_shape(text[:LONGEST], verbatim) for text in texts.to_pylist())
         return np.fromiter(few, np.uint8, len(texts))
-    shapes, places = np.full(len(texts), Shape.WORD, np.uint8), np.arange(len(texts))
-    for shape, pattern in _CASCADE:
+    shapes = np.full(len(texts), Shape.WORD, np.uint8)
+    short = numbers(pc.utf8_length(texts), np.int32) < LONGEST
+    texts, places = where(texts, short), np.flatnonzero(short)
+    for shape, pattern in _CASCADES[verbatim]:
         if (found := matching(texts, pattern)).any():
             shapes[places[found]] = shape
             texts, places = where(texts, ~found), places[~found]
             if len(texts) <= FEW:
-                shapes[places] = _shapes(texts)
+                shapes[places] = _shapes(texts, verbatim)
                 break
     return shapes
 
 
 @lru_cache(maxsize=2**14)
-def _shape(text: str) -> int:
-    return next((shape for shape, rule in _CASCADE if re.fullmatch(rule, text)), Shape.WORD)
+def _shape(text: str, verbatim: bool) -> int:
+    found = (shape for shape, pattern in _CASCADES[verbatim] if re.fullmatch(pattern, text))
+    return next(found, Shape.WORD) if len(text) < LONGEST else Shape.WORD
 
 
 def _values(texts: Any, shapes: Array) -> Array:

@@ -44,7 +44,7 @@ class Survey:
         self.places = range(len(self.names)) if places is None else places
         self.tallies = [Tally(name) for name in self.names]
         self.types: list[ColumnType] = []
-        self.notes = list(dict.fromkeys(note for table in tables for note in table.notes))
+        self.notes: list[str] = []
         self.rows = self._blocks = 0
 
     def read(self, as_text: Collection[str]) -> None:
@@ -60,7 +60,8 @@ class Survey:
             judge.decide(tally, tally.name in as_text, typed)
             for tally in (self.tallies[place] for place in self.places)
         ]
-        self.notes += judge.notes
+        layout_notes = dict.fromkeys(note for table in self.tables for note in table.notes)
+        self.notes = [*layout_notes, *judge.notes]
 
     def blocks(self) -> Iterator[Block]:
         self.spill.seek(0)

@@ -16,7 +16,7 @@ from diskcarm.sources.cells import MAX_BLOCK_ROWS
 Batch = list[Any]
 """Consecutive rows, as one Arrow array a column."""
 
-BATCH_CELLS = 2**18
+BATCH_CELLS = 2**19
 BATCH_BYTES = 2**22
 
 

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any
 
 from diskcarm.errors import InputError, find_name, listed
-from diskcarm.sources.files.layout import HEAD_ROWS, Row, find_layout
+from diskcarm.sources.files.layout import HEAD_ROWS, Row, find_layout, without_total
 from diskcarm.sources.files.opening import DataFile
 from diskcarm.sources.files.options import ReadOptions
 from diskcarm.sources.files.table import Table, in_batches, no_rows, spelled
@@ -19,7 +19,7 @@ def read_workbook(file: DataFile, reading: ReadOptions) -> Table:
         raise InputError(
             f"{file.description} is a workbook; to read it, run pip install 'diskcarm[xlsx]'"
         ) from None
-    with file.bytes() as stream:
+    with file.unpacked() as stream:
         content = io.BytesIO(stream.read())
     try:
         book = calamine.CalamineWorkbook.from_filelike(content)
@@ -28,7 +28,8 @@ def read_workbook(file: DataFile, reading: ReadOptions) -> Table:
         )
         names = [each.name for each in hidden_last]
         chosen = [_find_sheet(reading.sheet, names, file)] if reading.sheet else names
-        sheet = _first_table(map(book.get_sheet_by_name, chosen), file)
+        sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in chosen)
+        sheet = _first_table(sheets, file)
     except calamine.CalamineError as error:
         raise file.damaged(error) from error
     description = f"sheet {sheet.name!r} of {file.description}"
@@ -45,7 +46,7 @@ def read_workbook(file: DataFile, reading: ReadOptions) -> Table:
     return Table(
         description,
         layout.names,
-        lambda: in_batches(layout.body(rows())),
+        lambda: without_total(in_batches(layout.body(rows())), notes),
         delimiter="",
         rows=sheet.height,
         notes=notes,
