@@ -10,7 +10,8 @@ from diskcarm.classifiers.scorecard.terms import Floats
 BEAM = 4
 STEPS = 3
 SEARCH = 8.0
-FLOOR = 0.0
+FLOOR = 0.05
+ALT = 1
 MAX_OUTPUTS = 32
 MAX_HISTOGRAM = 1_000_000
 
@@ -20,8 +21,8 @@ def add_rule(model: Ensemble) -> bool:
     slopes, curvatures = model.derivatives()
     # What a step of the base points would gain is no merit of any rule.
     slopes -= curvatures * (np.einsum("ck->k", slopes) / np.einsum("ck->k", curvatures))
-    grower = Grower(model.space, model.rows, _stats(model, slopes, curvatures), max(FLOOR, model.penalty * SEARCH))
-    candidates = grower.beam(BEAM)
+    grower = Grower(model.space, model.rows, _stats(model, slopes, curvatures), max(FLOOR * curvatures.sum() / curvatures.shape[1] * (1 if not ALT else len(model.rules) % 2), model.penalty * SEARCH))
+    candidates = grower.beam(BEAM, seeds(model))
     worths = [
         worth * growing.LENGTH_DISCOUNT ** len(rule)
         for rule, worth in zip(
@@ -38,6 +39,13 @@ def add_rule(model: Ensemble) -> bool:
     if size in (1, 2, 4) or size % 8 == 0:
         model.refresh()
     return True
+
+
+SEEDS = 4
+def seeds(model):
+    pool = list(dict.fromkeys(r[:at] + r[at + 1 :] for r in model.rules for at in range(len(r) + 1)))
+    model.turn = getattr(model, "turn", 0) + 1
+    return [pool[i] for i in np.random.default_rng(model.turn).permutation(len(pool))[:SEEDS]]
 
 
 def _stats(model: Ensemble, slopes: Floats, curvatures: Floats) -> Floats:

@@ -76,7 +76,7 @@ class Ensemble:
         last_promise = 1.0
         for _ in range(steps):
             slope = (self._sums(self.rows, self.derivatives()[0]) - penalties * self.points) * free
-            newton = np.einsum("kij,jk->ik", self._inverse, slope, order="C") * free
+            newton = np.einsum("kij,jk->ik", self.inverse, slope, order="C") * free
             promise = dot(newton, slope)
             if promise < 1e-4 * objective:
                 return
@@ -95,7 +95,7 @@ class Ensemble:
     def refresh(self) -> None:
         """Build the inverse Hessian again from the present curvatures."""
         self._curvatures = self.derivatives()[1]
-        self._inverse = np.zeros((self.points.shape[1], 0, 0))
+        self.inverse = np.zeros((self.points.shape[1], 0, 0))
         for term, rule in enumerate(self.rules):
             self._border(self._sums(self.space.matching(rule, self.rows), self._curvatures), term)
 
@@ -105,7 +105,7 @@ class Ensemble:
         if rule in self.rules or not len(rows):
             return 0.0
         overlap = self._sums(rows, self._curvatures)
-        explained = np.einsum("ik,ki->k", overlap, np.einsum("kij,jk->ki", self._inverse, overlap))
+        explained = np.einsum("ik,ki->k", overlap, np.einsum("kij,jk->ki", self.inverse, overlap))
         novelty = np.maximum(1 - explained / overlap[0], 0.0)
         slope = np.einsum("ck->k", slopes.take(rows, axis=0))
         curvature = np.einsum("ck->k", curvatures.take(rows, axis=0))
@@ -113,7 +113,7 @@ class Ensemble:
 
     def importances(self) -> Floats:
         """Twice the rise in loss from zeroing each of the points, once the others adjust."""
-        return np.asarray(self.points**2 / np.einsum("kii->ik", self._inverse))
+        return np.asarray(self.points**2 / np.einsum("kii->ik", self.inverse))
 
     def add(self, rule: Rule) -> None:
         term = len(self.rules)
@@ -132,16 +132,16 @@ class Ensemble:
 
     def drop(self, term: int) -> None:
         """Remove a rule, handing its work to the others; the last rule takes its place."""
-        column = self._inverse[:, term]
+        column = self.inverse[:, term]
         ratios = column / column[:, term, None]
-        inverse = self._inverse - ratios[:, :, None] * column[:, None, :]
+        inverse = self.inverse - ratios[:, :, None] * column[:, None, :]
         points = self.points - ratios.T * self.points[term]
         last = len(self.rules) - 1
         order = [last if other == term else other for other in range(last)]
         self._mark(term, self.rules[last])
         self._mark(last, None)
         self.rules = [self.rules[other] for other in order]
-        self._inverse = inverse[:, order][:, :, order]
+        self.inverse = inverse[:, order][:, :, order]
         self.move_to(np.ascontiguousarray(points[order]))
 
     def _mark(self, term: int, rule: Rule | None) -> None:
@@ -157,9 +157,9 @@ class Ensemble:
 
     def _border(self, overlap: Floats, term: int) -> None:
         """Extend the inverse by a term's row and column, by way of the Schur complement."""
-        solved = np.einsum("kij,jk->ki", self._inverse, overlap[:term])
+        solved = np.einsum("kij,jk->ki", self.inverse, overlap[:term])
         rest = np.maximum(overlap[term] - np.einsum("ki,ik->k", solved, overlap[:term]), 0.0)
         edge = np.concatenate([solved, np.full((len(solved), 1), -1.0)], axis=1)
         inverse = edge[:, :, None] * (edge / (rest + self.ridge(self.rules[term]))[:, None])[:, None]
-        inverse[:, :term, :term] += self._inverse
-        self._inverse = inverse
+        inverse[:, :term, :term] += self.inverse
+        self.inverse = inverse

@@ -112,6 +112,8 @@ class Grower:
             ]
             level = self._best(better, width)
             found += level
+        self._expand(list(seeds))
+        found += [child for seed in seeds for child in self._children[seed][:1]]
         found += [self.polish(rule) for rule in self._best(found, POLISH)]
         return list(dict.fromkeys(found))
 

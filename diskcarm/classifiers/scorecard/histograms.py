@@ -7,6 +7,7 @@ its curvatures. A histogram sums them by bin, and a feature's bins begin at `sta
 import numpy as np
 from numpy.typing import NDArray
 
+from diskcarm.classifiers.scorecard.lanes import add_row
 from diskcarm.classifiers.scorecard.terms import Floats, Operator, Rows
 from diskcarm.jit import kernel
 
@@ -38,21 +39,9 @@ def fill(
     codes: NDArray[np.uint8], starts: Rows, chosen: Rows, stats: Floats, rows: Rows, bins: Floats
 ) -> None:
     """Add the rows' stats to the bins of the chosen features."""
-    width = stats.shape[1]
-    if width == 2:  # one output, the commonest case, runs several times faster unrolled
-        flat = bins.reshape(bins.size)
-        for row in rows:
-            slope, curvature = stats[row, 0], stats[row, 1]
-            for feature in chosen:
-                at = np.uint64(2) * (starts[feature] + codes[row, feature])
-                flat[at] += slope
-                flat[at + np.uint64(1)] += curvature
-        return
     for row in rows:
         for feature in chosen:
-            at = starts[feature] + codes[row, feature]
-            for k in range(width):
-                bins[at, k] += stats[row, k]
+            add_row(bins, starts[feature] + codes[row, feature], stats, row)
 
 
 @kernel

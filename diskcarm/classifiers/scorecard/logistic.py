@@ -11,6 +11,7 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
+from diskcarm.classifiers.scorecard.lanes import add_row
 from diskcarm.classifiers.scorecard.terms import Floats, Rows
 from diskcarm.jit import kernel
 
@@ -21,35 +22,25 @@ FLATTEST = 1e-9
 @kernel
 def spread(matches: NDArray[np.uint64], points: Floats, scores: Floats) -> None:
     """Add to each case's scores the points of the terms that it matches."""
-    outputs = points.shape[1]
     for case in range(len(matches)):
         for word in range(matches.shape[1]):
             bits = matches[case, word]
             while bits:
-                term = np.uint64(64 * word) + trailing_zeros(bits)
+                term = 64 * word + np.int64(trailing_zeros(bits))
                 bits &= bits - np.uint64(1)
-                if outputs == 1:
-                    scores[case, 0] += points[term, 0]
-                else:
-                    for k in range(outputs):
-                        scores[case, k] += points[term, k]
+                add_row(scores, case, points, term)
 
 
 @kernel
 def gather(matches: NDArray[np.uint64], rows: Rows, values: Floats, sums: Floats) -> None:
     """Add each row's values to the sums of the terms that it matches."""
-    outputs = values.shape[1]
     for case in rows:
         for word in range(matches.shape[1]):
             bits = matches[case, word]
             while bits:
-                term = np.uint64(64 * word) + trailing_zeros(bits)
+                term = 64 * word + np.int64(trailing_zeros(bits))
                 bits &= bits - np.uint64(1)
-                if outputs == 1:
-                    sums[term, 0] += values[case, 0]
-                else:
-                    for k in range(outputs):
-                        sums[term, k] += values[case, k]
+                add_row(sums, term, values, case)
 
 
 @kernel

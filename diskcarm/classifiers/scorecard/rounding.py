@@ -1,73 +1,100 @@
-"""Turn real-valued points into few, small whole numbers."""
+"""Turn real-valued points into few, small whole numbers.
+
+Points are fixed one at a time, at zero or at a whole number, and those still free make up for the
+change as far as the inverse Hessian says they can (Hassibi and Stork's optimal brain surgeon).
+"""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from diskcarm.classifiers.scorecard.ensemble import Ensemble, dot
 from diskcarm.classifiers.scorecard.logistic import curvature_along
-from diskcarm.classifiers.scorecard.terms import Scorecard
+from diskcarm.classifiers.scorecard.terms import Floats, Scorecard
 
-TOLERANCE = 0.01
-"""The share by which thinning the points, and then rounding them, may each raise the loss."""
+THINNING_LOSS = 0.02
+ROUNDING_LOSS = 0.005
+"""The shares by which zeroing points, and then rounding the rest, may raise the loss."""
 
-ROUNDING_LOSS = 0.003
+NEGLIGIBLE_LOSS = 0.01
+"""A mean loss that is added before taking those shares: a near-perfect fit needs no fine points."""
+
 TOP_POINTS = (9, 15, 20, 30, 50, 99)
-"""What the largest of the points may be; the first that is fine enough is taken."""
+"""About what the largest of the points may be; the first that is fine enough is taken."""
 
 
 def whole_points(model: Ensemble, sharpness: float) -> Scorecard:
-    """The model as a scorecard, whose log odds are the model's times `sharpness`."""
+    """The model as a scorecard, with its departures from the prior scaled by `sharpness`."""
     model.refresh()
     model.fit(20)
-    if model.points.shape[1] > 1:
-        _thin(model)
+    model.refresh()
     importances = model.importances().sum(axis=1)
+    loss = dot(model.losses + NEGLIGIBLE_LOSS, model.weights)
+    _thin(model, model.objective() + THINNING_LOSS * loss)
     sharpened = model.points * sharpness
     sharpened[0] += model.prior * (1 - sharpness)
     model.move_to(sharpened)
-    scale = _round(model)
-    points = np.rint(model.points * scale).astype(np.int64)
+    model.fit(5, np.arange(len(sharpened))[:, None] == 0)
+    ranking = np.argsort(-importances[1:], kind="stable") + 1
+    points, scale = _round(model, [*ranking.tolist(), 0], ROUNDING_LOSS * loss)
     if points.shape[1] == 1:
-        points = np.concatenate([np.maximum(-points, 0), np.maximum(points, 0)], axis=1)
-    order = [
-        term
-        for term in np.argsort(-importances, kind="stable").tolist()
-        if term and np.ptp(points[term])
-    ]
+        points = np.maximum(points * [-1, 1], 0)
     # Adding the same to every class changes no probability.
-    points[points.max(axis=1) == 0] += 1
-    points -= np.minimum(points.max(axis=1, keepdims=True) - 1, 0)
-    rules = [model.rules[term] for term in order]
-    return Scorecard(rules, points[order], points[0] - points[0].min(), scale)
+    points += np.maximum(1 - points.max(axis=1, keepdims=True), 0)
+    ranking = ranking[np.ptp(points[ranking], axis=1) > 0]
+    rules = [model.rules[term] for term in ranking]
+    return Scorecard(rules, points[ranking], points[0] - points[0].min(), scale)
 
 
-def _thin(model: Ensemble) -> None:
-    """Zero the least important points, a tenth at a time, while the loss allows."""
-    limit = model.objective() * (1 + 2 * TOLERANCE)
-    free = np.ones(model.points.shape, np.bool_)
-    kept = np.zeros_like(free)
-    kept[0] = kept[np.arange(len(kept)), model.points.argmax(axis=1)] = True
-    while (loose := free & ~kept).any():
-        before, importances = model.points, model.importances()
-        free &= kept | (importances > np.quantile(importances[loose], 0.15))
-        model.move_to(before * free)
-        model.fit(6, free)
+def _thin(model: Ensemble, limit: float) -> None:
+    """Zero the cheapest points, a tenth at a time, while the objective stays within the limit."""
+    loose = np.ones(model.points.shape, np.bool_)
+    loose[0] = loose[np.arange(len(loose)), model.points.argmax(axis=1)] = False
+    outputs = np.arange(loose.shape[1])
+    while loose.any():
+        before = model.points, model.inverse
+        points, inverse = model.points.copy(), model.inverse.copy()
+        bar = np.quantile(_costs(points, inverse, loose)[loose], 0.1)
+        while (costs := _costs(points, inverse, loose)).min() <= bar:
+            cheap = outputs[costs.min(axis=0) <= bar]
+            terms = costs.argmin(axis=0)[cheap]
+            for term, output in zip(terms.tolist(), cheap.tolist(), strict=True):
+                _pin(points[:, output], inverse[output], term, 0.0)
+            loose[terms, cheap] = False
+        model.inverse = inverse
+        model.move_to(points)
+        model.fit(4)
         if model.objective() > limit:
-            model.move_to(before)
+            model.inverse = before[1]
+            model.move_to(before[0])
             return
 
 
-def _round(model: Ensemble) -> float:
-    """Move the model to the coarsest grid that fits well, and return the grid's steps per unit."""
-    base = np.arange(len(model.points))[:, None] == 0
-    model.fit(5, base)
-    exact, scores, chances = model.points, model.scores, model.chances
-    limit = ROUNDING_LOSS * dot(model.losses, model.weights)
-    largest = float(np.abs(exact[1:]).max(initial=0.0)) or 1.0
+def _costs(points: Floats, inverse: Floats, loose: NDArray[np.bool_]) -> Floats:
+    costs = np.full(points.shape, np.inf)
+    return np.divide(points**2, np.einsum("kii->ik", inverse), out=costs, where=loose)
+
+
+def _pin(points: Floats, inverse: Floats, term: int, value: float) -> None:
+    """Fix one of an output's points for good, and let its free points adjust."""
+    if inverse[term, term] > 0:
+        ratios = inverse[term] / inverse[term, term]
+        points += ratios * (value - points[term])
+        inverse -= ratios[:, None] * inverse[term]
+    points[term] = value
+    inverse[term] = inverse[:, term] = 0.0
+
+
+def _round(model: Ensemble, order: list[int], limit: float) -> tuple[NDArray[np.int64], float]:
+    """Whole points on the coarsest scale that costs no more than the limit, and that scale."""
+    largest = float(np.abs(model.points[1:] if model.points[1:].any() else model.points).max())
     for top in TOP_POINTS:
-        scale = top / largest
-        model.move_to(np.where(base, exact, np.rint(exact * scale) / scale))
-        model.fit(3, base)
-        model.move_to(np.rint(model.points * scale) / scale)
-        if curvature_along(chances, model.weights, model.scores - scores) / 2 <= limit:
+        scale = top / max(largest, 0.1)
+        points = model.points * scale
+        for output, shared in enumerate(model.inverse):
+            own, inverse = points[:, output], shared.copy()
+            for term in order:
+                _pin(own, inverse, term, round(own[term]))
+        change = model.scores_of(points / scale - model.points)
+        if curvature_along(model.chances, model.weights, change) / 2 <= limit:
             break
-    return scale
+    return points.astype(np.int64), scale

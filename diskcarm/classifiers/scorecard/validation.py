@@ -13,7 +13,7 @@ from diskcarm.classifiers.scorecard.growing import Space
 from diskcarm.classifiers.scorecard.terms import Floats
 
 FOLDS = 5
-ENOUGH_HELD_OUT = 2_000
+ENOUGH_HELD_OUT = 4_000
 """Only as many of the folds are used as it takes to hold out this many cases."""
 
 PENALTY = 1.5
@@ -29,7 +29,7 @@ RULE_COST = 0.02
 PATIENCE = 10
 SHARPNESS_PRIOR = 10.0
 """The precision of a normal prior around 1, which steadies the sharpness on tiny tables."""
-TUNE = 1
+
 
 class Plan(NamedTuple):
     """How to fit the scorecard on all cases."""
@@ -53,12 +53,13 @@ def choose_plan(
     for size in range(1, max_rules + 1):
         if not any([add_rule(model) for model in folds.models]):
             break
-        if TUNE and (size in (8, max_rules) or size % 16 == 0):
+        last = size >= min(max_rules, best.rules + max(PATIENCE, best.rules))
+        if last or size == 8 or size % 16 == 0:
             folds.tune_penalty()
         loss, sharpness = folds.judge()
         if loss * (1 + cost * size) < least:
             best, least = Plan(size, folds.models[0].penalty, sharpness), loss * (1 + cost * size)
-        elif size >= best.rules + max(PATIENCE, best.rules // 2):
+        elif last:
             break
     return best
 
