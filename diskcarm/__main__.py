@@ -1,0 +1,3 @@
+from diskcarm.cli import main
+
+main()

@@ -1,0 +1,160 @@
+"""What every command has: options under headings, their defaults, --json, --quiet and --config."""
+
+import os
+import re
+import tomllib
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from diskcarm.cli.group import COMMANDS, diskcarm
+from diskcarm.cli.output import start_logging
+from diskcarm.errors import InputError, find_name
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Decorator = Callable[[Function], Function]
+
+OWN, GENERAL = "Options", "General"
+_CONFIG = "diskcarm.config"
+
+
+class Option(click.Option):
+    """An option that is None unless given: by a flag, else a variable, else the TOML file."""
+
+    def __init__(
+        self,
+        *arguments: Any,
+        heading: str = OWN,
+        commas: bool = False,
+        typed_only: bool = False,
+        **attributes: Any,
+    ) -> None:
+        super().__init__(*arguments, **attributes)
+        self.heading = heading
+        self.commas = commas
+        """Whether one value may list several, with `\\,` for a comma inside one."""
+        self.key = None if typed_only else max(self.opts, key=len).lstrip("-")
+        """Its name in the TOML file; None if only the command line may set it."""
+
+    def consume_value(self, ctx: click.Context, opts: Any) -> tuple[Any, Any]:
+        value, source = super().consume_value(ctx, opts)
+        if source is click.core.ParameterSource.COMMANDLINE:
+            return self._split(value) if self.commas else value, source
+        preset = self._preset(ctx) if self.key else None
+        if preset is None:
+            return value, source
+        if self.multiple and not isinstance(preset, list):
+            preset = self._split([preset]) if self.commas else [preset]
+        elif isinstance(preset, list) and not self.multiple:
+            raise InputError(f"{self.key!r} in the --config file takes one value, not a list")
+        return preset, click.core.ParameterSource.ENVIRONMENT
+
+    def process_value(self, ctx: click.Context, value: Any) -> Any:
+        value = super().process_value(ctx, value)
+        return None if value == () else value
+
+    def _preset(self, ctx: click.Context) -> Any:
+        for name in f"{ctx.command.name}_{self.key}", f"{self.key}":
+            if value := os.environ.get(f"DISKCARM_{name}".upper().replace("-", "_")):
+                return value
+        return ctx.meta.get(_CONFIG, {}).get(self.key)
+
+    @staticmethod
+    def _split(values: Sequence[str]) -> list[str]:
+        parts = (part for value in values for part in re.split(r"(?<!\\),", value))
+        return [part.replace("\\,", ",") for part in parts if part]
+
+
+class Command(click.Command):
+    def __init__(self, *arguments: Any, **attributes: Any) -> None:
+        super().__init__(*arguments, **attributes)
+        self.params += [
+            Option(["--json", "as_json"], is_flag=True, heading=GENERAL, help="Answer in JSON."),
+            Option(["-q", "--quiet"], is_flag=True, heading=GENERAL, help=QUIET),
+            Option(
+                ["--config"],
+                metavar="FILE",
+                heading=GENERAL,
+                is_eager=True,
+                expose_value=False,
+                callback=_read_config,
+                help="Take options from a TOML file.",
+            ),
+        ]
+
+    def invoke(self, ctx: click.Context) -> Any:
+        start_logging(quiet=ctx.params.pop("quiet"))
+        return super().invoke(ctx)
+
+    def sections(self, ctx: click.Context) -> dict[str, list[tuple[str, str]]]:
+        """The help of the options, by heading."""
+        sections: dict[str, list[tuple[str, str]]] = {OWN: []}
+        for parameter in self.get_params(ctx):
+            if record := isinstance(parameter, click.Option) and parameter.get_help_record(ctx):
+                unplaced = GENERAL if "--help" in parameter.opts else OWN
+                sections.setdefault(getattr(parameter, "heading", unplaced), []).append(record)
+        return {heading: records for heading, records in sections.items() if records}
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for heading, records in self.sections(ctx).items():
+            with formatter.section(heading):
+                formatter.write_dl(records, col_max=24)
+
+
+QUIET = "No progress, logs or summary of work done; results and errors still show."
+
+
+def command(name: str | None = None, **attributes: Any) -> Callable[[Callable[..., Any]], Command]:
+    """Make a command of a function, which also gets `as_json`."""
+    return click.command(name, cls=Command, **attributes)
+
+
+def option(*names: str, **attributes: Any) -> Decorator[Any]:
+    return click.option(*names, cls=Option, **attributes)
+
+
+def together(*decorators: Decorator[Any]) -> Decorator[Any]:
+    """Several options as one decorator."""
+
+    def decorate(function: Function) -> Function:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return decorate
+
+
+def _read_config(ctx: click.Context, parameter: click.Parameter, path: str | None) -> None:
+    """Keep the file's values for this command: its own table over the top-level keys."""
+    if path is None:
+        return
+    try:
+        document = tomllib.loads(Path(path).read_text("utf-8"))
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", error)
+        raise InputError(f"cannot read --config {path!r}: {cause}") from error
+    keys = {name: _keys(diskcarm.get_command(ctx, name)) for name in COMMANDS}
+    tables = {name: part for name, part in document.items() if isinstance(part, dict)}
+    top = {name: value for name, value in document.items() if name not in tables}
+    values = dict(_checked(top, sorted(set().union(*keys.values())), f"diskcarm (see {path!r})"))
+    for name, table in tables.items():
+        name = find_name(name, COMMANDS, "command", f"diskcarm (see {path!r})")
+        own = dict(_checked(table, keys[name], f"diskcarm {name} (see {path!r})"))
+        values |= own if name == ctx.command.name else {}
+    ctx.meta[_CONFIG] = values
+
+
+def _keys(of: click.Command | None) -> list[str]:
+    keys = (getattr(parameter, "key", None) for parameter in (of.params if of else ()))
+    return [key for key in keys if key and key != "config"]
+
+
+def _checked(table: dict[str, Any], known: list[str], place: str) -> Iterator[tuple[str, Any]]:
+    """Values as they would be typed, so that one set of checks serves all three ways."""
+    for key, value in table.items():
+        if isinstance(value, dict):
+            value = ",".join(f"{label}={cost}" for label, cost in value.items())
+        typed = list(map(str, value)) if isinstance(value, list) else str(value)
+        yield find_name(key.replace("_", "-"), known, "option", place), typed

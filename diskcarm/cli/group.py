@@ -1,0 +1,56 @@
+"""The list of commands. Each is imported when it is asked for."""
+
+from importlib import import_module
+
+import click
+
+COMMANDS = {
+    "import": "importing:import_",
+    "fit": "learning:fit",
+    "mine": "learning:mine",
+    "evaluate": "evaluate:evaluate",
+    "rules": "rules:rules",
+    "predict": "predict:predict",
+    "explain": "explain:explain",
+    "export": "exporting:export",
+    "report": "exporting:report",
+    "models": "catalog:models",
+    "diff": "diff:diff",
+    "use": "catalog:use",
+    "drop": "catalog:drop",
+    "lucs": "lucs:lucs",
+}
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module, name = COMMANDS[cmd_name].split(":")
+        found: click.Command = getattr(import_module(f"diskcarm.cli.{module}"), name)
+        return found
+
+
+@click.group(
+    cls=Commands,
+    invoke_without_command=True,
+    subcommand_metavar="COMMAND [ARGS]...",
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(package_name="diskcarm", message="%(prog)s %(version)s")
+@click.pass_context
+def diskcarm(context: click.Context) -> None:
+    """Mine class association rules, and classify with them, on tables larger than RAM.
+
+    \b
+      diskcarm fit orders.csv --target returned
+      diskcarm rules orders.db
+
+    'diskcarm COMMAND --help' lists a command's options. Each may also come from a variable such
+    as DISKCARM_MEMORY, or from a TOML file named by --config.
+    """
+    if context.invoked_subcommand is None:
+        click.echo(context.get_help())

@@ -1,0 +1,109 @@
+"""Writing for people and for programs: results on standard output, all else on standard error."""
+
+import json
+import logging
+import math
+import shlex
+import sys
+import time
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+from diskcarm.export.text import printable
+
+log = logging.getLogger("diskcarm")
+
+WIDEST = 60
+"""A longer cell overflows its column, rather than pushing every row's next cell off the screen."""
+
+
+class _LogLines(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        warning = "warning: " if record.levelno >= logging.WARNING else ""
+        return stamped(warning + record.getMessage())
+
+
+def stamped(message: str) -> str:
+    """One line, which off a terminal starts with the time."""
+    if sys.stderr.isatty():
+        return printable(message)
+    return f"{time.strftime('%Y-%m-%dT%H:%M:%S%z')} {printable(message)}"
+
+
+def start_logging(quiet: bool) -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(_LogLines())
+    log.handlers = [handler]
+    log.setLevel(logging.ERROR if quiet else logging.INFO)
+
+
+def complain(message: str, status: int) -> int:
+    with suppress(OSError):
+        print(stamped(f"error: {' '.join(message.splitlines())}"), file=sys.stderr)
+    return status
+
+
+def show(lines: Iterable[str]) -> None:
+    """Print a result. Control characters in it are spelt out."""
+    sys.stdout.writelines(printable(line) + "\n" for line in lines)
+
+
+def tell(lines: Iterable[str]) -> None:
+    """Print the summary of work done, unless --quiet."""
+    if log.isEnabledFor(logging.INFO):
+        show(lines)
+
+
+def show_json(value: Any) -> None:
+    print(json.dumps(_strict(value), indent=2, allow_nan=False))
+
+
+def _strict(value: Any) -> Any:
+    """JSON has no infinity, paths or bytes."""
+    if isinstance(value, Mapping):
+        return {str(key): _strict(part) for key, part in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_strict, value))
+    if isinstance(value, float) and not math.isfinite(value):
+        return None if math.isnan(value) else str(value)
+    if isinstance(value, bytes):
+        return value.hex()
+    return value if isinstance(value, str | int | float | None) else str(value)
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[Any]], align: str) -> Iterator[str]:
+    """Lines of aligned cells. `align` has a `<` or `>` for each column; no header, no line."""
+    lines = [[printable(str(cell)) for cell in row] for row in (header, *rows) if row]
+    widths = [min(max(map(_width, cells)), WIDEST) for cells in zip(*lines, strict=True)]
+    for line in lines:
+        yield "  ".join(map(_padded, line, widths, align)).rstrip()
+
+
+def _padded(cell: str, width: int, side: str) -> str:
+    gap = " " * (width - _width(cell))
+    return cell + gap if side == "<" else gap + cell
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    spacing = (letter for letter in text if not unicodedata.combining(letter))
+    return sum(1 + (unicodedata.east_asian_width(letter) in "WF") for letter in spacing)
+
+
+def percent(share: float | None) -> str:
+    """Never rounded to 0% or 100%, which say more."""
+    if share is None:
+        return "-"
+    return f"{min(max(share, 0.001), 0.999) if 0 < share < 1 else share:.1%}"
+
+
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def pasteable(*arguments: Any) -> str:
+    """A call of this program, quoted for a shell."""
+    return shlex.join(["diskcarm", *map(str, arguments)])
