@@ -32,6 +32,7 @@ RANGES = {
     "top": (1, 10_000_000),
 }
 PAPER = {"support_of": "all", "missing": "skip", "max_bins": 0}
+SCORECARD = {"max_rules": 25, "max_length": 4, "max_bins": 64, "min_support": Fraction(1, 1000)}
 PAPER_CBA = {"max_candidates": 80_000, "prune": "pessimistic"}
 
 
@@ -83,6 +84,8 @@ class Settings:
         }
         given = {name: _checked(name, value) for name, value in given.items()}
         implied: dict[str, Any] = {"min_confidence": Fraction(0)} if "min_lift" in given else {}
+        if given.get("algorithm") == "scorecard":
+            implied |= SCORECARD
         if given.get("preset") == "paper":
             implied |= PAPER | (PAPER_CBA if given.get("algorithm", "cba") == "cba" else {})
         return cls(**implied | given)

@@ -68,6 +68,12 @@ class Bitmaps:
         flags[self.places[chosen]] = True
         return np.packbits(flags, bitorder="little").view(np.int64)
 
+    def class_counts(self, masks: Array) -> Array:
+        """int64 [mask, class]: the cases in each of some bitmaps."""
+        before = np.zeros((len(masks), masks.shape[1] + 1), np.int64)
+        np.cumsum(np.bitwise_count(masks.view(np.uint64)), axis=1, out=before[:, 1:])
+        return np.diff(before[:, self.bounds])
+
     def keep(self, mask: Array) -> "Bitmaps":
         """Only the cases in a bitmap, packed together in the same order."""
         before = np.concatenate([[0], np.cumsum(np.bitwise_count(mask.view(np.uint64)), dtype=int)])

@@ -60,6 +60,20 @@ class Histogram:
         return _round_moment(low, high) if kind == "date" else short_decimal(low, high)
 
 
+def fine_cuts(histogram: Histogram, kind: Kind, max_bins: int) -> tuple[float, ...]:
+    """A scorecard's thresholds: every gap if they fit, else some entropy cuts and quantiles."""
+    splits, best = np.arange(1, len(histogram.keys)), set[float]()
+    if max_bins and len(splits) >= max_bins:
+        best.update(entropy_cuts(histogram, kind, max(max_bins // 4, 2)))
+        # No value counts for more than a bin, or a column of mostly zeros would get few cuts.
+        sizes, bins = np.add.reduceat(histogram.counts, histogram.starts[:-1]), max_bins - len(best)
+        for _ in range(8):
+            sizes = np.minimum(sizes, -(-sizes.sum() // bins))
+        quantiles = np.searchsorted(sizes.cumsum() * bins, np.arange(1, bins) * sizes.sum())
+        splits = splits[quantiles.clip(max=len(splits) - 1)]
+    return tuple(sorted(best | {histogram.cut_below(split, kind) for split in splits.tolist()}))
+
+
 def entropy_cuts(histogram: Histogram, kind: Kind, max_bins: int) -> tuple[float, ...]:
     splits: list[int] = []
     waiting: list[tuple[float, int, int, int]] = []

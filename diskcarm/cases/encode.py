@@ -69,13 +69,17 @@ class ColumnEncoder:
 
     def write(self, column: Reading, places: Array, bitmaps: Bitmaps) -> None:
         """Set each row's bit, at its place, in the items that it has. Place -1 skips a row."""
+        _set_bits(column.cells.codes, places, *self.items_of(column), bitmaps.bits)
+
+    def items_of(self, column: Reading) -> tuple[Array, Array]:
+        """`firsts` and `items`, where entry `e` has `items[firsts[e]:firsts[e + 1]]`."""
         members = column.members(self.kind)
         entries = np.arange(len(members.keys)) if members.entries is None else members.entries
         atoms = np.empty(len(entries), np.int64)
         firsts = np.zeros(len(column.forms) + 1, np.int64)
         items = np.empty(_look_up(members.keys, self._keys, self._starts, atoms) + 1, np.int64)
         _list_items(entries, atoms, self._starts, self._items, firsts, items)
-        _set_bits(column.cells.codes, places, firsts, items, bitmaps.bits)
+        return firsts, items
 
 
 @kernel

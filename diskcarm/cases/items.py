@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from diskcarm.cases.cuts import Histogram, entropy_cuts
+from diskcarm.cases.cuts import Histogram, entropy_cuts, fine_cuts
 from diskcarm.cases.keys import MISSING
 from diskcarm.cases.summaries import CategorySummary, NumberSummary, Summary
 from diskcarm.cases.summarise import summarise
@@ -16,6 +16,9 @@ from diskcarm.model import Array, Column, Condition, Operator, Rules
 
 MOST_CLASSES_CHARTED = 50
 """A model keeps each interval's class counts only up to this many classes."""
+
+BYTE_BINS = 254
+"""A scorecard codes a column's bins in a byte, along with other values and missing."""
 
 MOST_SINGLES = 1_000_000
 """Under a budget, about this many one-condition candidates are held before it is applied."""
@@ -86,6 +89,8 @@ def _intervals(
     histogram = Histogram.of(summary, len(cases.classes))
     if earlier and earlier.kind == column.kind and not earlier.categorical:
         cuts = earlier.cuts
+    elif settings.algorithm == "scorecard":
+        cuts = fine_cuts(histogram, column.kind, min(settings.max_bins or BYTE_BINS, BYTE_BINS))
     else:
         cuts = entropy_cuts(histogram, column.kind, settings.max_bins)
     counts = histogram.class_counts(cuts)

@@ -15,6 +15,12 @@ def about(model: Model, items: Items, mined: Mined) -> tuple[str, ...]:
     return (*giveaways(items.giveaways), *_limits(model, mined), *_gaps(model, items))
 
 
+def about_scorecard(model: Model, items: Items) -> Iterator[str]:
+    yield from giveaways(items.giveaways)
+    if not model.rules_mined:
+        yield "no rule helped on held-out cases, so every case gets the same class"
+
+
 def giveaways(columns: list[str]) -> Iterator[str]:
     if columns:
         yield (
@@ -39,7 +45,10 @@ def _gaps(model: Model, items: Items) -> Iterator[str]:
         )
         return
     if not model.rules_mined:
-        yield "no rule reached the thresholds; lower --min-confidence or --min-support, or set --min-lift"
+        yield (
+            "no rule reached the thresholds; "
+            "lower --min-confidence or --min-support, or set --min-lift"
+        )
         return
     with_rule = np.unique(model.mined.label[: model.rules_mined]).tolist()
     without = [label for at, label in enumerate(model.classes) if at not in with_rule]

@@ -10,12 +10,14 @@ from diskcarm.cases.encode import encode
 from diskcarm.cases.items import Items, learn_items
 from diskcarm.cases.table import Cases
 from diskcarm.classifiers import advice
+from diskcarm.classifiers.assembly import Built
 from diskcarm.classifiers.cba import build_cba
 from diskcarm.classifiers.cmar import build_cmar, significant
 from diskcarm.classifiers.scoring import with_used_conditions
 from diskcarm.mining.miner import Mined, mine
+from diskcarm.mining.ruleitems import Ruleitems
 from diskcarm.mining.thresholds import Thresholds
-from diskcarm.model import Classifier, Column, Condition, Model, Rules
+from diskcarm.model import Array, Classifier, Column, Condition, Model, Rules
 from diskcarm.settings import Settings
 
 FIRST_TOP_SUPPORT = Fraction(1, 4)
@@ -25,23 +27,32 @@ def fit_classifier(cases: Cases, steady: Mapping[str, Column], last_use: bool) -
     """`steady` columns keep their cuts. On the `last_use` of a table, its columns are let go."""
     settings = cases.table.settings
     thresholds = Thresholds.of(cases, settings)
-    one_class = settings.algorithm == "cba"
-    items, mined = _mine(cases, thresholds, settings, steady, one_class, last_use)
-    if settings.algorithm == "cba":
-        built = build_cba(cases, mined.found.rules, thresholds.weights, settings.builder)
+    if settings.algorithm == "scorecard":
+        from diskcarm.classifiers.scorecard.fit import build_scorecard
+
+        mined, (items, built) = None, build_scorecard(cases, thresholds, steady, last_use)
     else:
-        keep = significant(mined.found, cases, thresholds.weights, settings.significance)
-        built = build_cmar(cases, mined.found.take(keep), thresholds.weights, settings)
+        one_class = settings.algorithm == "cba"
+        items, mined = _mine(cases, thresholds, settings, steady, one_class, last_use)
+        built = _build(cases, mined.found, thresholds.weights)
     model = _model(cases, items.columns, items.conditions, built.mined, built.classifier)
     weights = thresholds.weights / thresholds.weights.min()
     model = replace(
         model,
         class_weights=tuple(weights.tolist()) if thresholds.weighted else None,
         training_errors=cases.total - int(built.confusion.trace()),
-        complete_to=mined.complete_to,
+        complete_to=mined.complete_to if mined else (None,) * len(cases.classes),
     )
-    warnings = *advice.about(model, items, mined), *advice.never_predicted(model, built.confusion)
-    return replace(model, warnings=warnings)
+    notes = advice.about(model, items, mined) if mined else advice.about_scorecard(model, items)
+    return replace(model, warnings=(*notes, *advice.never_predicted(model, built.confusion)))
+
+
+def _build(cases: Cases, found: Ruleitems, weights: Array) -> Built:
+    settings = cases.table.settings
+    if settings.algorithm == "cba":
+        return build_cba(cases, found.rules, weights, settings.builder)
+    keep = significant(found, cases, weights, settings.significance)
+    return build_cmar(cases, found.take(keep), weights, settings)
 
 
 def mine_rules(cases: Cases, steady: Mapping[str, Column], support_given: bool) -> Model:

@@ -37,6 +37,7 @@ class Space:
         self.all_features = np.arange(len(features), dtype=np.uint32)
         self.all_rows = np.arange(len(self.cases), dtype=np.uint32)
         self.allow_missing = allow_missing
+        self.unnegatable = np.flatnonzero([not feature.negatable for feature in features])
         self.max_length = max_length
         self.map = mapper
 
@@ -156,6 +157,7 @@ class Grower:
             bins, space.starts, space.ordered, chosen, self.shares, self.penalty,
             np.empty((3, width)), gains, tests,
         )  # fmt: skip
+        gains[space.unnegatable, 1] = 0.0
         if not space.allow_missing:
             gains[:, -1] = 0.0
         sums = bins[space.starts[chosen[0]] : space.starts[chosen[0] + 1]].sum(axis=0)

@@ -19,6 +19,8 @@ class Feature(NamedTuple):
 
     ordered: bool
     levels: int
+    negatable: bool = True
+    """Whether `!=` may be used. An item that a basket lacks cannot be a condition."""
 
 
 class Test(NamedTuple):

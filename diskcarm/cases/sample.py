@@ -1,0 +1,260 @@
+"""A bounded sample of cases that depends only on which rows the table holds, and how often.
+
+A case's fingerprint is a hash of its class and its items, so equal cases share one. Taking the
+lowest fingerprints draws distinct cases at random, but could miss one that is half of its class.
+So the often repeated are looked for too, by lossy counting. Both kinds are then counted exactly,
+and each class is resampled to its quota. Only the last pass holds the cases themselves.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from diskcarm.cases.encode import EncodingPass
+from diskcarm.cases.groups import NO_CASE, TARGETS
+from diskcarm.cases.keys import scramble
+from diskcarm.cases.passes import Pass, Shard, Total
+from diskcarm.cases.reading import Members
+from diskcarm.cases.scan import stripe_of
+from diskcarm.cases.summaries import CategorySummary
+from diskcarm.cases.table import Cases
+from diskcarm.cases.tally import Tally
+from diskcarm.jit import kernel
+from diskcarm.model import Array, Condition
+
+FINGERPRINTS = "fingerprints"
+"""The shelf of each block's distinct cases: fingerprints ascending, labels, counts, and rows."""
+
+EQUAL_SHARE = 0.25
+"""The part of a sample that the classes share equally, so that rare ones are seen well."""
+
+
+class Layout(NamedTuple):
+    """How a case is written as bytes: item `i` sets the bits `codes[i]` in byte `features[i]`."""
+
+    width: int
+    features: Array
+    codes: Array
+
+
+class Sample(NamedTuple):
+    """Cases in random order."""
+
+    codes: Array
+    """uint8 [feature, case]."""
+    labels: Array
+    class_weights: Array
+    """float64 [class]: the weight that one sampled case stands for."""
+
+
+def draw_sample(
+    cases: Cases, conditions: Sequence[Condition], layout: Layout, size: int, weights: Array
+) -> Sample:
+    """About `size` cases, or all if they are no more. `weights` are those of the classes."""
+    quotas = class_quotas(cases.class_cases, weights, size)
+    shortlist = cases.table.run(_Fingerprint(cases, conditions, quotas), "sampling cases")
+    recount = _Recount(shortlist.fingerprints())
+    counted = cases.table.run(recount, "counting sampled cases", rows=cases.total, share=0)
+    keys, labels, copies = _resample(counted, cases.class_cases, quotas)
+    codes = np.empty((layout.width, len(keys)), np.uint8)
+    for at, some in cases.table.run(_Fetch(cases, conditions, layout, keys), "sampling").parts:
+        codes[:, at] = some
+    drawn = np.repeat(np.arange(len(keys)), copies)
+    drawn = drawn[np.argsort(scramble(scramble(keys[drawn]) + _ranks(drawn).astype(np.uint64)))]
+    stands_for = weights * (cases.class_cases / quotas)
+    return Sample(codes.take(drawn, axis=1), labels[drawn].astype(np.int32), stands_for)
+
+
+def class_quotas(class_cases: Array, weights: Array, size: int) -> Array:
+    """Cases to draw from each class: mostly by its weight, with what small ones leave shared."""
+    mass = class_cases * weights
+    shares = (1 - EQUAL_SHARE) * mass / mass.sum() + EQUAL_SHARE / len(mass)
+    quotas = class_cases.copy()
+    if class_cases.sum() > size:
+        order = np.argsort(class_cases / shares, kind="stable")
+        for at, unserved in zip(order, shares[order][::-1].cumsum()[::-1], strict=True):
+            quotas[at] = min(class_cases[at], max(round(size * shares[at] / unserved), 1))
+            size -= quotas[at]
+    return quotas
+
+
+def _resample(counted: Tally, class_cases: Array, quotas: Array) -> tuple[Array, Array, Array]:
+    """Fingerprints, ascending, with their labels and how many copies of each to take."""
+    keys, labels, counts = _by_class(counted)
+    copies = np.zeros_like(counts)
+    starts = np.searchsorted(labels, np.arange(len(quotas) + 1))
+    for label, (members, quota) in enumerate(zip(class_cases, quotas, strict=True)):
+        own = slice(starts[label], starts[label + 1])
+        often = counts[own] * quota >= members
+        # Which other rare cases were shortlisted depends on the order of rows.
+        rare = np.where(often, 0, counts[own])
+        rare[quota:] = 0
+        repeated = counts[own] * often
+        mass = repeated + rare * ((members - repeated.sum()) / max(rare.sum(), 1))
+        ends = mass.cumsum()
+        copies[own] = np.diff(np.rint(ends * (quota / ends[-1])), prepend=0)
+    taken = np.flatnonzero(copies)
+    taken = taken[np.argsort(keys[taken])]
+    return keys[taken], labels[taken], copies[taken]
+
+
+def _by_class(tally: Tally) -> tuple[Array, Array, Array]:
+    """The pairs by class, then by key."""
+    keys, labels, counts = tally.pairs()
+    order = np.argsort(keys)
+    order = order[np.argsort(labels[order].astype(np.int16), kind="stable")]
+    return keys[order], labels[order], counts[order]
+
+
+def _ranks(groups: Array) -> Array:
+    """Each element's place within its group, for groups in ascending order."""
+    sizes = np.bincount(groups)
+    return np.asarray(np.arange(len(groups)) - (sizes.cumsum() - sizes)[groups])
+
+
+def _shared(keys: Array, wanted: Array) -> tuple[Array, Array]:
+    """The places in each of two ascending arrays of the values that both hold."""
+    places = np.searchsorted(wanted, keys).clip(max=len(wanted) - 1)
+    found = np.flatnonzero(wanted[places] == keys)
+    return found, places[found]
+
+
+class _Shortlist:
+    """Of each class, the `quota` lowest fingerprints and all that may be a `quota`th of it."""
+
+    def __init__(self, class_cases: Array, quotas: Array) -> None:
+        self._quotas, self._lowest = quotas, Tally()
+        self._highest = np.full(len(quotas), np.iinfo(np.int64).max)
+        often = -(-class_cases // quotas)
+        self._repeated = CategorySummary("", class_cases, often, 2**62, overflowed=True)
+
+    def add(self, keys: Array, labels: Array, counts: Array) -> None:
+        seen = np.bincount(labels, counts, len(self._quotas)).astype(np.int64)
+        self._repeated.add(Members(keys, None, list), np.arange(len(keys)), labels, counts, seen)
+        self._add_lowest(keys, labels, counts)
+
+    def _add_lowest(self, keys: Array, labels: Array, counts: Array) -> None:
+        low = keys <= self._highest[labels]
+        self._lowest.add(keys[low], labels[low], counts[low])
+        if len(self._lowest) > 2 * self._quotas.sum():
+            keys, labels, counts = _by_class(self._lowest)
+            room = self._quotas[labels] - _ranks(labels)
+            self._highest[labels[room == 1]] = keys[room == 1]
+            self._lowest.replace(keys[room > 0], labels[room > 0], counts[room > 0])
+
+    def fingerprints(self) -> Array:
+        return np.sort(np.append(self._lowest.pairs()[0], self._repeated.survivors()))
+
+    def __iadd__(self, other: Self) -> Self:
+        self._repeated += other._repeated
+        self._add_lowest(*other._lowest.pairs())
+        return self
+
+
+class _ItemPass(EncodingPass[Total]):
+    """A pass over single blocks of columns, which lists items instead of setting bits."""
+
+    def blocks(self, shard: Shard) -> Iterator[tuple[list[int], int]]:
+        return (([block], rows) for block, rows in shard.scratch.cursor(TARGETS))
+
+    def columns(self, block: int, shard: Shard) -> Iterator[tuple[Array, Array, Array]]:
+        """For each column: each row's entry, then what `ColumnEncoder.items_of` gives."""
+        for shelf, group in groupby(self.encoders, lambda pair: stripe_of(pair[0])[0]):
+            stripe = shard.scratch.get(shelf, block)
+            for at, encoder in group:
+                column = stripe[stripe_of(at)[1]]
+                yield column.cells.codes, *encoder.items_of(column)
+
+
+class _Fingerprint(_ItemPass[_Shortlist]):
+    writes = True
+
+    def __init__(self, cases: Cases, conditions: Sequence[Condition], quotas: Array) -> None:
+        super().__init__(cases, conditions)
+        self.class_cases, self.quotas = cases.class_cases, quotas
+        self.salts = scramble(np.arange(self.items + self.classes)).view(np.int64)
+
+    def start(self) -> _Shortlist:
+        return _Shortlist(self.class_cases, self.quotas)
+
+    def visit(self, total: _Shortlist, block: list[int], shard: Shard) -> None:
+        labels = self.selection.labels(shard.scratch, block[0])
+        sums = self.salts[self.items :].take(labels)
+        for entries, firsts, items in self.columns(block[0], shard):
+            running = np.append(0, self.salts.take(items[: firsts[-1]]).cumsum())
+            _add_by_entry(entries, np.diff(running.take(firsts)), sums)
+        rows = np.flatnonzero(labels != NO_CASE)
+        keys = scramble(sums[rows]).view(np.int64)
+        order = np.argsort(keys)
+        keys = keys[order]
+        firsts = np.flatnonzero(np.diff(keys, prepend=keys[:1] - 1))
+        rows = rows[order[firsts]].astype(np.uint16)
+        distinct = keys[firsts], labels[rows], np.diff(firsts, append=len(keys))
+        total.add(*distinct)
+        shard.scratch.put(FINGERPRINTS, block[0], len(keys), (*distinct, rows))
+
+
+@dataclass
+class _Recount(Pass[Tally]):
+    wanted: Array
+    shelf = FINGERPRINTS
+
+    def start(self) -> Tally:
+        return Tally()
+
+    def visit(self, total: Tally, block: int, shard: Shard) -> None:
+        keys, labels, counts, _ = shard.scratch.get(self.shelf, block)
+        found, _ = _shared(keys, self.wanted)
+        total.add(keys[found], labels[found], counts[found])
+
+
+@dataclass
+class _Fetched:
+    lacking: Array
+    """bool [wanted case]."""
+    parts: list[tuple[Array, Array]] = field(default_factory=list)
+    """Places among the wanted cases, and their uint8 [feature, case]."""
+
+    def __iadd__(self, other: Self) -> Self:
+        self.parts += other.parts
+        return self
+
+
+class _Fetch(_ItemPass[_Fetched]):
+    def __init__(
+        self, cases: Cases, conditions: Sequence[Condition], layout: Layout, wanted: Array
+    ) -> None:
+        super().__init__(cases, conditions)
+        self.layout, self.wanted = layout, wanted
+
+    def start(self) -> _Fetched:
+        return _Fetched(np.ones(len(self.wanted), bool))
+
+    def visit(self, total: _Fetched, block: list[int], shard: Shard) -> None:
+        keys, _, _, rows = shard.scratch.get(FINGERPRINTS, block[0])
+        found, places = _shared(keys, self.wanted)
+        rows, places = rows[found[total.lacking[places]]], places[total.lacking[places]]
+        if len(rows):
+            codes = np.zeros((self.layout.width, len(rows)), np.uint8)
+            for entries, firsts, items in self.columns(block[0], shard):
+                _write_codes(entries.take(rows), firsts, items, *self.layout[1:], codes)
+            total.lacking[places] = False
+            total.parts.append((places, codes))
+
+
+@kernel
+def _add_by_entry(entries: Array, amounts: Array, sums: Array) -> None:
+    for row in range(len(entries)):
+        sums[row] += amounts[entries[row]]
+
+
+@kernel
+def _write_codes(
+    entries: Array, firsts: Array, items: Array, features: Array, codes: Array, out: Array
+) -> None:
+    for case in range(len(entries)):
+        for at in range(firsts[entries[case]], firsts[np.int64(entries[case]) + 1]):
+            out[features[items[at]], case] |= codes[items[at]]

@@ -1,0 +1,193 @@
+"""From cases to a scorecard: search a bounded sample, then count over all cases."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from itertools import groupby, pairwise
+
+import numpy as np
+
+from diskcarm import measures
+from diskcarm.cases.encode import encode
+from diskcarm.cases.items import BYTE_BINS, Items, learn_items
+from diskcarm.cases.sample import Layout, draw_sample
+from diskcarm.cases.table import Cases
+from diskcarm.classifiers.assembly import Built, assemble, match_counts
+from diskcarm.classifiers.coverage import Coverage
+from diskcarm.classifiers.scorecard.search import Feature, Scorecard, Test, sample_size, search
+from diskcarm.classifiers.scoring import training_confusion
+from diskcarm.mining.thresholds import Thresholds
+from diskcarm.model import NO_ITEM, Array, Column, Condition, Rules
+
+MOST_BASKET_ITEMS = 1_000
+"""Each item of a basket is a feature of its own."""
+
+OPERATOR_ORDER = ("interval", "=", "in", "!=", "contains", "missing")
+
+
+@dataclass(frozen=True)
+class Binned:
+    """A feature of the search, as the conditions that its codes stand for."""
+
+    levels: list[Condition]
+    missing: Condition | None
+    ordered: bool = False
+
+    @property
+    def feature(self) -> Feature:
+        # There is no condition for an item that a basket lacks.
+        negatable = not any(level.operator == "contains" for level in self.levels)
+        return Feature(self.ordered, len(self.levels), negatable)
+
+    def conditions(self, tests: list[Test]) -> Iterator[Condition]:
+        """The conditions that say what a rule's tests of this feature do."""
+        bounds: list[Condition] = []
+        for _, operator, codes in tests:
+            named = [self.levels[code] for code in codes]
+            if operator == "missing":
+                assert self.missing
+                yield self.missing
+            elif self.ordered:
+                high = named[0].high
+                low, high = (high, None) if operator == ">" else (None, high)
+                bounds.append(replace(named[0], low=low, high=high))
+            elif operator == "=":
+                yield named[0]
+            else:
+                values = tuple(level.values[0] for level in named)
+                yield replace(named[0], operator="in" if operator == "in" else "!=", values=values)
+        if bounds:
+            yield replace(
+                bounds[0],
+                low=max((bound.low for bound in bounds if bound.low is not None), default=None),
+                high=min((bound.high for bound in bounds if bound.high is not None), default=None),
+            )
+
+
+def build_scorecard(
+    cases: Cases, thresholds: Thresholds, steady: Mapping[str, Column], last_use: bool
+) -> tuple[Items, Built]:
+    """The items come back with the card's conditions, and with only its thresholds as cuts."""
+    meter = cases.table.meter
+    with meter.stage("discretise"):
+        items = learn_items(cases, thresholds.min_counts, steady)
+        features = list(_features(cases, items))
+    card = _search(cases, features, thresholds.weights)
+    condsets = [
+        [
+            condition
+            for at, tests in groupby(rule, lambda test: test.feature)
+            for condition in features[at].conditions(list(tests))
+        ]
+        for rule in card.rules
+    ]
+    conditions = sorted({condition for some in condsets for condition in some}, key=_item_order)
+    with meter.stage("encode"):
+        encode(cases, conditions, consume=last_use)
+    built = _counted(cases, _as_items(condsets, conditions), card, thresholds.weights)
+    columns = [_with_cuts_in_use(column, conditions) for column in items.columns]
+    return replace(items, columns=columns, conditions=conditions), built
+
+
+def _features(cases: Cases, items: Items) -> Iterator[Binned]:
+    singles, merit = items.singles, np.zeros(len(items.conditions))
+    members = cases.class_cases[singles.label]
+    evidence = measures.chi_squared(singles.cases, singles.correct, members, cases.total)
+    np.maximum.at(merit, singles.items[:, 0], evidence)
+
+    def most_telling(named: list[int], most: int) -> list[Condition]:
+        return [
+            items.conditions[at] for at in sorted(sorted(named, key=lambda at: -merit[at])[:most])
+        ]
+
+    columns = {column.name: column for column in items.columns}
+    for name, own in groupby(range(len(merit)), lambda at: items.conditions[at].column):
+        column, named = columns[name], [at for at in own if items.conditions[at].values]
+        assert column.kind
+        missing = Condition(name, column.kind, "missing")
+        if not column.categorical:
+            cuts = column.cuts[:: len(column.cuts) // BYTE_BINS + 1]
+            levels = [
+                Condition(name, column.kind, "interval", low=low, high=high)
+                for low, high in pairwise([None, *cuts[: BYTE_BINS - 1], None])
+            ]
+            yield Binned(levels, missing, ordered=True)
+        elif column.kind == "items":
+            yield from (Binned([item], None) for item in most_telling(named, MOST_BASKET_ITEMS))
+            yield Binned([], missing)
+        else:
+            yield Binned(most_telling(named, BYTE_BINS), missing)
+
+
+def _search(cases: Cases, features: list[Binned], class_weights: Array) -> Scorecard:
+    settings, meter, classes = cases.table.settings, cases.table.meter, len(cases.classes)
+    assert settings.max_rules and settings.max_length
+    features = features or [Binned([], None)]
+    # A case with no item of a feature is sampled as 0. XOR turns that into the code for others.
+    placed = [
+        (condition, at, code ^ len(binned.levels))
+        for at, binned in enumerate(features)
+        for code, condition in enumerate([*binned.levels, None, binned.missing])
+        if condition
+    ]
+    layout = Layout(
+        len(features),
+        np.array([at for _, at, _ in placed], np.int64),
+        np.array([code for _, _, code in placed], np.uint8),
+    )
+    with meter.stage("sample"):
+        size = sample_size(len(features), classes)
+        sample = draw_sample(cases, [row[0] for row in placed], layout, size, class_weights)
+    codes, weights = sample.codes, sample.class_weights[sample.labels]
+    codes ^= np.array([[len(binned.levels)] for binned in features], np.uint8)
+    with meter.stage("search"):
+        return search(
+            codes,
+            [binned.feature for binned in features],
+            sample.labels,
+            weights / weights.mean(),
+            classes,
+            settings.max_rules,
+            allow_missing=settings.missing == "item",
+            max_length=settings.max_length,
+            threads=cases.table.resources.workers,
+        )
+
+
+def _item_order(condition: Condition) -> tuple[object, ...]:
+    low = -np.inf if condition.low is None else condition.low
+    high = np.inf if condition.high is None else condition.high
+    return condition.column, OPERATOR_ORDER.index(condition.operator), condition.values, low, high
+
+
+def _as_items(condsets: list[list[Condition]], conditions: list[Condition]) -> Array:
+    item_of = {condition: item for item, condition in enumerate(conditions)}
+    items = np.full((len(condsets), max(map(len, condsets), default=1)), NO_ITEM, np.int32)
+    for row, condset in zip(items, condsets, strict=True):
+        row[: len(condset)] = sorted(item_of[condition] for condition in condset)
+    return items
+
+
+def _counted(cases: Cases, items: Array, card: Scorecard, weights: Array) -> Built:
+    labels, positions = card.points.argmax(axis=1).astype(np.int32), np.arange(len(items))
+    with cases.table.meter.stage("figures"):
+        counts, decided = match_counts(cases, items)
+    rules = Rules(items, labels, counts.sum(axis=1), counts[positions, labels])
+    mined, classifier = assemble(cases, rules, Coverage(positions, decided), weights, counts)
+    # The default rule answers as the base points do, not with the majority of what remains.
+    mined.label[-1] = card.base.argmax()
+    mined.correct[-1] = cases.class_cases[mined.label[-1]]
+    points = np.vstack([card.points, card.base]).astype(float)
+    classifier = replace(classifier, points=points, scale=card.scale)
+    with cases.table.meter.stage("vote"):
+        return Built(mined, classifier, training_confusion(cases, "scorecard", mined, classifier))
+
+
+def _with_cuts_in_use(column: Column, conditions: list[Condition]) -> Column:
+    own = [condition for condition in conditions if condition.column == column.name]
+    used = {bound for condition in own for bound in (condition.low, condition.high)}
+    kept = [at for at, cut in enumerate(column.cuts) if cut in used]
+    bins = []
+    if kept and column.bins:
+        bins = np.add.reduceat(column.bins, [0, *(at + 1 for at in kept)]).tolist()
+    cuts = tuple(column.cuts[at] for at in kept)
+    return replace(column, cuts=cuts, bins=tuple(map(tuple, bins)))
