@@ -167,6 +167,16 @@ def test_a_file_without_a_header(load):
     assert load("1.5,2\n3.5,4\n", skip_rows=0).names == ["1.5", "2"]
 
 
+def test_a_first_row_of_categories(load):
+    assert load("x,y,label\n" + "x,y,a\nz,y,b\n" * 3).names == ["x", "y", "label"]
+    with pytest.raises(InputError, match="--no-header"):
+        load("p,x,s,n,t,p\n" + "p,x,s,n,t,e\ne,b,y,w,f,p\n" * 3)
+
+
+def test_a_category_called_total_is_data(load):
+    assert load("kind,n\npartial,3\ntotal,4\n").rows == [("partial", 3), ("total", 4)]
+
+
 @pytest.mark.parametrize("header", ["0,1,label", "2023,2024,label"])
 def test_numbers_can_be_names(load, header):
     assert load(f"{header}\n5,3,x\n1,2,x\n").names == header.split(",")

@@ -146,7 +146,8 @@ def without_total(batches: Iterator[Batch], notes: list[str]) -> Iterator[Batch]
         *above, label = (cell.strip() for cell in last[0][-HEAD_ROWS:].to_pylist())
         sums = [column[-1].as_py().strip() for column in last[1:]]
         only_sums = any(sums) and all(map(_FIGURE.fullmatch, filter(None, sums)))
-        if _TOTAL.fullmatch(label) and only_sums and label not in above:
+        out_of_place = "" in sums or _FIGURE.fullmatch(above[-1])
+        if _TOTAL.fullmatch(label) and only_sums and out_of_place and label not in above:
             notes.append(f"skipped the last row, which is a {label!r}")
             last = [column[:-1] for column in last]
     yield last
@@ -209,14 +210,16 @@ class _Evidence:
 
     @property
     def is_data(self) -> bool:
-        enough = bool(self.figures) or len(self.recurs) > 2
-        return enough and not self.heads_figures and 2 * sum(self.recurs) > len(self.recurs)
+        mostly_recurs = 2 * sum(self.recurs) > len(self.recurs)
+        return bool(self.figures) and not self.heads_figures and mostly_recurs
 
     @property
     def may_be_data(self) -> bool:
         """Years and 0, 1, 2 make good names; fractions and numbers in no order do not."""
-        if self.heads_figures or not self.figures:
+        if self.heads_figures:
             return False
+        if not self.figures:
+            return sum(self.recurs) > max(4, 0.8 * len(self.recurs))
         if not all(cell.isdecimal() and len(cell) < 10 for cell in self.figures):
             return any(map(_FRACTION.fullmatch, self.figures)) or len(self.figures) == self.width
         numbers = list(map(int, self.figures))

@@ -177,15 +177,17 @@ def _shapes(texts: Any, verbatim: bool = False) -> Array:
         few = (_shape(text[:LONGEST], verbatim) for text in texts.to_pylist())
         return np.fromiter(few, np.uint8, len(texts))
     shapes = np.full(len(texts), Shape.WORD, np.uint8)
-    short = numbers(pc.utf8_length(texts), np.int32) < LONGEST
-    texts, places = where(texts, short), np.flatnonzero(short)
+    undecided = numbers(pc.utf8_length(texts), np.int32) < LONGEST
+    if _shape(texts[0].as_py()[:LONGEST], verbatim) == Shape.WORD:  # then most will be words
+        undecided &= matching(texts, "|".join(pattern for _, pattern in _CASCADES[verbatim]))
+    texts, places = where(texts, undecided), np.flatnonzero(undecided)
     for shape, pattern in _CASCADES[verbatim]:
+        if len(texts) <= FEW:
+            shapes[places] = _shapes(texts, verbatim)
+            break
         if (found := matching(texts, pattern)).any():
             shapes[places[found]] = shape
             texts, places = where(texts, ~found), places[~found]
-            if len(texts) <= FEW:
-                shapes[places] = _shapes(texts, verbatim)
-                break
     return shapes
 
 
