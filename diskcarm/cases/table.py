@@ -41,7 +41,7 @@ class Table:
     """In order, by category."""
 
     def run(self, work: Pass[Total], what: str, rows: int = 0, share: float = 1.0) -> Total:
-        """Make a pass. It counts as `share` of one if it visits all `rows`, by default every row."""
+        """Make a pass, which counts as `share` of one if it visits all `rows` (or the table's)."""
         rows = rows or self.census.rows
         visits: list[int] = []
         with rows_bar(what, rows) as advance:

@@ -13,9 +13,7 @@ SMALL_CLASS = 10
 this has a small pool of its own."""
 
 SMALL_POOL = 2_000
-import os
-
-SPEND = float(os.environ.get("SPEND", 0.5))
+SPEND = 1 / 2
 """The share of what is left that one length may use, so that longer rules get their turn."""
 
 LAST_SHARE = 1 / 20

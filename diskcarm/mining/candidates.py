@@ -113,32 +113,17 @@ class Generator:
         return Candidates(*map(np.concatenate, zip(*parts, strict=True)))
 
     def _promising_first(self, rules: Rules, label: int) -> Array:
-        """Alternate between the best overall and the best of each item, so that none is starved."""
-        import os
-
-
-        prior = self._class_cases[label] / self._class_cases.sum()
-        mode = os.environ.get("MERIT", "z")
-        if mode == "z":
-            merit = (rules.correct - rules.cases * prior) / np.sqrt(rules.cases + 1e-9)
-        elif mode == "conf":
-            merit = (rules.correct + 2 * prior) / (rules.cases + 2)
-        elif mode == "sup":
-            merit = rules.correct * 1.0
-        elif mode == "wra":
-            merit = rules.correct - rules.cases * prior
-        elif mode == "q":
-            merit = (rules.correct - rules.cases * prior) / (rules.cases + 1e-9) ** 0.75
-        best = np.argsort(-merit, kind="stable")
-        groups = self._column[rules.items[best]] if rules.items.shape[1] == 1 else rules.items[best]
-        fair = np.argsort(_turns(groups).min(axis=1, initial=len(best)), kind="stable")
+        """Items take turns to name their best condset, so the chosen cover different cases."""
+        expected = rules.cases * (self._class_cases[label] / self._class_cases.sum())
+        best = np.argsort((expected - rules.correct) / np.sqrt(rules.cases), kind="stable")
+        if rules.items.shape[1] > 1:
+            turns = _turns(rules.items[best]).min(axis=1, initial=len(best))
+            return best[np.argsort(turns, kind="stable")]
+        # Single items alternate between the best overall and the best of each column, so that
+        # no column is starved, and a thousand columns of noise do not crowd out the good ones.
+        in_turns = np.argsort(_turns(self._column[rules.items[best, 0]]), kind="stable")
         rank = np.arange(len(best))
-        div = os.environ.get("DIV", "mix")
-        if div == "none":
-            return best
-        if div == "all":
-            return best[fair]
-        rank[fair] = np.minimum(fair, rank)
+        rank[in_turns] = np.minimum(in_turns, rank)
         return best[np.argsort(rank, kind="stable")]
 
 
