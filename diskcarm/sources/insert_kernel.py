@@ -107,8 +107,8 @@ def _insert(
                     code = _bind_null(statement, place)
                 if code:
                     return code
-        code = _step(statement)
-        if code != DONE:
-            return code
+        status: int = _step(statement)
+        if status != DONE:
+            return status
         _reset(statement)
     return DONE
