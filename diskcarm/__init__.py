@@ -7,8 +7,9 @@ from diskcarm.errors import BusyError, DiskcarmError, GateError, InputError
 
 if TYPE_CHECKING:
     from diskcarm.api.evaluating import evaluate
-    from diskcarm.api.fitted import FittedModel
+    from diskcarm.api.fitted import FittedModel, load
     from diskcarm.api.learning import fit, mine
+    from diskcarm.api.lucs import lucs
 
 __all__ = [
     "BusyError",
@@ -18,6 +19,8 @@ __all__ = [
     "InputError",
     "evaluate",
     "fit",
+    "load",
+    "lucs",
     "mine",
 ]
 
@@ -25,6 +28,8 @@ _HOMES = {
     "FittedModel": "api.fitted",
     "evaluate": "api.evaluating",
     "fit": "api.learning",
+    "load": "api.fitted",
+    "lucs": "api.lucs",
     "mine": "api.learning",
 }
 

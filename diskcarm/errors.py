@@ -51,6 +51,19 @@ def find_name(wanted: str, names: Iterable[str], noun: str, place: str) -> str:
     raise InputError(f"no {noun} {wanted!r} in {place}; {way_out}")
 
 
+def find_names(wanted: Iterable[str], columns: Iterable[str], place: str) -> dict[str, str]:
+    """The spelling of each column that a model needs. If several are absent, all are named."""
+    known, spelling, absent = dict.fromkeys(columns), {}, {}
+    for name in wanted:
+        try:
+            spelling[name] = name if name in known else find_name(name, known, "column", place)
+        except InputError as error:
+            absent[name] = error
+    for error_of_first in absent.values():
+        raise InputError(f"the model needs {listed(absent)}: {error_of_first}")
+    return spelling
+
+
 def listed(names: Iterable[object], most: int = 12) -> str:
     """Quote the first few names for a message."""
     shown = [repr(name) for name in names]

@@ -43,7 +43,10 @@ class Condition:
     high: float | None = None
 
     def matches(self, cell: Cell) -> bool:
-        value: Any = READ[self.kind](cell)
+        return self.holds(READ[self.kind](cell))
+
+    def holds(self, value: Any) -> bool:
+        """The test itself, of a cell that has been read as this kind."""
         if value is None or self.operator == "missing":
             return value is None and self.operator == "missing"
         if self.operator == "interval":
@@ -170,12 +173,25 @@ class Rule:
     def __str__(self) -> str:
         return f"{conditions_text(map(str, self.conditions))} => {self.label}"
 
+    def to_dict(self) -> dict[str, Any]:
+        """JSON values, named as in the view `carm_rules`."""
+        figures = "cases", "correct", "support", "class_support", "confidence", "lift"
+        return {
+            "rule_id": self.rule_id,
+            "position": self.position,
+            "conditions": conditions_text(map(str, self.conditions)),
+            "length": len(self.conditions),
+            "class": self.label,
+            **{name: getattr(self, name) for name in (*figures, "chi_squared")},
+            **({"points": dict(self.points)} if self.points else {}),
+        }
+
 
 def conditions_text(parts: Iterator[str]) -> str:
     return " AND ".join(parts) or "(default)"
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Model:
     """Everything learnt from one table. It predicts without the miner or the table."""
 
@@ -215,6 +231,21 @@ class Model:
     rule_ids: Array | None = None
     """The ids of `mined` instead, when only the classifier's rules were loaded. Use `ids`."""
     rules_not_loaded: int = 0
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.headline}>"
+
+    @property
+    def title(self) -> str:
+        return f"{self.name!r} version {self.version}" if self.version else repr(self.name)
+
+    @property
+    def headline(self) -> str:
+        rules = len(self.classifier.rules) - 1 if self.classifier else self.rules_mined
+        return (
+            f"{self.title}: {rules:,} {self.algorithm if self.classifier else 'mined'} "
+            f"rule{'s' * (rules != 1)} for {self.target!r}, from {self.cases:,} cases"
+        )
 
     def ids(self, index: Array) -> Array:
         """The ids of the rules at these indexes of `mined`."""

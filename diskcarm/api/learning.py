@@ -64,7 +64,10 @@ def fit(
                 failures = list(gate.failures(model, evaluation, rows))
             else:
                 model = fit_classifier(rows.cases(), steady, last_use=True)
-        chosen = {"holdout": split and split.share, "seed": seed, "last_key": rows.census.last_key}
+        chosen: dict[str, Any] = {"holdout": split and split.share, "seed": seed}
+        chosen["last_key"] = rows.census.last_key
+        if data_file(job.source):  # files of new rows are then read the same way
+            chosen["reading"] = {"na": list(job.reading.na), "date_order": job.reading.date_order}
         model = replace(model, name=name, settings={**model.settings, **chosen})
         fitted = _saved(job, model, table, keep, evaluation, current=not failures)
         if failures:

@@ -1,0 +1,161 @@
+"""What `predict`, `explain` and `diff` start from: a model, and rows read as it learnt them."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+
+from diskcarm import values
+from diskcarm.api.job import Job, PathLike, data_file
+from diskcarm.errors import InputError, find_name
+from diskcarm.model import Model
+from diskcarm.settings import Resources, Settings, flag
+from diskcarm.sources.files.options import ReadOptions, file_stem
+from diskcarm.sources.locate import is_database, is_url, open_source, sqlite_file
+from diskcarm.sources.shards import Shards
+from diskcarm.sources.source import ROW_ID, Source
+from diskcarm.store.store import Store
+
+Database = PathLike | sa.Engine | sa.URL
+
+
+def database_path(db: Any) -> Path | None:
+    """The file that a path, or a SQLite URL or engine, names."""
+    if isinstance(db, sa.Engine | sa.URL) or is_url(db):
+        return sqlite_file(db)
+    return Path(db).expanduser() if isinstance(db, str) or hasattr(db, "__fspath__") else None
+
+
+def is_exported(db: Any) -> bool:
+    path = database_path(db)
+    return path is not None and path.suffix.lower() == ".json" and not is_database(path)
+
+
+def read_model(
+    db: Database,
+    name: str | None,
+    version: int | None,
+    wait: float | str | None = None,
+    classifier: bool = False,
+    mined: bool = False,
+) -> Model:
+    """A model of a store, or the one in an exported JSON file."""
+    if not is_exported(db):
+        return open_store(db, wait).load(name, version, classifier=classifier, mined=mined)
+    from diskcarm.export.json_format import from_json
+
+    try:
+        model = from_json(Path(str(database_path(db))).read_bytes())
+    except OSError as error:
+        raise InputError(f"cannot read {str(db)!r}: {error.strerror}; check the path") from error
+    if name not in (None, model.name) or version not in (None, model.version):
+        raise InputError(f"{str(db)!r} holds only {model.title}; give no other name or version")
+    return model
+
+
+def open_store(db: Database, wait: float | str | None = None) -> Store:
+    if (path := database_path(db)) is None:
+        raise InputError("models are kept in SQLite files; name the one that fit had as --store")
+    return Store(path, Resources.of(wait=wait).wait)
+
+
+def find_classifier(
+    source: Any,
+    name: str | Model | None,
+    version: int | None,
+    store: PathLike | None,
+    wait: float | str | None,
+) -> Model:
+    """The model to apply: as given, or from the store, which by default goes with the source."""
+    if isinstance(name, Model):
+        return predicting(name)
+    if store is None:
+        store = database_path(source)
+        if store and not store.is_file():
+            open_source(source)  # says best what is wrong with the path
+        if store and not is_database(store):
+            store = Path(file_stem(store) + ".db")
+        if not store or not store.is_file():
+            raise InputError("these rows come with no model; name the file of models with --store")
+    return predicting(read_model(store, name, version, wait, classifier=True))
+
+
+def predicting(model: Model) -> Model:
+    if model.classifier is None:
+        raise InputError(f"{model.name!r} is mined rules with no classifier; make one with fit")
+    return model
+
+
+def open_job(
+    command: str,
+    source: Any,
+    models: Sequence[Model],
+    table: str | None = None,
+    query: str | None = None,
+    store: PathLike | None = None,
+    options: Mapping[str, Any] | None = None,
+) -> Job:
+    """Open the rows. By default they are the model's own table, if the source has it."""
+    options = {name: value for name, value in (options or {}).items() if value is not None}
+    learning = {"scheduler", *(setting.name for setting in fields(Settings))} - {"categorical"}
+    for name in options.keys() & learning:
+        raise InputError(f"{flag(name)} is for learning models, not for {command}; leave it out")
+    store, job = None if is_exported(store) else store, None
+    if table is None and query is None and models[-1].table:
+        with suppress(InputError):
+            job = Job.open(command, source, models[-1].table, None, store, options)
+    job = job or Job.open(command, source, table, query, store, options)
+    job.source = as_trained(job.source, models)
+    job.run.model, job.run.version = models[-1].name, models[-1].version or None
+    return job
+
+
+def key_of(source: Source, model: Model, key: str | Sequence[str] | None) -> tuple[str, ...]:
+    """The columns that make `case_id`. A query or a file may carry the training table's key."""
+    if key:
+        names = (key,) if isinstance(key, str) else key
+        return tuple(find_name(n, source.columns, "column", source.description) for n in names)
+    carried = model.key if set(model.key) <= set(source.columns) else ()
+    return source.key or carried or (ROW_ID,)
+
+
+def as_trained(source: Source, models: Sequence[Model]) -> Source:
+    """A data file's types are decided afresh, so tell it what training knew.
+
+    Otherwise a file in which a text column happens to hold only `1.10` would be read as numbers.
+    """
+    if isinstance(source, Shards):
+        return Shards([as_trained(shard, models) for shard in source.sources])
+    if (path := data_file(source)) is None:
+        return source
+    reading: ReadOptions = source.reading  # type: ignore[attr-defined]
+    then = models[-1].settings.get("reading") or {}
+    typed = {name.strip().casefold() for model in models for name in _typed_columns(model)}
+    text = [name for name in source.columns if name.strip().casefold() in typed]
+    steered = replace(
+        reading,
+        categorical=(*reading.categorical, *text),
+        na=reading.na or tuple(then.get("na", ())),
+        date_order=reading.date_order or then.get("date_order"),
+    )
+    return source if steered == reading else open_source(path, reading=steered)
+
+
+def _typed_columns(model: Model) -> set[str]:
+    """The columns that training saw as text, letter for letter.
+
+    One that a database held as numbers is not among them: there, 7.0 was the category 7.
+    """
+    declared = () if model.settings.get("reading") else model.settings.get("categorical", ())
+    return {
+        condition.column
+        for condition in model.conditions
+        if condition.kind == "text"
+        and (
+            condition.column not in declared
+            or any(values.as_category(values.as_number(text)) != text for text in condition.values)
+        )
+    }

@@ -1,0 +1,100 @@
+"""Applying a classifier to one row. It needs no compiled code, so it starts at once."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from diskcarm.classifiers.explanation import Explanation
+from diskcarm.classifiers.probabilities import Answers
+from diskcarm.model import NO_ITEM, READ, Array, Condition, Kind, Model
+from diskcarm.values import Cell
+
+Row = Mapping[str, Cell]
+"""By the model's own column names."""
+
+
+class Verdict(NamedTuple):
+    predicted: int
+    probabilities: Array
+    positions: Array
+    """Of the rules that had a say, from 0."""
+    totals: Array | None = None
+
+
+class _ColumnTests:
+    """The conditions on one column. Those that name values are looked up, as there may be many."""
+
+    def __init__(self) -> None:
+        self.by_value: defaultdict[Any, list[int]] = defaultdict(list)
+        self.others: list[tuple[int, Condition]] = []
+
+    def add(self, item: int, condition: Condition) -> None:
+        if condition.operator in ("=", "in", "contains"):
+            for value in condition.values:
+                self.by_value[value].append(item)
+        else:
+            self.others.append((item, condition))
+
+    def items(self, value: Any) -> Iterator[int]:
+        for member in value if isinstance(value, frozenset) else (value,):
+            yield from self.by_value.get(member, ())
+        yield from (item for item, condition in self.others if condition.holds(value))
+
+
+class RowScorer:
+    def __init__(self, model: Model) -> None:
+        self.model, self.answers = model, Answers.of(model)
+        items = self.answers.rules.items
+        self._items = np.ascontiguousarray(items.T, np.intp)
+        self._tests: defaultdict[tuple[str, Kind], _ColumnTests] = defaultdict(_ColumnTests)
+        for item in np.unique(items[items != NO_ITEM]).tolist():
+            condition = model.conditions[item]
+            self._tests[condition.column, condition.kind].add(item, condition)
+
+    def score(self, row: Row) -> Verdict:
+        answers, points = self.answers, self.answers.classifier.points
+        matching = self._matching(row)
+        if points is None:
+            first = matching[0]
+            return Verdict(answers.rules.label[first], answers.by_rule[first], matching[:1])
+        totals = points[matching].sum(axis=0, keepdims=True)
+        if answers.algorithm == "cmar" and len(matching) > 1:
+            matching = matching[:-1]  # the default rule speaks only when no other does
+        predicted = answers.winners(totals)[0]
+        return Verdict(predicted, answers.by_totals(totals)[0], matching, totals[0])
+
+    def _matching(self, row: Row) -> Array:
+        held = [NO_ITEM]
+        for (column, kind), tests in self._tests.items():
+            held += tests.items(READ[kind](row[column]))
+        has = np.zeros(len(self.model.conditions) + 1, bool)
+        has[held] = True
+        return np.flatnonzero(has.take(self._items).all(axis=0))
+
+    def explain(self, row: Row) -> Explanation:
+        model, classifier = self.model, self.answers.classifier
+        predicted, probabilities, positions, totals = self.score(row)
+        if classifier.points is not None:
+            given = classifier.points[positions, predicted]
+            # Where no rule gives the class anything, the default rule leads, as it is last.
+            leads = (positions == len(classifier.rules) - 1) & (given.max() <= 0)
+            positions = positions[np.lexsort((-given, ~leads))]
+        matching = tuple(model.describe(classifier.rules[positions]))
+
+        def by_class(figures: Array) -> dict[Any, float]:
+            return dict(zip(model.classes, figures.tolist(), strict=True))
+
+        return Explanation(
+            model=model.name,
+            version=model.version,
+            algorithm=model.algorithm,
+            target=model.target,
+            predicted=model.classes[predicted],
+            probabilities=by_class(probabilities),
+            rule=matching[0],
+            matching=matching,
+            totals=None if totals is None else by_class(totals),
+            row=row,
+        )
