@@ -1,0 +1,1 @@
+"""The parts of the benchmark: its tables, its stopwatch, and the other programs."""
