@@ -1,5 +1,6 @@
 """The level-wise search that feeds CBA, CMAR and `mine`."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -29,14 +30,22 @@ class Mined:
 
 
 def mine(
-    cases: Cases, items: Items, thresholds: Thresholds, settings: Settings, one_class: bool
+    cases: Cases,
+    items: Items,
+    thresholds: Thresholds,
+    settings: Settings,
+    one_class: bool,
+    enough: Callable[[Level], bool] = lambda level: False,
 ) -> Mined:
-    """Find the rules among the encoded cases. With `one_class`, a condset yields one at most."""
+    """Find the rules among the encoded cases. With `one_class`, a condset yields one at most.
+
+    The search ends early after a level that is `enough`.
+    """
     generator = Generator(items, cases.class_cases, settings.require)
     budget = Budget(settings.max_candidates, cases.class_cases, items.cut_short)
     levels: list[Ruleitems] = []
     while generator.length <= (settings.max_length or np.inf):
-        room = _room(cases, generator.length, sum(map(len, levels)))
+        room = room_for(cases, generator.length, sum(map(len, levels)))
         chosen = budget.next_level(generator, room)
         if not any(len(some.items) for some in chosen.values()):
             break
@@ -47,6 +56,8 @@ def mine(
         else:
             levels.append(_in_item_order(counted.take(is_rule), generator.fixed))
         generator.advance(level)
+        if enough(level):
+            break
     longer_exist = generator.length > (settings.max_length or np.inf) and any(
         len(generator.generate(label, 1, complete=True).items)
         for label in range(len(cases.classes))
@@ -60,7 +71,7 @@ def mine(
     return Mined(found, tuple(budget.complete_to), small, longer_exist)
 
 
-def _room(cases: Cases, length: int, rules_held: int) -> int:
+def room_for(cases: Cases, length: int, rules_held: int) -> int:
     """How many candidates of a length fit in memory, with their copies, tables and counts."""
     resources = cases.table.resources
     rule_bytes = 12 * length + 110
