@@ -47,6 +47,7 @@ def test_sql_and_json(make_db, algorithm):
             )
     named = [dict(zip(NAMES, row, strict=True)) for row in rows]
     assert scored == [(row["id"], models.predict(model, row)) for row in named]
+    assert [label for _, label in scored] == model.predict(path, table="cases").tolist()
     errors = sum(label != row["y"] for (_, label), row in zip(scored, named, strict=True))
     assert errors == model.training_errors
     if algorithm == "cba":
@@ -61,7 +62,7 @@ def test_pmml(make_db, pypmml):
     for row in rows[:200]:
         named = dict(zip(NAMES, row, strict=True))
         answer = scorer.predict({column: named[column] for column in model.inputs})
-        assert answer["predicted_y"] == models.predict(model, named)
+        assert answer["predicted_y"] == model.predict(named)
     rules = ElementTree.fromstring(to_pmml(model)).findall(".//{*}SimpleRule")
     written = [
         [float(s.get("probability")) for s in r.findall("{*}ScoreDistribution")] for r in rules

@@ -1,0 +1,116 @@
+"""Blocks of rows as CSV or JSON. Arrow spells plain cells, and Python only the unusual ones."""
+
+import json
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from diskcarm.export.text import csv_cell
+from diskcarm.model import Array
+from diskcarm.sources.arrow import from_numbers, from_texts, to_cells
+from diskcarm.sources.cells import INTEGER, REAL, TEXT, Cells
+from diskcarm.sources.source import Block
+from diskcarm.values import Cell, as_category
+
+PLAIN = r"^[0-9A-Za-z_][0-9A-Za-z_ .:/@+-]*$"
+"""Text that needs no escape in either format, and is no formula."""
+
+
+def _csv(cell: Cell) -> str:
+    if cell is None:
+        return ""
+    text = str(csv_cell(as_category(cell) if isinstance(cell, bytes) else cell))
+    needs_quotes = not text or any(mark in text for mark in ',;"\t\r\n')
+    return '"' + text.replace('"', '""') + '"' if needs_quotes else text
+
+
+def _json(cell: Cell) -> str:
+    if isinstance(cell, float) and math.isinf(cell):
+        return "9e999" if cell > 0 else "-9e999"
+    return json.dumps(as_category(cell) if isinstance(cell, bytes) else cell, ensure_ascii=False)
+
+
+class _Format(NamedTuple):
+    spell: Callable[[Cell], str]
+    quote: str
+    """Around plain text."""
+
+
+CSV, JSON = _Format(_csv, ""), _Format(_json, '"')
+
+
+def as_csv(names: Sequence[str], blocks: Iterable[Block]) -> Iterator[bytes | memoryview]:
+    yield (",".join(map(_csv, names)) + "\n").encode()
+    for block in blocks:
+        yield _bytes(_lines(block, CSV, ["", *[","] * (len(names) - 1)], "\n"))
+
+
+def as_json(names: Sequence[str], blocks: Iterable[Block]) -> Iterator[bytes | memoryview]:
+    """One array of objects, each on a line."""
+    leads = [f", {_json(name)}: " for name in names]
+    leads[0] = ",\n{" + leads[0].removeprefix(", ")
+    yield b"["
+    for number, block in enumerate(blocks):
+        yield _bytes(_lines(block, JSON, leads, "}"))[0 if number else 1 :]
+    yield b"\n]\n"
+
+
+def json_arrays(block: Block) -> Cells:
+    """Each row as one cell, as SQLite's `json_array` makes it."""
+    return to_cells(_lines(block, JSON, ["[", *[","] * (len(block) - 1)], "]"))
+
+
+def _lines(block: Block, form: _Format, leads: Sequence[str], end: str) -> Any:
+    """Each row as its cells, each after its lead, and then `end`."""
+    parts: list[Any] = []
+    for lead, cells in zip(leads, block, strict=True):
+        parts.append(_joined(lead, _entries(cells, form)).take(from_numbers(cells.codes)))
+    return _joined(*parts, end)
+
+
+def _entries(cells: Cells, form: _Format) -> Any:
+    """The text of each entry."""
+    tags, reals = cells.tags, cells.bits.view(np.float64)
+    whole, finite = tags == INTEGER, (tags == REAL) & np.isfinite(reals)
+    groups = [(whole, _digits(cells.bits[whole])), (finite, _decimals(reals[finite]))]
+    if len(cells.offsets):
+        buffers = [None, pa.py_buffer(cells.offsets), pa.py_buffer(cells.text)]
+        raw = pa.Array.from_buffers(pa.binary(), len(tags), buffers)
+        plain = _flags(pc.match_substring_regex(raw, PLAIN)) & (tags == TEXT)
+        texts = raw.take(from_numbers(np.flatnonzero(plain))).cast(pa.large_string())
+        groups.append((plain, _joined(form.quote, texts, form.quote)))
+    rest = ~np.logical_or.reduce([chosen for chosen, _ in groups])
+    groups.append((rest, from_texts(list(map(form.spell, cells.entries(np.flatnonzero(rest)))))))
+    order = np.empty(len(tags), np.int64)
+    order[np.concatenate([np.flatnonzero(chosen) for chosen, _ in groups])] = np.arange(len(tags))
+    return pa.concat_arrays([texts for _, texts in groups]).take(from_numbers(order))
+
+
+def _digits(numbers: Array) -> Any:
+    return from_numbers(numbers).cast(pa.large_string())
+
+
+def _decimals(numbers: Array) -> Any:
+    """Arrow writes 2.0 as 2, which would read back as an integer."""
+    texts = _digits(numbers)
+    has_whole = (numbers == np.floor(numbers)).any()
+    return pc.replace_substring_regex(texts, r"^-?[0-9]+$", r"\0.0") if has_whole else texts
+
+
+def _flags(booleans: Any) -> Array:
+    return np.frombuffer(booleans.cast(pa.uint8()).buffers()[1], np.bool_, len(booleans))
+
+
+def _joined(*parts: Any) -> Any:
+    """Arrays and constant texts, end to end."""
+    pieces = [from_texts([part])[0] if isinstance(part, str) else part for part in (*parts, "")]
+    return pc.binary_join_element_wise(*pieces)
+
+
+def _bytes(lines: Any) -> memoryview:
+    _, offsets, text = lines.buffers()
+    return memoryview(text)[: np.frombuffer(offsets, np.int64)[len(lines)]]
