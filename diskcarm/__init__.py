@@ -6,10 +6,16 @@ from typing import TYPE_CHECKING, Any
 from diskcarm.errors import BusyError, DiskcarmError, GateError, InputError
 
 if TYPE_CHECKING:
+    from diskcarm.api.catalog import drop, models, use
     from diskcarm.api.evaluating import evaluate
+    from diskcarm.api.exporting import export_model, report
     from diskcarm.api.fitted import FittedModel, load
+    from diskcarm.api.importing import import_file
     from diskcarm.api.learning import fit, mine
+    from diskcarm.api.listing import rules
     from diskcarm.api.lucs import lucs
+
+__version__ = "0.1.0"
 
 __all__ = [
     "BusyError",
@@ -17,20 +23,34 @@ __all__ = [
     "FittedModel",
     "GateError",
     "InputError",
+    "drop",
     "evaluate",
+    "export_model",
     "fit",
+    "import_file",
     "load",
     "lucs",
     "mine",
+    "models",
+    "report",
+    "rules",
+    "use",
 ]
 
 _HOMES = {
     "FittedModel": "api.fitted",
+    "drop": "api.catalog",
     "evaluate": "api.evaluating",
+    "export_model": "api.exporting",
     "fit": "api.learning",
+    "import_file": "api.importing",
     "load": "api.fitted",
     "lucs": "api.lucs",
     "mine": "api.learning",
+    "models": "api.catalog",
+    "report": "api.exporting",
+    "rules": "api.listing",
+    "use": "api.catalog",
 }
 
 

@@ -7,8 +7,28 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
+
+from diskcarm.progress import log
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class _Notice(event.Listener):  # type: ignore[misc]
+    """Explains the pause, once, when a kernel is not in numba's cache."""
+
+    given = False
+
+    def on_start(self, compiling: Any) -> None:
+        if not self.given and compiling.data["dispatcher"].__module__.startswith("diskcarm."):
+            self.given = True
+            log.info("compiling for this machine, which takes a moment; later runs skip this")
+
+    def on_end(self, compiling: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Notice())
 
 
 def kernel(function: Function) -> Function:

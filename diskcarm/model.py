@@ -284,10 +284,10 @@ class Model:
         return [
             Rule(
                 rule_id=rule_id,
-                position=self._positions.get(at),
+                position=self.positions.get(at),
                 conditions=tuple(self.conditions[item] for item in items if item != NO_ITEM),
                 label=self.classes[label],
-                points=self._points(at),
+                points=self.points_of(at),
                 **dict(zip(figures, row, strict=True)),
             )
             for at, rule_id, items, label, row in zip(
@@ -301,12 +301,13 @@ class Model:
         ]
 
     @cached_property
-    def _positions(self) -> dict[int, int]:
+    def positions(self) -> dict[int, int]:
+        """The classifier's positions, from 1, by index of `mined`."""
         listed = self.classifier.rules.tolist() if self.classifier else []
         return {at: position for position, at in enumerate(listed, 1)}
 
-    def _points(self, at: int) -> dict[Label, float]:
-        if not self.classifier or self.classifier.points is None or at not in self._positions:
+    def points_of(self, at: int) -> dict[Label, float]:
+        if not self.classifier or self.classifier.points is None or at not in self.positions:
             return {}
-        points = self.classifier.points[self._positions[at] - 1]
+        points = self.classifier.points[self.positions[at] - 1]
         return {self.classes[label]: float(points[label]) for label in np.flatnonzero(points)}

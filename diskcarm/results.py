@@ -1,6 +1,6 @@
 """The outcome of an evaluation, as plain values."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from statistics import fmean, stdev
 from typing import Any, Literal
 
@@ -33,6 +33,8 @@ class RuleCheck:
     trained_confidence: float
     decayed: bool
     """Its confidence fell by more than chance explains."""
+    rule: str = field(default="", compare=False)
+    """For people. A stored check leaves it to the rule's id."""
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,15 @@
 """What every public function starts from: a source, its store, and the run's record."""
 
 import os
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
-from diskcarm.errors import DiskcarmError, InputError
-from diskcarm.progress import Meter, log
+from diskcarm.api.recording import recorded
+from diskcarm.errors import InputError
+from diskcarm.progress import Meter
 from diskcarm.settings import Resources, Settings, split_options
 from diskcarm.sources.files.options import ReadOptions, file_stem
 from diskcarm.sources.locate import open_source
@@ -63,26 +64,8 @@ class Job:
             )
         return self.store
 
-    @contextmanager
-    def recorded(self) -> Iterator[None]:
-        """Enter the job in `carm_runs`. A refused call leaves no trace, and makes no store."""
-        try:
-            yield
-        except BaseException as error:
-            if self.store and (self.run.run_id or not isinstance(error, InputError)):
-                with suppress(DiskcarmError):  # the job's own error is the one to report
-                    if self.store.exists():
-                        self._finish(Store(self.store.path, wait=1), error)
-            raise
-        try:
-            if self.store and self.store.exists():
-                self._finish(self.store, None)
-        except DiskcarmError as error:
-            log.debug("the job is done, but is not in carm_runs: %s", error)
-
-    def _finish(self, store: Store, error: BaseException | None) -> None:
-        self.run.passes, self.run.seconds = self.meter.passes, self.meter.seconds
-        store.finish_run(self.run, error)
+    def recorded(self) -> AbstractContextManager[None]:
+        return recorded(self.store, self.run, self.meter)
 
 
 def data_file(source: Source) -> PathLike | None:

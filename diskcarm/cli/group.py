@@ -4,6 +4,8 @@ from importlib import import_module
 
 import click
 
+from diskcarm import __version__
+
 COMMANDS = {
     "import": "importing:import_",
     "fit": "learning:fit",
@@ -40,7 +42,7 @@ class Commands(click.Group):
     subcommand_metavar="COMMAND [ARGS]...",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-@click.version_option(package_name="diskcarm", message="%(prog)s %(version)s")
+@click.version_option(__version__, message="%(prog)s %(version)s")
 @click.pass_context
 def diskcarm(context: click.Context) -> None:
     """Mine class association rules, and classify with them, on tables larger than RAM.

@@ -4,17 +4,21 @@ import json
 import logging
 import math
 import shlex
+import shutil
 import sys
+import textwrap
 import time
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import repeat
 from typing import Any
 
 from diskcarm.export.text import printable
 
 log = logging.getLogger("diskcarm")
 
+MARGIN = 12
 WIDEST = 60
 """A longer cell overflows its column, rather than pushing every row's next cell off the screen."""
 
@@ -41,6 +45,8 @@ def start_logging(quiet: bool) -> None:
 
 def complain(message: str, status: int) -> int:
     with suppress(OSError):
+        sys.stdout.flush()  # so that the error comes last where both streams share a file
+    with suppress(OSError):
         print(stamped(f"error: {' '.join(message.splitlines())}"), file=sys.stderr)
     return status
 
@@ -60,6 +66,19 @@ def show_json(value: Any) -> None:
     print(json.dumps(_strict(value), indent=2, allow_nan=False))
 
 
+def show_json_rows(rows: Iterable[Mapping[str, Any]]) -> None:
+    """A long array, streamed with one object a line."""
+    encode = json.JSONEncoder(allow_nan=False).encode
+    sys.stdout.write("[")
+    for number, row in enumerate(rows):
+        try:
+            text = encode(row)
+        except (TypeError, ValueError):
+            text = encode(_strict(row))
+        sys.stdout.write(f"{',' if number else ''}\n{text}")
+    print("\n]")
+
+
 def _strict(value: Any) -> Any:
     """JSON has no infinity, paths or bytes."""
     if isinstance(value, Mapping):
@@ -75,15 +94,19 @@ def _strict(value: Any) -> Any:
 
 def table(header: Sequence[str], rows: Iterable[Sequence[Any]], align: str) -> Iterator[str]:
     """Lines of aligned cells. `align` has a `<` or `>` for each column; no header, no line."""
-    lines = [[printable(str(cell)) for cell in row] for row in (header, *rows) if row]
-    widths = [min(max(map(_width, cells)), WIDEST) for cells in zip(*lines, strict=True)]
-    for line in lines:
-        yield "  ".join(map(_padded, line, widths, align)).rstrip()
+    columns = zip(*filter(None, (header, *rows)), strict=True)
+    for cells in zip(*map(_aligned, columns, align), strict=True):
+        yield "  ".join(cells).rstrip()
 
 
-def _padded(cell: str, width: int, side: str) -> str:
-    gap = " " * (width - _width(cell))
-    return cell + gap if side == "<" else gap + cell
+def _aligned(column: Iterable[Any], side: str) -> Iterator[str]:
+    cells = list(map(str, column))
+    pad = str.ljust if side == "<" else str.rjust
+    if (whole := "".join(cells)).isascii() and whole.isprintable():
+        return map(pad, cells, repeat(min(max(map(len, cells)), WIDEST)))
+    cells = list(map(printable, cells))
+    width = min(max(map(_width, cells)), WIDEST)
+    return (pad(cell, width + len(cell) - _width(cell)) for cell in cells)
 
 
 def _width(text: str) -> int:
@@ -91,6 +114,23 @@ def _width(text: str) -> int:
         return len(text)
     spacing = (letter for letter in text if not unicodedata.combining(letter))
     return sum(1 + (unicodedata.east_asian_width(letter) in "WF") for letter in spacing)
+
+
+def labelled(label: str, *texts: str, wrap: bool = True) -> Iterator[str]:
+    """A summary's entry: the label in the margin, and each text from a new line."""
+    room = max(40, min(shutil.get_terminal_size((100, 0)).columns, 120) - MARGIN - 1)
+    wrapper = textwrap.TextWrapper(
+        room, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False
+    )
+    for text in map(printable, texts):
+        for line in wrapper.wrap(text) if wrap else [text]:
+            yield f"  {label}".ljust(MARGIN) + line
+            label = ""
+
+
+def several(names: Sequence[str], most: int) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
 
 
 def percent(share: float | None) -> str:

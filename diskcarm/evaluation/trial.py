@@ -118,6 +118,7 @@ def _rule_checks(model: Model, counts: Array) -> tuple[RuleCheck, ...]:
             correct,
             rule.confidence,
             _fell(rule.cases, rule.correct, cases, correct),
+            str(rule),
         )
         for rule, (cases, correct) in zip(rules, now, strict=True)
     )

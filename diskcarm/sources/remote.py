@@ -5,7 +5,7 @@ Drivers may quote a connection string in their errors, so no error of theirs lea
 """
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import chain
 from operator import length_hint
@@ -16,7 +16,7 @@ import sqlalchemy as sa
 
 from diskcarm.database import WAIT
 from diskcarm.errors import BusyError, DiskcarmError, InputError, find_name
-from diskcarm.sources.objects import from_objects
+from diskcarm.sources.objects import from_objects, to_cell
 from diskcarm.sources.scanning import (
     BLOCK_BYTES,
     Blocks,
@@ -29,6 +29,7 @@ from diskcarm.sources.scanning import (
 )
 from diskcarm.sources.source import Block
 from diskcarm.sources.sqlite_schema import choose_table
+from diskcarm.values import Cell
 
 Result = TypeVar("Result")
 
@@ -70,6 +71,7 @@ class DatabaseSource:
         if table is not None and query is not None:
             raise InputError("both --table and --query were given; give one of them")
         self._engine = database if isinstance(database, sa.Engine) else None
+        self.by_url = self._engine is None
         self._url = database.url if isinstance(database, sa.Engine) else parse_url(database)
         url = self._url
         address = f"{url.get_backend_name()}://{url.host or ''}/{url.database or ''}"
@@ -98,6 +100,28 @@ class DatabaseSource:
             cancel = getattr(connection.connection.driver_connection, "cancel", lambda: None)
             with stopping([Part(blocks, cancel)]) as parts:
                 yield parts
+
+    def execute(self, statement: str) -> None:
+        """Run and commit a statement that makes a view of the source."""
+        with self._transaction(read_only=False) as connection:
+
+            def run() -> None:
+                connection.exec_driver_sql(statement, None, {"no_parameters": True})
+                connection.commit()
+
+            self._attempt(run, doing="make a view of")
+
+    def look_up(
+        self, columns: Sequence[str], key: Mapping[str, Cell], most: int
+    ) -> list[tuple[Cell, ...]]:
+        """Some rows of the table by their key, whose values the database converts to its types."""
+        source = sa.table(self.name, *map(sa.column, {*columns, *key}), schema=self.schema)
+        values = {f"key{at}": str(cell) for at, cell in enumerate(key.values())}
+        tests = [source.c[name] == sa.bindparam(f"key{at}") for at, name in enumerate(key)]
+        select = sa.select(*(source.c[name] for name in columns), sa.null()).where(*tests)
+        with self._transaction() as connection:
+            rows = self._attempt(lambda: connection.execute(select.limit(most), values).all())
+        return [tuple(map(to_cell, row[:-1])) for row in rows]
 
     def _describe(self, connection: sa.Connection) -> None:
         if self.query is not None:
@@ -137,28 +161,30 @@ class DatabaseSource:
                 ]
 
     @contextmanager
-    def _transaction(self) -> Iterator[sa.Connection]:
-        """Read-only where the database allows, and always rolled back."""
+    def _transaction(self, read_only: bool = True) -> Iterator[sa.Connection]:
+        """Read-only where the database allows, and rolled back unless committed."""
         with ExitStack() as stack:
             engine = self._engine or self._attempt(self._create_engine, connecting=True)
             connection = self._attempt(engine.connect, connecting=True)
             stack.callback(self._attempt, connection.close)
-            self._attempt(lambda: _begin(connection, self.wait))
+            self._attempt(lambda: _begin(connection, self.wait, read_only))
             yield connection
 
     def _create_engine(self) -> sa.Engine:
         return sa.create_engine(self._url, poolclass=sa.NullPool)
 
-    def _attempt(self, action: Callable[[], Result], connecting: bool = False) -> Result:
+    def _attempt(
+        self, action: Callable[[], Result], connecting: bool = False, doing: str = "read"
+    ) -> Result:
         try:
             return action()
         except (DiskcarmError, MemoryError):
             raise
         except Exception as error:  # drivers raise what they like, above all when connecting
-            failure = self._failure(error, connecting)
+            failure = self._failure(error, connecting, doing)
         raise failure
 
-    def _failure(self, error: Exception, connecting: bool) -> DiskcarmError:
+    def _failure(self, error: Exception, connecting: bool, doing: str) -> DiskcarmError:
         cause = getattr(error, "orig", None) or error
         message = _scrubbed(str(cause), self._url).strip().partition("\n")[0]
         if isinstance(error, ImportError | sa.exc.NoSuchModuleError):
@@ -174,7 +200,7 @@ class DatabaseSource:
             )
         lost = getattr(error, "connection_invalidated", False)
         kind = DiskcarmError if lost else InputError
-        return kind(f"cannot read {self.description} of {self.place}: {message}")
+        return kind(f"cannot {doing} {self.description} of {self.place}: {message}")
 
 
 def _scrubbed(message: str, url: sa.URL) -> str:
@@ -185,11 +211,11 @@ def _scrubbed(message: str, url: sa.URL) -> str:
     return message
 
 
-def _begin(connection: sa.Connection, wait: float) -> None:
+def _begin(connection: sa.Connection, wait: float, read_only: bool) -> None:
     dialect = connection.dialect.name
     if dialect == "postgresql":  # a cursor needs a transaction, which the user's engine may forgo
         connection.execution_options(isolation_level="REPEATABLE READ")
-    if dialect in ("postgresql", "mysql", "mariadb", "oracle"):
+    if read_only and dialect in ("postgresql", "mysql", "mariadb", "oracle"):
         connection.exec_driver_sql("SET TRANSACTION READ ONLY")
     if dialect == "postgresql":
         connection.exec_driver_sql(f"SET LOCAL lock_timeout = {max(1, int(wait * 1000))}")

@@ -41,6 +41,11 @@ class SqliteSource:
                 raise unreadable(self.description, code, f"{error}{advice}", self.path) from error
             self._stretches = survey(db, self.name, layout.rowid or "") if layout.seekable else None
         self._layout, self.columns, self.key = layout, layout.columns, layout.key
+        self.rowid = layout.rowid
+
+    @property
+    def has_rowid(self) -> bool:
+        return self._layout.rowid is not None
 
     def estimate_rows(self) -> int | None:
         return None if self._stretches is None else sum(each.rows for each in self._stretches)

@@ -37,7 +37,7 @@ def write(
     for table, parts in (
         (schema.class_results, ([row[key] for key in PER_CLASS] for row in evaluation.per_class)),
         (schema.folds, (vars(fold).values() for fold in evaluation.folds)),
-        (schema.rule_checks, (vars(check).values() for check in evaluation.rule_checks)),
+        (schema.rule_checks, ([*vars(check).values()][:-1] for check in evaluation.rule_checks)),
     ):
         rows = ((evaluation_id, at, *part) for at, part in enumerate(parts))
         insert_rows(connection, table, rows)
@@ -72,7 +72,8 @@ def _read(connection: sa.Connection, summary: Any) -> Evaluation:
         return rows_of(connection, table.c.evaluation_id, summary.evaluation_id)
 
     def parts(kind: type[Part], table: sa.Table) -> tuple[Part, ...]:
-        return tuple(kind(*(getattr(row, f.name) for f in fields(kind))) for row in rows(table))
+        names = [field.name for field in fields(kind) if field.name in table.c]
+        return tuple(kind(*(getattr(row, name) for name in names)) for row in rows(table))
 
     classes = rows(schema.class_results)
     confusion = np.zeros((len(classes), len(classes)), np.int64)

@@ -1,0 +1,176 @@
+"""`export_model` and `report`: a stored model as a file, or as a view that scores rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from diskcarm import database
+from diskcarm.api.applying import Database, database_path, open_store
+from diskcarm.api.job import PathLike
+from diskcarm.api.recording import recorded
+from diskcarm.errors import InputError, find_name, listed
+from diskcarm.export.output_file import check_output, whole_file
+from diskcarm.export.sql import create_view_sql, to_sql
+from diskcarm.model import Model
+from diskcarm.progress import log
+from diskcarm.settings import flag
+from diskcarm.sources.remote import DatabaseSource, parse_url
+from diskcarm.sources.sqlite import SqliteSource
+from diskcarm.store.runs import Run
+
+FORMATS = ("sql", "pmml", "json")
+
+
+@dataclass(frozen=True)
+class Exported:
+    model: str
+    version: int
+    format: str
+    text: str
+
+
+def export_model(
+    source: PathLike,
+    name: str | None = None,
+    *,
+    format: str | None = None,
+    version: int | None = None,
+    store: PathLike | None = None,
+    out: PathLike | None = None,
+    dialect: str | None = None,
+    table: str | None = None,
+    key: str | Sequence[str] | None = None,
+    create_view: str | None = None,
+    replace: bool = False,
+    wait: float | None = None,
+) -> Exported:
+    """A stored model as `sql`, `pmml` or `json`, also written to the file `out` if one is named.
+
+    `source` is the SQLite file or database URL of the table that the SQL scores. It holds the
+    model, unless `store` does. `create_view` installs the query there under that name, over an
+    existing view only with `replace`. The format defaults to the suffix of `out`, else to SQL.
+    """
+    suffix = Path(out or "").suffix[1:].lower()
+    format = format or (suffix if suffix in FORMATS else "sql")
+    if format not in FORMATS:
+        raise InputError(f"--format is {format!r}; choose from {listed(FORMATS)}")
+    for_sql = {"dialect": dialect, "table": table, "key": key, "create_view": create_view}
+    if format != "sql" and (given := [option for option in for_sql if for_sql[option]]):
+        raise InputError(f"{flag(given[0])} is for --format sql, not {format}")
+    models = open_store(source if store is None else store, wait)
+    model = models.load(name, version, classifier=format != "json", mined=format == "json")
+    if out is not None:
+        check_output(out)
+    if format == "json":
+        from diskcarm.export.json_format import to_json
+
+        text = to_json(model)
+    elif format == "pmml":
+        from diskcarm.export.pmml import to_pmml
+
+        text = to_pmml(model)
+    else:
+        place = _Place(database_path(source) or str(source), models.wait)
+        arguments = place.arguments(model, dialect, table, key, needed=create_view is not None)
+        text = to_sql(model, **arguments)
+        if create_view is not None:
+            with recorded(models, Run("export", model.name, model.version)):
+                place.install(model, create_view, arguments, replace)
+    if out is not None:
+        with whole_file(out) as file:
+            print(text.rstrip("\n"), file=file)
+    return Exported(model.name, model.version, format, text)
+
+
+def report(
+    db: Database,
+    name: str | None = None,
+    *,
+    version: int | None = None,
+    out: PathLike | None = None,
+    wait: float | None = None,
+) -> Exported:
+    """A stored model and its latest evaluation as one HTML page, written to `out` if given."""
+    from diskcarm.export.report import to_html
+
+    store = open_store(db, wait)
+    model = store.load(name, version)
+    page = to_html(model, store.latest_evaluation(model.name, model.version))
+    if out is not None:
+        with whole_file(out) as file:
+            file.write(page)
+    return Exported(model.name, model.version, "html", page)
+
+
+@dataclass(frozen=True)
+class _Place:
+    """The database in which a query will run."""
+
+    address: Path | str
+    """A SQLite file, or the URL of another database."""
+    wait: float
+
+    @property
+    def dialect(self) -> str:
+        is_file = isinstance(self.address, Path)
+        return "sqlite" if is_file else parse_url(str(self.address)).get_backend_name()
+
+    def open(self, table: str | None, query: str | None) -> SqliteSource | DatabaseSource:
+        if isinstance(self.address, Path):
+            return SqliteSource(self.address, table, query, self.wait)
+        return DatabaseSource(self.address, table, query, self.wait)
+
+    def arguments(
+        self, model: Model, dialect: str | None, table: str | None, key: Any, needed: bool
+    ) -> dict[str, Any]:
+        """Those of `to_sql`. Where the table is at hand, it has the last word on names and keys."""
+        as_given = {"dialect": dialect or self.dialect, "table": table, "key": key}
+        if as_given["dialect"] != self.dialect and needed:
+            raise InputError(f"--dialect {dialect} does not run in a {self.dialect} database")
+        table = model.table if table is None else table
+        query = model.query if table is None else None
+        if as_given["dialect"] != self.dialect or (table is None and query is None):
+            return as_given
+        try:
+            rows = self.open(table, query)
+        except InputError as error:
+            if needed:
+                raise
+            log.warning("the query is not checked against its table: %s", error)
+            return as_given
+        for column in model.inputs:
+            find_name(column, rows.columns, "column", rows.description)
+        keys = (key,) if isinstance(key, str) else key or rows.key
+        return as_given | {
+            "table": rows.table,
+            "key": [find_name(each, rows.columns, "column", rows.description) for each in keys],
+            "rowid": isinstance(rows, SqliteSource) and rows.has_rowid,
+        }
+
+    def install(self, model: Model, view: str, arguments: dict[str, Any], replace: bool) -> None:
+        table = arguments["table"]
+        if not view.strip() or view.lower().startswith((database.OWN_PREFIX, "sqlite_")):
+            raise InputError(f"--create-view is {view!r}, which is blank or reserved; rename it")
+        if table and view.lower() == table.lower():
+            raise InputError(f"--create-view {view!r} is what the view would read; rename it")
+        statement = create_view_sql(model, view, **arguments)
+        if not isinstance(self.address, Path):
+            statement = statement.replace("CREATE", "CREATE OR REPLACE", int(replace))
+            DatabaseSource(self.address, table, None if table else model.query, self.wait).execute(
+                statement
+            )
+            return
+        with database.connect(self.address, "rw", self.wait) as connection, connection.begin():
+            kind = connection.exec_driver_sql(
+                "SELECT type FROM sqlite_master WHERE name = ? COLLATE NOCASE"
+                " AND type != 'trigger'",
+                (view,),
+            ).scalar()
+            if kind and not (kind == "view" and replace):
+                way_out = "give --replace" if kind == "view" else "choose another name"
+                raise InputError(
+                    f"{str(self.address)!r} already has the {kind} {view!r}; {way_out}"
+                )
+            connection.exec_driver_sql(f"DROP VIEW IF EXISTS {database.quote(view)}")
+            connection.exec_driver_sql(statement)

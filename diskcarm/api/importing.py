@@ -1,0 +1,57 @@
+"""`import_file`."""
+
+from dataclasses import fields
+from typing import Any
+
+from diskcarm.api.applying import Database, database_path
+from diskcarm.api.job import PathLike
+from diskcarm.api.recording import recorded
+from diskcarm.errors import InputError, find_name
+from diskcarm.progress import Meter
+from diskcarm.settings import Resources
+from diskcarm.sources.files.options import ReadOptions, is_data_file
+from diskcarm.sources.importing import Imported, import_files
+from diskcarm.sources.locate import expand
+from diskcarm.store.runs import Run
+from diskcarm.store.store import Store
+
+
+def import_file(
+    db: Database,
+    *files: PathLike,
+    table: str | None = None,
+    append: bool = False,
+    replace: bool = False,
+    wait: float | None = None,
+    scratch: PathLike | None = None,
+    **reading: Any,
+) -> list[Imported]:
+    """Copy data files into a SQLite database, all or nothing, and describe the tables written.
+
+    Each file, or match of a pattern, becomes a table named after it; with `table`, all go into
+    that one. An existing table needs `append` or `replace`. `reading` takes the command's other
+    options, such as `delimiter=";"` or `sheet="2024"`.
+    """
+    if append and replace:
+        raise InputError("give --append or --replace, not both")
+    path = database_path(db)
+    if path is None:
+        raise InputError("files can be imported into SQLite only; name a file such as shop.db")
+    known = [option.name for option in fields(ReadOptions)]
+    options = {find_name(name, known, "option", "import"): value for name, value in reading.items()}
+    resources = Resources.of(wait=wait, scratch=scratch)
+    store, run, meter = Store(path, resources.wait), Run("import"), Meter()
+    if not is_data_file(path):  # else the arguments may be swapped, which the import explains
+        store.check_writable()
+    with recorded(store, run, meter, create=True), meter.stage("import"):
+        imported = import_files(
+            path,
+            [found for name in files for found in expand(name)],
+            table=table,
+            if_exists="append" if append else "replace" if replace else "fail",
+            reading=ReadOptions(**options),
+            wait=resources.wait,
+            scratch=resources.scratch,
+        )
+        run.rows = sum(each.rows for each in imported)
+    return imported

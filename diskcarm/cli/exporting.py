@@ -1,0 +1,68 @@
+"""`export` and `report`."""
+
+import sys
+from dataclasses import asdict
+from typing import Any
+
+import click
+
+import diskcarm
+from diskcarm.cli import options
+from diskcarm.cli.command import command, option
+from diskcarm.cli.output import show, show_json, tell
+
+SQL = "SQL"
+
+
+@command()
+@click.argument("source")
+@options.model
+@option("--format", metavar="sql|pmml|json", help="Default: the suffix of --out, else sql.")
+@option("--out", metavar="FILE", help="Write to this file. Default: standard output.")
+@option("--store", metavar="DB", help="The SQLite file of the models. Default: the source.")
+@option("--dialect", metavar="sqlite|postgresql", heading=SQL, help="Default: the source's.")
+@option("--table", metavar="NAME", heading=SQL, help="What to score. Default: the training table.")
+@options.columns_option(
+    "--key", heading=SQL, help="What case_id is. Default: the primary key, else the rowid."
+)
+@option("--create-view", metavar="NAME", heading=SQL, help="Install the query in the source.")
+@option("--replace", is_flag=True, heading=SQL, help="Replace an existing view of that name.")
+@options.wait
+def export(source: str, as_json: bool, **given: Any) -> None:
+    """Write a model as a SQL query that scores rows, as PMML or as JSON.
+
+    SOURCE is a SQLite file, or a database URL with --store.
+
+    \b
+      diskcarm export shop.db --name orders --format sql --create-view orders_scored
+    """
+    done = diskcarm.export_model(source, **given)
+    out, view = given["out"], given["create_view"]
+    what = f"version {done.version} of {done.model!r}"
+    if as_json and (out or done.format != "json"):
+        show_json(asdict(done) | {"out": out, "view": view} | ({"text": None} if out else {}))
+    elif out or view:
+        tell([f"The view {view!r} now scores rows with {what}."] if view else [])
+        tell([f"Wrote {what} to {out}."] if out else [])
+    elif sys.stdout.isatty():
+        show(done.text.split("\n"))
+    else:
+        sys.stdout.buffer.write(done.text.rstrip("\n").encode() + b"\n")
+
+
+@command()
+@options.db
+@options.model
+@option("--out", metavar="FILE", required=True, help="The HTML file to write.")
+@options.wait
+def report(db: str, as_json: bool, **given: Any) -> None:
+    """Write a model as one HTML page that needs no network.
+
+    \b
+      diskcarm report shop.db --name orders --out orders.html
+    """
+    done, out = diskcarm.report(db, **given), given["out"]
+    if as_json:
+        show_json({"model": done.model, "version": done.version, "out": out})
+    else:
+        tell([f"Wrote the report of version {done.version} of {done.model!r} to {out}."])

@@ -1,0 +1,176 @@
+"""`rules`."""
+
+import csv
+import sys
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from diskcarm.cli import options
+from diskcarm.cli.command import command, option
+from diskcarm.cli.output import counted, percent, show, show_json_rows, table
+from diskcarm.cli.summary import title
+from diskcarm.errors import InputError
+from diskcarm.export.text import csv_cell
+
+if TYPE_CHECKING:
+    from diskcarm.model import Array, Model
+
+PAGE = 50_000
+"""Rules laid out at a time, so that millions need little memory."""
+
+Page = dict[str, list[Any]]
+"""Rules by column, under the names that the view `carm_rules` gives them."""
+
+HOW_TO_READ = {
+    "cba": "The first rule that matches a row decides its class.",
+    "cmar": "Every rule that matches a row gives its points to its class; the highest total wins.",
+    "scorecard": "Add up the points of every line that matches a row; the highest total wins.",
+}
+
+
+@command()
+@options.db
+@options.model
+@option("--all", is_flag=True, help="Every mined rule, not only the classifier's.")
+@option("--class", "classes", metavar="VALUE", multiple=True, help="Only this class. Repeatable.")
+@options.columns_option("--column", "columns", help="Only rules that use all of these.")
+@option("--min-confidence", metavar="SHARE", help="Only rules that are right this often, as 80%.")
+@option("--min-lift", metavar="X", help="Only rules with this much lift.")
+@option(
+    "--sort",
+    metavar="BY",
+    help="confidence, lift, support, cases, chi_squared or length. Default: position.",
+)
+@option("--limit", metavar="N", help="Only the first N.")
+@option("--csv", "as_csv", is_flag=True, help="Answer in CSV.")
+@options.wait
+def rules(
+    db: str,
+    name: str | None,
+    version: int | None,
+    all: bool,
+    wait: str | None,
+    as_csv: bool,
+    as_json: bool,
+    **filters: Any,
+) -> None:
+    """List a model's rules.
+
+    A rule's cases are the training rows that match it. Its confidence is the share of them that
+    have its class, and its lift is that share over the class's share of all rows.
+
+    \b
+      diskcarm rules shop.db --name orders --all --class yes --sort lift --limit 10
+    """
+    from diskcarm.api.applying import read_model
+    from diskcarm.api.listing import choose
+
+    if as_csv and as_json:
+        raise InputError("give --csv or --json, not both")
+    model = read_model(db, name, version, wait, mined=all)
+    index = choose(model, all, **filters)
+    pages = (_page(model, index[first : first + PAGE]) for first in range(0, len(index) or 1, PAGE))
+    if as_json:
+        records = (zip(page, row, strict=True) for page in pages for row in _rows(page))
+        show_json_rows(map(dict, records))
+    elif as_csv:
+        _write_csv(pages)
+    else:
+        show(_lines(model, pages, len(index), all or not model.classifier))
+
+
+def _page(model: "Model", index: "Array") -> Page:
+    from diskcarm.api.listing import figures_of
+    from diskcarm.model import conditions_text
+
+    figures = {name: values.tolist() for name, values in figures_of(model, index).items()}
+    texts = list(map(str, model.conditions))
+    condsets = zip(model.mined.items[index].tolist(), figures["length"], strict=True)
+    places = index.tolist()
+    page: Page = {
+        "rule_id": model.ids(index).tolist(),
+        "position": list(map(model.positions.get, places)),
+        "conditions": [conditions_text(map(texts.__getitem__, row[:n])) for row, n in condsets],
+        "class": [model.classes[label] for label in model.mined.label[index].tolist()],
+    }
+    if model.classifier and model.classifier.points is not None:
+        figures["points"] = list(map(model.points_of, places))
+    return page | figures
+
+
+def _rows(page: Page) -> Iterator[tuple[Any, ...]]:
+    return zip(*page.values(), strict=True)
+
+
+def _write_csv(pages: Iterator[Page]) -> None:
+    writer = csv.writer(sys.stdout)
+    for number, page in enumerate(pages):
+        if number == 0:
+            writer.writerow(page)
+        if "points" in page:
+            page["points"] = list(map(_points, page["points"]))
+        for column in page.keys() & {"conditions", "class", "points"}:
+            page[column] = list(map(csv_cell, page[column]))
+        writer.writerows(_rows(page))
+
+
+def _points(points: dict[Any, float]) -> str:
+    return ", ".join(f"{label} {value:+g}" for label, value in points.items())
+
+
+def _lines(model: "Model", pages: Iterator[Page], shown: int, mined: bool) -> Iterator[str]:
+    yield title(model)
+    if model.algorithm == "scorecard" and not mined:
+        yield from _scorecard(model, next(pages))
+        return
+    if mined:
+        yield f"{shown:,} of {counted(model.rules_mined, 'mined rule')}."
+    else:
+        yield HOW_TO_READ[model.algorithm]
+    for page in pages:
+        yield ""
+        yield from _listing(page) if shown else ["No rule to show."]
+
+
+def _listing(page: Page) -> Iterator[str]:
+    columns = {
+        "#": [position or "" for position in page["position"]],
+        "id": page["rule_id"],
+        "cases": [f"{cases:,}" for cases in page["cases"]],
+        "confidence": list(map(percent, page["confidence"])),
+        "lift": [f"{lift:.2f}" for lift in page["lift"]],
+        "points": [f"{sum(own.values()):,.1f}" if own else "" for own in page.get("points", ())],
+        "class": page["class"],
+        "conditions": page["conditions"],
+    }
+    for optional in "#", "points":
+        if not any(columns[optional]):
+            del columns[optional]
+    return table(list(columns), _rows(columns), ">" * (len(columns) - 2) + "<<")
+
+
+def _scorecard(model: "Model", page: Page) -> Iterator[str]:
+    """With two classes, one total says it all."""
+    if len(model.classes) == 2 and model.classifier:
+        no, yes = model.classes
+        yield "Add up the points of every line that matches a row."
+        yield f"A total above 0 means {yes}; any other means {no}."
+        scale = model.classifier.scale
+        yield f"The probability of {yes} is 1 / (1 + exp(-total / {scale:.4g}))."
+        points = [f"{each.get(yes, 0) - each.get(no, 0):+g}" for each in page["points"]]
+        header, align = ["points", "cases", "conditions"], ">><"
+    else:
+        yield HOW_TO_READ["scorecard"]
+        points = list(map(_points, page["points"]))
+        header, align = ["cases", "conditions", "points"], "><<"
+    columns = {
+        "points": points,
+        "cases": [f"{cases:,}" for cases in page["cases"]],
+        "conditions": [
+            text if length else "(every row)"
+            for text, length in zip(page["conditions"], page["length"], strict=True)
+        ],
+    }
+    yield ""
+    rows = zip(page["position"], page["rule_id"], *(columns[name] for name in header), strict=True)
+    yield from table(["#", "id", *header], rows, ">>" + align)
