@@ -7,13 +7,16 @@ from diskcarm.errors import BusyError, DiskcarmError, GateError, InputError
 
 if TYPE_CHECKING:
     from diskcarm.api.catalog import drop, models, use
+    from diskcarm.api.comparing import diff
     from diskcarm.api.evaluating import evaluate
+    from diskcarm.api.explaining import explain
     from diskcarm.api.exporting import export_model, report
     from diskcarm.api.fitted import FittedModel, load
     from diskcarm.api.importing import import_file
     from diskcarm.api.learning import fit, mine
     from diskcarm.api.listing import rules
     from diskcarm.api.lucs import lucs
+    from diskcarm.api.predicting import predict
 
 __version__ = "0.1.0"
 
@@ -23,8 +26,10 @@ __all__ = [
     "FittedModel",
     "GateError",
     "InputError",
+    "diff",
     "drop",
     "evaluate",
+    "explain",
     "export_model",
     "fit",
     "import_file",
@@ -32,6 +37,7 @@ __all__ = [
     "lucs",
     "mine",
     "models",
+    "predict",
     "report",
     "rules",
     "use",
@@ -39,8 +45,10 @@ __all__ = [
 
 _HOMES = {
     "FittedModel": "api.fitted",
+    "diff": "api.comparing",
     "drop": "api.catalog",
     "evaluate": "api.evaluating",
+    "explain": "api.explaining",
     "export_model": "api.exporting",
     "fit": "api.learning",
     "import_file": "api.importing",
@@ -48,6 +56,7 @@ _HOMES = {
     "lucs": "api.lucs",
     "mine": "api.learning",
     "models": "api.catalog",
+    "predict": "api.predicting",
     "report": "api.exporting",
     "rules": "api.listing",
     "use": "api.catalog",

@@ -150,12 +150,10 @@ def _typed_columns(model: Model) -> set[str]:
     One that a database held as numbers is not among them: there, 7.0 was the category 7.
     """
     declared = () if model.settings.get("reading") else model.settings.get("categorical", ())
+    named = [(c.column, text) for c in model.conditions if c.kind == "text" for text in c.values]
+    named += [(model.target, label) for label in model.classes if isinstance(label, str)]
     return {
-        condition.column
-        for condition in model.conditions
-        if condition.kind == "text"
-        and (
-            condition.column not in declared
-            or any(values.as_category(values.as_number(text)) != text for text in condition.values)
-        )
+        column
+        for column, text in named
+        if column not in declared or values.as_category(values.as_number(text)) != text
     }

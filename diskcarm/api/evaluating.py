@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from diskcarm.api.applying import as_trained, predicting
 from diskcarm.api.gate import checked_seed, holdout_of
 from diskcarm.api.job import Job, PathLike
 from diskcarm.api.learning import MINING_ONLY, refuse_options, scanned, steady_columns
@@ -77,8 +78,7 @@ def _test(job: Job, name: str | Model | None, version: int | None, save: bool) -
         raise InputError("give --target to cross-validate, or --name and --store to test a model")
     else:
         model = job.needed_store().load(name, version, classifier=True, mined=False)
-    if model.classifier is None:
-        raise InputError(f"{model.name!r} is mined rules with no classifier; make one with fit")
+    job.source = as_trained(job.source, [predicting(model)])
     job.run.model, job.run.version = model.name, model.version or None
     nothing_else = replace(job.settings, columns=(model.target,))
     arguments = nothing_else, job.resources, job.meter

@@ -82,7 +82,12 @@ class FittedModel(Model):
         if (row := self._one_row(data, options)) is not None:
             return self.classes[self._scorer.score(row).predicted]
         mixed = len(set(map(type, self.classes))) > 1 or isinstance(self.classes[0], str)
-        return np.array(self.classes, object if mixed else None).take(self._all(data, options))
+        labels = np.array(self.classes, object if mixed else None)
+        return labels.take(self.class_indexes(data, **options))
+
+    def class_indexes(self, data: Any, **options: Any) -> Array:
+        """The place in `classes` of each row's class."""
+        return self._all(data, options)
 
     def predict_proba(self, data: Any, **options: Any) -> Array:
         """Probabilities by [row, class], or by class for one row, in the order of `classes`."""

@@ -152,7 +152,7 @@ def _unhashable(array: Any) -> Cells:
 def _json_arrays(lists: Any) -> Any:
     """Lists of text or integers as JSON, with Python spelling only the distinct members."""
     members = _plain(lists.flatten()).dictionary_encode(null_encoding="encode")
-    words = _strings([",", "[", "]", "", *map(to_json, members.dictionary.to_pylist())])
+    words = from_texts([",", "[", "]", "", *map(to_json, members.dictionary.to_pylist())])
     present = _tags(lists, TEXT) != NULL
     lengths = _values(lists.value_lengths().cast(pa.int64()), np.int64) * present
     offsets = from_numbers(np.concatenate([[0], lengths.cumsum()]))
@@ -163,7 +163,7 @@ def _json_arrays(lists: Any) -> Any:
     return pc.binary_join_element_wise(words[1], joined, words[2], words[3])
 
 
-def _strings(texts: Sequence[str]) -> Any:
+def from_texts(texts: Sequence[str]) -> Any:
     raw = [text.encode() for text in texts]
     buffers = np.cumsum([0, *map(len, raw)], dtype=np.int64), b"".join(raw)
     return pa.Array.from_buffers(pa.large_string(), len(raw), [None, *map(pa.py_buffer, buffers)])

@@ -55,6 +55,13 @@ class Cells(NamedTuple):
         text = np.frombuffer(bytearray().join(texts), np.uint8)
         return cls(np.array(codes, np.uint16), tags, bits, offsets, text)
 
+    @classmethod
+    def of_numbers(cls, entries: Array, codes: Array) -> "Cells":
+        """From entries that are int64, or float64 and not NaN."""
+        tags = np.full(len(entries), REAL if entries.dtype.kind == "f" else INTEGER, np.uint8)
+        bits = np.ascontiguousarray(entries).view(np.int64)
+        return cls(codes, tags, bits, np.empty(0, np.int32), np.empty(0, np.uint8))
+
     def entries(self, which: Array | None = None) -> list[Cell]:
         """The entries, or some of them, as Python values."""
         at = np.arange(len(self.tags)) if which is None else which
@@ -79,3 +86,10 @@ class Cells(NamedTuple):
         """The cell of each row."""
         entries = self.entries()
         return [entries[code] for code in self.codes.tolist()]
+
+    def to_array(self) -> Array:
+        """The cell of each row: as integers or floats if all are, else as objects."""
+        for tag, kind in (INTEGER, np.int64), (REAL, np.float64):
+            if (self.tags == tag).all():
+                return self.bits.view(kind).take(self.codes)
+        return np.array(self.entries(), object).take(self.codes)

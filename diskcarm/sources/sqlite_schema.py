@@ -11,6 +11,7 @@ from diskcarm.sources.scanning import distinct_names
 
 _NOT_USERS = (OWN_PREFIX, "sqlite_", "alembic_version")
 _HIDDEN = 1
+_PREDICTED = OWN_PREFIX + "made_by_predict:"
 
 
 class Layout(NamedTuple):
@@ -51,6 +52,9 @@ def find_table(db: sqlite3.Connection, wanted: str | None, place: str) -> str:
     if wanted is None:  # a virtual table keeps its data in tables named after it
         shadows = tuple(f"{name}_" for name, kind, page in found if kind == "table" and not page)
         tables = [name for name in tables if not name.startswith(shadows)]
+        # Predictions are no one's first choice, so writing them must not make --table necessary.
+        marks = {name for name, kind, _ in found if kind == "trigger"}
+        tables = [name for name in tables if _PREDICTED + name not in marks] or tables
     return choose_table(wanted, tables, [name for name, kind, _ in found if kind == "view"], place)
 
 

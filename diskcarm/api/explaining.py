@@ -1,0 +1,82 @@
+"""`explain`: why a stored model gives one row its class."""
+
+import json
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+from diskcarm.api.applying import find_classifier, key_of, open_job
+from diskcarm.api.fitted import FittedModel
+from diskcarm.api.job import PathLike
+from diskcarm.classifiers.explanation import Explanation
+from diskcarm.errors import InputError, find_name, find_names, listed
+from diskcarm.model import Model
+from diskcarm.sources.lookup import find_rows
+from diskcarm.sources.objects import to_cell
+from diskcarm.sources.source import ROW_ID, Source
+from diskcarm.values import Cell
+
+
+def explain(
+    source: Any,
+    *,
+    key: Any = None,
+    row: Mapping[str, Any] | None = None,
+    key_column: str | Sequence[str] | None = None,
+    name: str | Model | None = None,
+    version: int | None = None,
+    table: str | None = None,
+    query: str | None = None,
+    store: PathLike | None = None,
+    **options: Any,
+) -> Explanation:
+    """Explain the row of `source` whose `case_id` is `key`, or the values in `row`.
+
+    Given both, `row` overrides the stored values: what if they were different?
+    """
+    if key is None and not row:
+        raise InputError("say which row to explain: give --key VALUE, or column=value pairs")
+    model = find_classifier(source, name, version, store, options.get("wait"))
+    known = [model.target, *(column.name for column in model.columns)]
+    place = f"model {model.name!r}"
+    given = {find_name(name, known, "column", place): value for name, value in (row or {}).items()}
+    absent = [name for name in model.inputs if name not in given]
+    if key is not None:
+        rows = open_job("explain", source, [model], table, query, store, options).source
+        given = _stored_row(rows, absent, key_of(rows, model, key_column), key) | given
+    elif absent:
+        raise InputError(
+            f"the model also needs {listed(absent, 30)}; give each as column=value, "
+            "or as column= if it has no value"
+        )
+    return FittedModel.of(model).explain(given)
+
+
+def _stored_row(
+    source: Source, columns: Sequence[str], key_columns: Sequence[str], key: Any
+) -> dict[str, Cell]:
+    spelling = find_names(columns, source.columns, source.description)
+    wanted = dict(zip(key_columns, _key_cells(key, key_columns), strict=True))
+    found = find_rows(source, list(spelling.values()), wanted)
+    if len(found) != 1:
+        test = " and ".join(
+            f"{'row id' if name == ROW_ID else name} {cell!r}" for name, cell in wanted.items()
+        )
+        how_many, way_out = ("several rows", "a unique") if found else ("no row", "the right")
+        raise InputError(
+            f"{source.description} has {how_many} with {test}; "
+            f"check --key, or name {way_out} --key-column"
+        )
+    return dict(zip(spelling, found[0], strict=True))
+
+
+def _key_cells(key: Any, columns: Sequence[str]) -> list[Cell]:
+    """A key of several columns may also be the JSON array that `predict` wrote."""
+    parts = list(key) if isinstance(key, list | tuple) else [key]
+    if len(parts) == 1 and len(columns) > 1:
+        with suppress(ValueError, TypeError):
+            parts = list(json.loads(parts[0]))
+    if len(parts) != len(columns):
+        names = listed("row id" if name == ROW_ID else name for name in columns)
+        raise InputError(f"the key is {names}; give --key once for each, in that order")
+    return list(map(to_cell, parts))

@@ -1,0 +1,223 @@
+"""The three classifiers as scikit-learn estimators.
+
+They take raw columns: text, numbers, dates and missing values. Parameters are the options of
+`diskcarm.fit`, and after `fit` the whole model is in `model_`.
+"""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from joblib import effective_n_jobs
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import (
+    check_consistent_length,
+    check_is_fitted,
+    column_or_1d,
+    validate_data,
+)
+
+from diskcarm import values
+from diskcarm.api.learning import fit
+from diskcarm.errors import InputError
+from diskcarm.model import Array, Rule
+from diskcarm.settings import Settings
+from diskcarm.sources.frames import FrameSource
+from diskcarm.sources.objects import to_cell
+
+Share = float | str
+Columns = Sequence[str | int] | None
+"""By name or by position."""
+ClassWeight = str | Mapping[Any, float] | None
+
+_DEFAULT = Settings()
+
+
+class _RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    algorithm: ClassVar[str]
+
+    def fit(self, X: Any, y: Any) -> Self:
+        columns = self._columns(X, reset=True)
+        unnamed = [f"x{at}" for at in range(len(columns))]
+        names = list(getattr(self, "feature_names_in_", unnamed))
+        target = _target_name(getattr(y, "name", None), names)
+        self.classes_, codes = self._encoded(y)
+        check_consistent_length(columns[0], codes)
+        labels = [_label(each) for each in self.classes_]
+        cases = FrameSource([*names, target], [*columns, np.array(labels, object).take(codes)])
+        self._names = cases.columns[:-1]
+        # Named, so that no feature is left out for looking like a row number.
+        self.model_ = fit(cases, target=target, columns=self._names, **self._options())
+        place = {values.as_category(label): at for at, label in enumerate(self.model_.classes)}
+        self._places = np.array([place[values.as_category(label)] for label in labels])
+        return self
+
+    def predict(self, X: Any) -> Array:
+        rows = self._rows(X)
+        found = self.model_.class_indexes(rows, **self._resources())
+        return self.classes_[np.argsort(self._places)].take(found)
+
+    def predict_proba(self, X: Any) -> Array:
+        rows = self._rows(X)
+        return self.model_.predict_proba(rows, **self._resources())[:, self._places]
+
+    @property
+    def rules_(self) -> list[Rule]:
+        """The classifier's rules in order, the default rule last."""
+        return self.model_.rules
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "model_")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+    def _rows(self, X: Any) -> FrameSource:
+        check_is_fitted(self)
+        return FrameSource(self._names, self._columns(X, reset=False))
+
+    def _columns(self, X: Any, reset: bool) -> list[Any]:
+        """A frame's columns keep their own types, which one array of them all would not."""
+        if hasattr(X, "columns") and min(X.shape):
+            validate_data(self, X, reset=reset, skip_check_array=True)
+            if hasattr(X, "iloc"):
+                return [column for _, column in X.items()]
+            return list(X.get_columns() if hasattr(X, "get_columns") else X.columns)
+        # Among text, numpy would spell a list's NaN as "nan".
+        as_objects = isinstance(X, list | tuple) and np.asarray(X).dtype.kind in "US"
+        dtype = object if as_objects else None
+        return list(validate_data(self, X, reset=reset, dtype=dtype, ensure_all_finite=False).T)
+
+    def _encoded(self, y: Any) -> tuple[Array, Array]:
+        """The classes in order, and the place of each case's among them."""
+        if y is None:
+            raise InputError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None"
+            )
+        y = column_or_1d(y, warn=True)
+        if y.dtype != object:
+            check_classification_targets(y)
+            return np.unique(y, return_inverse=True)
+        order = sorted(dict.fromkeys(y), key=lambda each: values.class_order(_label(each)))
+        place = {label: at for at, label in enumerate(order)}
+        return np.fromiter(order, object), np.fromiter(map(place.__getitem__, y), np.intp)
+
+    def _options(self) -> dict[str, Any]:
+        options: dict[str, Any] = self.get_params() | self._resources()
+        del options["n_jobs"]
+        for role in "categorical", "numeric", "items":
+            given = options[role]
+            named = () if given is None else [given] if np.isscalar(given) else given
+            options[role] = [each if isinstance(each, str) else self._names[each] for each in named]
+        if isinstance(weights := options["class_weight"], Mapping):
+            # A fold may lack a class that has a weight.
+            present = (each for each in self.classes_ if each in weights)
+            options["class_weight"] = {_label(each): weights[each] for each in present} or None
+        return options | {"algorithm": self.algorithm}
+
+    def _resources(self) -> dict[str, Any]:
+        return {"memory": self.memory, "threads": effective_n_jobs(self.n_jobs)}
+
+
+def _label(value: Any) -> values.Label:
+    """A class as the model names it. Text that would read as no value, such as "?", is quoted."""
+    cell = to_cell(value)
+    if cell is None:
+        raise InputError("y contains NaN or None; drop the rows that have no class")
+    if isinstance(cell, bytes) or re.fullmatch(f" *|{values.PLACEHOLDER}", str(cell)):
+        return repr(cell)
+    return cell
+
+
+def _target_name(wanted: Any, features: Sequence[str]) -> str:
+    name = wanted if isinstance(wanted, str) and wanted.strip() else "y"
+    while name.strip().casefold() in (feature.strip().casefold() for feature in features):
+        name += "_"
+    return name
+
+
+class CBAClassifier(_RuleClassifier):
+    """An ordered list of rules, of which the first that matches decides."""
+
+    algorithm = "cba"
+
+    def __init__(
+        self,
+        *,
+        min_support: Share = float(_DEFAULT.min_support),
+        min_confidence: Share = float(_DEFAULT.min_confidence),
+        support_of: str = _DEFAULT.support_of,
+        max_length: int | None = None,
+        max_candidates: int = _DEFAULT.max_candidates,
+        max_bins: int = _DEFAULT.max_bins,
+        max_rules: int | None = None,
+        prune: str = _DEFAULT.prune,
+        builder: str = _DEFAULT.builder,
+        missing: str = _DEFAULT.missing,
+        class_weight: ClassWeight = None,
+        categorical: Columns = None,
+        numeric: Columns = None,
+        items: Columns = None,
+        memory: str | int | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        _keep(self, locals())
+
+
+class CMARClassifier(_RuleClassifier):
+    """Significant rules that vote, each by its weighted chi-squared."""
+
+    algorithm = "cmar"
+
+    def __init__(
+        self,
+        *,
+        min_support: Share = float(_DEFAULT.min_support),
+        min_confidence: Share = float(_DEFAULT.min_confidence),
+        support_of: str = _DEFAULT.support_of,
+        max_length: int | None = None,
+        max_candidates: int = _DEFAULT.max_candidates,
+        max_bins: int = _DEFAULT.max_bins,
+        max_rules: int | None = None,
+        significance: Share = float(_DEFAULT.significance),
+        min_cover: int = _DEFAULT.min_cover,
+        cover_by: str = _DEFAULT.cover_by,
+        missing: str = _DEFAULT.missing,
+        class_weight: ClassWeight = None,
+        categorical: Columns = None,
+        numeric: Columns = None,
+        items: Columns = None,
+        memory: str | int | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        _keep(self, locals())
+
+
+class ScorecardClassifier(_RuleClassifier):
+    """A few short rules that add points to classes; the highest total wins."""
+
+    algorithm = "scorecard"
+
+    def __init__(
+        self,
+        *,
+        max_rules: int = 25,
+        max_length: int | None = None,
+        missing: str = _DEFAULT.missing,
+        class_weight: ClassWeight = None,
+        categorical: Columns = None,
+        numeric: Columns = None,
+        items: Columns = None,
+        memory: str | int | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        _keep(self, locals())
+
+
+def _keep(estimator: _RuleClassifier, arguments: dict[str, Any]) -> None:
+    """Store each parameter under its own name and unchecked, as scikit-learn's cloning needs."""
+    vars(estimator).update({name: value for name, value in arguments.items() if name != "self"})
