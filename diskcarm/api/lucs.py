@@ -61,7 +61,7 @@ def _percentage(flag: str, value: float | str, zero: bool) -> str:
 
 
 def _class_numbers(tables: list[Table], stated: int | None) -> list[int]:
-    """The numbers that end the lines, with any unused ones between them if `stated` counts those."""
+    """The numbers that end the lines, and unused ones between them if `stated` counts those."""
     found = sorted({int(name) for table in tables for name in table.classes})
     check_learnable([*found], CLASS, tables[0].settings)
     if stated in (None, len(found)):

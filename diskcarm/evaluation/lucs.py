@@ -51,8 +51,12 @@ class LucsEvaluation(Evaluation):
         """The plain mean of the folds, though some have one case more."""
         return fmean(fold.accuracy for fold in self.folds)
 
+    @property
+    def unclassified(self) -> int:
+        return sum(row[-1] for row in self.confusion) if UNCLASSIFIED in self.classes else 0
+
     def to_dict(self) -> dict[str, Any]:
-        figures = super().to_dict() | {"limits": self.limits}
+        figures = super().to_dict() | {"unclassified": self.unclassified, "limits": self.limits}
         for fold, rules in zip(figures["folds"], self.classifiers, strict=True):
             fold["rule_list"] = [
                 {"class" if name == "label" else name: it for name, it in vars(rule).items()}
@@ -121,7 +125,9 @@ def evaluate_lucs(
     # An item that is frequent over all classes has at least this many cases of one of them.
     fewest = table.settings.min_support * min(training.total for training, _ in splits)
     with table.meter.stage("discretise"):
-        items = learn_items(whole, np.full(len(whole.classes), math.ceil(fewest / len(classes))), {})
+        items = learn_items(
+            whole, np.full(len(whole.classes), math.ceil(fewest / len(classes))), {}
+        )
     trials = [_trial(training, held_out, items) for training, held_out in splits]
     confusion = np.sum([trial.confusion for trial in trials], axis=0)
     shown = len(classes) + bool(confusion[:, -1].any())
