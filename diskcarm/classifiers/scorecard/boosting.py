@@ -1,56 +1,77 @@
-"""Moves that improve an ensemble: add the best rule, drop the worst, reshape each in turn."""
+"""Moves that improve an ensemble: add the best rule, exchange rules, reshape each in turn."""
 
 import numpy as np
 
-from diskcarm.classifiers.scorecard import growing
-from diskcarm.classifiers.scorecard.ensemble import Ensemble, softmax
+from diskcarm.classifiers.scorecard.ensemble import Ensemble, softmax, totals
 from diskcarm.classifiers.scorecard.growing import Grower
-from diskcarm.classifiers.scorecard.terms import Floats
+from diskcarm.classifiers.scorecard.space import shortened
+from diskcarm.classifiers.scorecard.terms import Floats, Rule
 
-BEAM = 4
-STEPS = 3
-SEARCH = 8.0
-FLOOR = 0.05
-ALT = 1
+TEST_DISCOUNT = 0.9
+"""A new rule's gain is multiplied by this for each test, since longer rules fit more noise."""
+
+RESHAPE_DISCOUNT = 0.995
+"""The same for a rule being reshaped, whose gain is all that it does, not just the next step."""
+
+SEARCH_PENALTY = 8.0
+"""The search's penalty, in multiples of the model's: about that of the longest rules."""
+
+BROAD_PENALTY = 0.05
+"""Every other search has at least this share of all curvature as its penalty, which favours broad
+rules. Greedy growth otherwise runs after small pure groups and misses them."""
+
+SEEDS = 4
+"""How many relatives of the model's own rules each search tries to extend."""
+
 MAX_OUTPUTS = 32
-MAX_HISTOGRAM = 1_000_000
+MAX_HISTOGRAM_CELLS = 1_000_000
+LEAST_WORTH = 1e-3
+FIT_STEPS = 3
+
+MAX_EXCHANGES = 4
+LEAST_PROGRESS = 0.005
+"""Exchanges end when one lowers the objective by less than this share."""
 
 
 def add_rule(model: Ensemble) -> bool:
     """Add the candidate of most worth and fit all points; False if none is worth anything."""
     slopes, curvatures = model.derivatives()
-    # What a step of the base points would gain is no merit of any rule.
-    slopes -= curvatures * (np.einsum("ck->k", slopes) / np.einsum("ck->k", curvatures))
-    grower = Grower(model.space, model.rows, _stats(model, slopes, curvatures), max(FLOOR * curvatures.sum() / curvatures.shape[1] * (1 if not ALT else len(model.rules) % 2), model.penalty * SEARCH))
-    candidates = grower.beam(BEAM, seeds(model))
-    worths = [
-        worth * growing.LENGTH_DISCOUNT ** len(rule)
-        for rule, worth in zip(
-            candidates,
-            model.space.map(lambda rule: model.worth(rule, slopes, curvatures), candidates),
-            strict=True,
-        )
-    ]
-    if max(worths, default=0.0) < 1e-3:
+    curvature = totals(curvatures)
+    slopes -= curvatures * (totals(slopes) / curvature)  # the base points can see to this part
+    penalty = SEARCH_PENALTY * model.penalty
+    if len(model.rules) % 2:
+        penalty = max(penalty, BROAD_PENALTY * float(curvature.mean()))
+    stats = _stats(model, slopes, curvatures)
+    candidates = Grower(model.space, model.rows, stats, penalty, TEST_DISCOUNT).grow(_seeds(model))
+
+    def worth(rule: Rule) -> float:
+        return model.worth(rule, slopes, curvatures) * TEST_DISCOUNT ** len(rule)
+
+    worths = list(model.space.map(worth, candidates))
+    if max(worths, default=0.0) < LEAST_WORTH:
         return False
-    model.add(candidates[int(np.argmax(worths))])
-    model.fit(STEPS)
+    model.add(model.space.simplified(candidates[int(np.argmax(worths))], model.rows))
+    model.fit(FIT_STEPS)
     size = len(model.rules) - 1
     if size in (1, 2, 4) or size % 8 == 0:
         model.refresh()
     return True
 
 
-SEEDS = 4
-def seeds(model):
-    pool = list(dict.fromkeys(r[:at] + r[at + 1 :] for r in model.rules for at in range(len(r) + 1)))
-    model.turn = getattr(model, "turn", 0) + 1
-    return [pool[i] for i in np.random.default_rng(model.turn).permutation(len(pool))[:SEEDS]]
+def _seeds(model: Ensemble) -> list[Rule]:
+    """Some of the model's rules, whole or less a test, in a rotation that covers them all.
+
+    A variant of a rule gains little alone, so the beam passes it over, yet together the two can
+    tell apart the few cases in which they differ.
+    """
+    relatives = [relative for rule in model.rules[1:] for relative in (rule, *shortened(rule))]
+    stride = len(relatives) // SEEDS + 1
+    return relatives[model.additions % stride :: stride]
 
 
 def _stats(model: Ensemble, slopes: Floats, curvatures: Floats) -> Floats:
-    """Histogram inputs. Of very many classes, only the worst fitted guide the search."""
-    room = int(np.clip(MAX_HISTOGRAM // (2 * int(model.space.starts[-1])), 1, MAX_OUTPUTS))
+    """The input of the histograms. Of very many classes, only the worst fitted guide the search."""
+    room = min(MAX_OUTPUTS, MAX_HISTOGRAM_CELLS // (2 * int(model.space.starts[-1])) + 1)
     if slopes.shape[1] > room:
         losses = np.bincount(model.labels, model.losses * model.weights, slopes.shape[1])
         worst = np.argsort(-losses, kind="stable")[:room]
@@ -58,26 +79,32 @@ def _stats(model: Ensemble, slopes: Floats, curvatures: Floats) -> Floats:
     return np.concatenate([slopes, curvatures], axis=1)
 
 
-def drop_rule(model: Ensemble) -> None:
-    """Drop the rule that the others can best make up for."""
-    model.drop(1 + int(np.argmin(model.importances()[1:].sum(axis=1))))
-    model.fit(STEPS)
+def revise(model: Ensemble) -> None:
+    """Undo what greed got wrong, without adding to the number of rules."""
+    for _ in range(MAX_EXCHANGES):
+        before = model.objective()
+        exchange_rules(model)
+        reshape_rules(model)
+        if model.objective() > before * (1 - LEAST_PROGRESS):
+            return
 
 
 def exchange_rules(model: Ensemble) -> None:
-    """Grow past the present size and prune back: early rules often become dispensable."""
+    """Grow by a quarter, then drop the rules that the others can best make up for."""
     size = len(model.rules)
     for _ in range(size // 4 + 1):
         add_rule(model)
     model.refresh()
     while len(model.rules) > size:
-        drop_rule(model)
+        model.drop(1 + int(np.argmin(model.importances()[1:].sum(axis=1))))
+        model.fit(FIT_STEPS)
 
 
 def reshape_rules(model: Ensemble) -> None:
     """Let each rule in turn move to the cases that its points help most.
 
-    With the points held still, what a case gains from them is known exactly, so the loss falls.
+    With the points held still, what a case gains from them is known exactly, and is one number
+    however many classes there are.
     """
     space = model.space
     for term in range(1, len(model.rules)):
@@ -86,8 +113,8 @@ def reshape_rules(model: Ensemble) -> None:
         sign[space.matching(rule, space.all_rows)] = -1.0
         _, toggled = softmax(model.scores + sign[:, None] * model.points[term], model.labels)
         stats = np.stack([(model.losses - toggled) * sign * model.weights, model.weights], axis=1)
-        better = Grower(space, model.rows, stats, 0.0).polish(rule)
-        if better not in model.rules:
+        better = Grower(space, model.rows, stats, 0.0, RESHAPE_DISCOUNT).polish(rule)
+        if better != rule and model.is_new(space.matching(better, model.rows)):
             model.replace(term, better)
     model.refresh()
-    model.fit(2 * STEPS)
+    model.fit(2 * FIT_STEPS)

@@ -4,16 +4,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 from diskcarm.classifiers.scorecard import logistic
-from diskcarm.classifiers.scorecard.growing import Space
+from diskcarm.classifiers.scorecard.space import Space
 from diskcarm.classifiers.scorecard.terms import Floats, Rows, Rule
 
 BASE_PENALTY = 0.01
 """Just enough to keep the base points of an absent class finite."""
-GROW = 2.0
+
+PENALTY_PER_TEST = 2.0
+"""Each test after the first adds this many penalties: long rules must earn their points."""
+
+CONVERGED = 1e-4
+"""A fit ends when a Newton step promises less than this share of the objective."""
+
 
 def dot(left: Floats, right: Floats) -> float:
     """A dot product that stays clear of BLAS, whose sums depend on its number of threads."""
     return float(np.einsum("i,i->", left.ravel(), right.ravel()))
+
+
+def totals(values: Floats) -> Floats:
+    """Column sums. On a few long columns this is several times faster than `sum`."""
+    return np.asarray(np.einsum("ck->k", values))
 
 
 def softmax(scores: Floats, labels: NDArray[np.int32]) -> tuple[Floats, Floats]:
@@ -37,14 +48,17 @@ class Ensemble:
         self.space, self.labels, self.weights, self.penalty = space, labels, weights, penalty
         self.rows = space.all_rows[weights > 0]
         self.rules: list[Rule] = [()]
+        self.additions = 0
+        self._covers = [space.fingerprint(self.rows)]
         self.matches = np.ones((len(labels), 1), np.uint64)
         prior = np.log(np.bincount(labels, weights, classes) + BASE_PENALTY)
         self.prior = np.diff(prior) if classes == 2 else prior - prior.mean()
         self.move_to(self.prior[None])
         self.refresh()
 
-    def ridge(self, rule):
-        return self.penalty * (1 + GROW * (len(rule) - 1)) if rule else BASE_PENALTY
+    def ridge(self, rule: Rule) -> float:
+        """The L2 penalty on a rule's points."""
+        return self.penalty * (1 + PENALTY_PER_TEST * (len(rule) - 1)) if rule else BASE_PENALTY
 
     @property
     def penalties(self) -> Floats:
@@ -78,9 +92,10 @@ class Ensemble:
             slope = (self._sums(self.rows, self.derivatives()[0]) - penalties * self.points) * free
             newton = np.einsum("kij,jk->ik", self.inverse, slope, order="C") * free
             promise = dot(newton, slope)
-            if promise < 1e-4 * objective:
+            if promise < CONVERGED * objective:
                 return
-            direction = newton + max(0, promise - dot(newton, last_slope)) / last_promise * direction
+            momentum = max(0.0, promise - dot(newton, last_slope)) / last_promise
+            direction = newton + momentum * direction
             last_slope, last_promise = slope, promise
             points, scores, change = self.points, self.scores, self.scores_of(direction)
             curvature = logistic.curvature_along(self.chances, self.weights, change)
@@ -97,18 +112,23 @@ class Ensemble:
         self._curvatures = self.derivatives()[1]
         self.inverse = np.zeros((self.points.shape[1], 0, 0))
         for term, rule in enumerate(self.rules):
-            self._border(self._sums(self.space.matching(rule, self.rows), self._curvatures), term)
+            self._border(self.space.matching(rule, self.rows), term)
+
+    def is_new(self, rows: Rows) -> bool:
+        """Whether no term matches just these rows, or just the others."""
+        own = self.space.fingerprint(rows)
+        return own not in self._covers and self._covers[0] - own not in self._covers
 
     def worth(self, rule: Rule, slopes: Floats, curvatures: Floats) -> float:
         """Twice the fall in loss that adding the rule and fitting all points again promises."""
         rows = self.space.matching(rule, self.rows)
-        if rule in self.rules or not len(rows):
+        if not self.is_new(rows):
             return 0.0
         overlap = self._sums(rows, self._curvatures)
         explained = np.einsum("ik,ki->k", overlap, np.einsum("kij,jk->ki", self.inverse, overlap))
         novelty = np.maximum(1 - explained / overlap[0], 0.0)
-        slope = np.einsum("ck->k", slopes.take(rows, axis=0))
-        curvature = np.einsum("ck->k", curvatures.take(rows, axis=0))
+        slope = totals(slopes.take(rows, axis=0))
+        curvature = totals(curvatures.take(rows, axis=0))
         return float((slope**2 / (curvature * novelty + self.ridge(rule))).sum())
 
     def importances(self) -> Floats:
@@ -116,17 +136,22 @@ class Ensemble:
         return np.asarray(self.points**2 / np.einsum("kii->ik", self.inverse))
 
     def add(self, rule: Rule) -> None:
+        """Append a rule with no points yet."""
         term = len(self.rules)
         if term == 64 * self.matches.shape[1]:
             self.matches = np.pad(self.matches, ((0, 0), (0, 1)))
+        rows = self.space.matching(rule, self.rows)
         self.rules.append(rule)
+        self._covers.append(self.space.fingerprint(rows))
+        self.additions += 1
         self.points = np.concatenate([self.points, np.zeros_like(self.points[:1])])
         self._mark(term, rule)
-        self._border(self._sums(self.space.matching(rule, self.rows), self._curvatures), term)
+        self._border(rows, term)
 
     def replace(self, term: int, rule: Rule) -> None:
         """Give a term's points to another rule. Call `refresh` after the last replacement."""
         self.rules[term] = rule
+        self._covers[term] = self.space.fingerprint(self.space.matching(rule, self.rows))
         self._mark(term, rule)
         self.move_to(self.points)
 
@@ -141,6 +166,7 @@ class Ensemble:
         self._mark(term, self.rules[last])
         self._mark(last, None)
         self.rules = [self.rules[other] for other in order]
+        self._covers = [self._covers[other] for other in order]
         self.inverse = inverse[:, order][:, :, order]
         self.move_to(np.ascontiguousarray(points[order]))
 
@@ -155,11 +181,13 @@ class Ensemble:
         logistic.gather(self.matches, rows, values, sums)
         return sums
 
-    def _border(self, overlap: Floats, term: int) -> None:
+    def _border(self, rows: Rows, term: int) -> None:
         """Extend the inverse by a term's row and column, by way of the Schur complement."""
+        overlap = self._sums(rows, self._curvatures)
         solved = np.einsum("kij,jk->ki", self.inverse, overlap[:term])
         rest = np.maximum(overlap[term] - np.einsum("ki,ik->k", solved, overlap[:term]), 0.0)
         edge = np.concatenate([solved, np.full((len(solved), 1), -1.0)], axis=1)
-        inverse = edge[:, :, None] * (edge / (rest + self.ridge(self.rules[term]))[:, None])[:, None]
+        rest += self.ridge(self.rules[term])
+        inverse = edge[:, :, None] * (edge / rest[:, None])[:, None]
         inverse[:, :term, :term] += self.inverse
         self.inverse = inverse

@@ -18,7 +18,7 @@ MAX_SET = 5
 """The most values that an `in` test lists."""
 
 SET_DISCOUNT = 0.97
-"""A set's gain is multiplied by this for each further value, so that every value earns its place."""
+"""A set's gain is multiplied by this for each further value, which has to earn its place."""
 
 SIDES = 3
 """Tests reported for a feature: `<=` (or `=`, `in`), then `>` (or `!=`), then `missing`."""
@@ -139,7 +139,9 @@ def best_tests(
             if bins[first + code, width - 1] == 0.0 or (two_values and code == test[0, 1]):
                 continue
             for k in range(width):
-                trial[k] = bins[first + code, k] if two_values else present[k] - bins[first + code, k]
+                trial[k] = (
+                    bins[first + code, k] if two_values else present[k] - bins[first + code, k]
+                )
             found = gain_of(trial, shares, penalty)
             if found > gain[1]:
                 gain[1], test[1, 0], test[1, 1] = found, (EQUAL if two_values else UNEQUAL), code

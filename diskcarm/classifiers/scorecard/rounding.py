@@ -11,7 +11,7 @@ from diskcarm.classifiers.scorecard.ensemble import Ensemble, dot
 from diskcarm.classifiers.scorecard.logistic import curvature_along
 from diskcarm.classifiers.scorecard.terms import Floats, Scorecard
 
-THINNING_LOSS = 0.02
+THINNING_LOSS = 0.01
 ROUNDING_LOSS = 0.005
 """The shares by which zeroing points, and then rounding the rest, may raise the loss."""
 
@@ -49,7 +49,7 @@ def _thin(model: Ensemble, limit: float) -> None:
     """Zero the cheapest points, a tenth at a time, while the objective stays within the limit."""
     loose = np.ones(model.points.shape, np.bool_)
     loose[0] = loose[np.arange(len(loose)), model.points.argmax(axis=1)] = False
-    outputs = np.arange(loose.shape[1])
+    outputs = np.arange(model.points.shape[1])
     while loose.any():
         before = model.points, model.inverse
         points, inverse = model.points.copy(), model.inverse.copy()
@@ -71,7 +71,8 @@ def _thin(model: Ensemble, limit: float) -> None:
 
 def _costs(points: Floats, inverse: Floats, loose: NDArray[np.bool_]) -> Floats:
     costs = np.full(points.shape, np.inf)
-    return np.divide(points**2, np.einsum("kii->ik", inverse), out=costs, where=loose)
+    costs[loose] = points[loose] ** 2 / np.einsum("kii->ik", inverse)[loose]
+    return costs
 
 
 def _pin(points: Floats, inverse: Floats, term: int, value: float) -> None:
@@ -88,7 +89,7 @@ def _round(model: Ensemble, order: list[int], limit: float) -> tuple[NDArray[np.
     """Whole points on the coarsest scale that costs no more than the limit, and that scale."""
     largest = float(np.abs(model.points[1:] if model.points[1:].any() else model.points).max())
     for top in TOP_POINTS:
-        scale = top / max(largest, 0.1)
+        scale = float(f"{top / max(largest, 0.1):.2g}")
         points = model.points * scale
         for output, shared in enumerate(model.inverse):
             own, inverse = points[:, output], shared.copy()

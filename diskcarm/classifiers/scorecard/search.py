@@ -1,4 +1,10 @@
-"""Learn a scorecard from a binned sample held in memory."""
+"""Learn a scorecard from a binned sample held in memory.
+
+A scorecard is a logistic model over a few rules. They are found by fully corrective gradient
+boosting: each step proposes rules from the slopes and curvatures of the log loss (`growing`), takes
+the one worth most once all points are fitted again (`ensemble`, `boosting`), and stops where
+held-out cases say so (`validation`). The points then become small whole numbers (`rounding`).
+"""
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -6,19 +12,25 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 from numpy.typing import NDArray
 
-from diskcarm.classifiers.scorecard.boosting import add_rule, exchange_rules, reshape_rules
-from diskcarm.classifiers.scorecard.ensemble import Ensemble, dot, softmax
-from diskcarm.classifiers.scorecard.growing import Space
+from diskcarm.classifiers.scorecard.boosting import add_rule, revise
+from diskcarm.classifiers.scorecard.ensemble import Ensemble
 from diskcarm.classifiers.scorecard.rounding import whole_points
+from diskcarm.classifiers.scorecard.space import Space
 from diskcarm.classifiers.scorecard.terms import Feature, Scorecard, Test
 from diskcarm.classifiers.scorecard.validation import choose_plan
 
 __all__ = ["Feature", "Scorecard", "Test", "sample_size", "search"]
 
+CASES_TO_REVISE = 2_000
+"""With fewer cases, a harder search for the best rules only fits more noise."""
+
+CODES_FOR_THREADS = 200_000
+"""With fewer codes, handing work to threads takes longer than doing it."""
+
 
 def sample_size(features: int, classes: int) -> int:
-    """The most cases that the search should be given."""
-    return max(2_000, min(100_000, 12_000_000 // max(features, 1), 1_200_000 // max(classes, 1)))
+    """The most cases that the search should be given, to bound its time and memory."""
+    return max(2_000, min(100_000, 12_000_000 // max(features, 1), 1_000_000 // max(classes, 1)))
 
 
 def search(
@@ -33,19 +45,20 @@ def search(
     max_length: int = 4,
     threads: int = 1,
 ) -> Scorecard:
-    """Find at most `max_rules` rules and their points. `codes` is [feature, case]."""
-    space = Space(codes, features, allow_missing, max_length)
-    plan = choose_plan(space, labels, weights, classes, max_rules)
-    LOG.append(plan)
-    model = Ensemble(space, labels, weights, classes, plan.penalty)
-    while len(model.rules) <= plan.rules and add_rule(model):
-        pass
-    if len(labels) >= PLENTY:
-        for _ in range(EXCHANGES):
-            exchange_rules(model)
-            reshape_rules(model)
-    return whole_points(model, plan.sharpness)
+    """Find at most `max_rules` rules, most important first, and their points.
 
-LOG = []
-PLENTY = 2000
-EXCHANGES = 2
+    `codes` is [feature, case], with the cases in shuffled order, and `weights` have mean 1. The
+    result does not depend on `threads`.
+    """
+    if classes == 1:
+        return Scorecard([], np.zeros((0, 1), np.int64), np.zeros(1, np.int64), 1.0)
+    with ThreadPoolExecutor(threads) as pool:
+        parallel = threads > 1 and codes.size >= CODES_FOR_THREADS
+        space = Space(codes, features, allow_missing, max_length, pool.map if parallel else map)
+        plan = choose_plan(space, labels, weights, classes, max_rules if features else 0)
+        model = Ensemble(space, labels, weights, classes, plan.penalty)
+        while len(model.rules) <= plan.rules and add_rule(model):
+            pass
+        if plan.rules and len(labels) >= CASES_TO_REVISE:
+            revise(model)
+    return whole_points(model, plan.sharpness)

@@ -9,12 +9,15 @@ from numpy.typing import NDArray
 from diskcarm.classifiers.scorecard import logistic
 from diskcarm.classifiers.scorecard.boosting import add_rule
 from diskcarm.classifiers.scorecard.ensemble import Ensemble, dot, softmax
-from diskcarm.classifiers.scorecard.growing import Space
+from diskcarm.classifiers.scorecard.space import Space
 from diskcarm.classifiers.scorecard.terms import Floats
 
 FOLDS = 5
 ENOUGH_HELD_OUT = 4_000
 """Only as many of the folds are used as it takes to hold out this many cases."""
+
+MAX_SCORES = 1_000_000
+"""Fewer are used if their models together would hold more scores than this."""
 
 PENALTY = 1.5
 """Where the search for the penalty starts. It moves by factors of `PENALTY_STEP`."""
@@ -27,6 +30,8 @@ RULE_COST = 0.02
 """A rule must cut the held-out loss by this share, over the root of the number of cases."""
 
 PATIENCE = 10
+"""Growth ends this many rules past the best size, or at twice that size if it is more."""
+
 SHARPNESS_PRIOR = 10.0
 """The precision of a normal prior around 1, which steadies the sharpness on tiny tables."""
 
@@ -37,6 +42,7 @@ class Plan(NamedTuple):
     rules: int
     penalty: float
     sharpness: float
+    """What to multiply the scores' departures from the prior by, to calibrate them."""
 
 
 def choose_plan(
@@ -44,14 +50,14 @@ def choose_plan(
 ) -> Plan:
     """Grow a model for each fold, in step, until more rules stop helping the held-out cases."""
     penalty = PENALTY if classes == 2 else PENALTY / 2  # two outputs share each contrast
-    held_out = _held_out(labels)
+    held_out = _held_out(labels, classes)
     if not held_out:
-        return Plan(max_rules, penalty, 1.0)
+        return Plan(min(max_rules, classes), penalty, 1.0)
     folds = _Folds(space, labels, weights, classes, penalty, held_out)
     cost = RULE_COST / math.sqrt(len(folds.labels))
     best, least = Plan(0, penalty, 1.0), folds.judge()[0]
     for size in range(1, max_rules + 1):
-        if not any([add_rule(model) for model in folds.models]):
+        if not sum(add_rule(model) for model in folds.models):
             break
         last = size >= min(max_rules, best.rules + max(PATIENCE, best.rules))
         if last or size == 8 or size % 16 == 0:
@@ -64,16 +70,19 @@ def choose_plan(
     return best
 
 
-def _held_out(labels: NDArray[np.int32]) -> list[NDArray[np.bool_]]:
+def _held_out(labels: NDArray[np.int32], classes: int) -> list[NDArray[np.bool_]]:
     """Stratified folds. The only case of a class is never held out: nothing could predict it."""
     fold = np.empty(len(labels), np.int64)
     fold[np.argsort(labels, kind="stable")] = np.arange(len(labels)) % FOLDS
     fold[np.bincount(labels)[labels] == 1] = -1
-    used = min(FOLDS, math.ceil(ENOUGH_HELD_OUT * FOLDS / len(labels)))
+    wanted = math.ceil(ENOUGH_HELD_OUT * FOLDS / len(labels))
+    used = min(FOLDS, wanted, max(1, MAX_SCORES // (len(labels) * classes)))
     return [fold == at for at in range(used)] if (fold >= 0).sum() >= 2 * FOLDS else []
 
 
 class _Folds:
+    """A model for each fold, judged together on the cases that each did not learn from."""
+
     def __init__(
         self,
         space: Space,
@@ -83,7 +92,9 @@ class _Folds:
         penalty: float,
         held_out: list[NDArray[np.bool_]],
     ) -> None:
-        self.models = [Ensemble(space, labels, weights * ~out, classes, penalty) for out in held_out]
+        self.models = [
+            Ensemble(space, labels, weights * ~out, classes, penalty) for out in held_out
+        ]
         self.held_out = [np.flatnonzero(out) for out in held_out]
         pooled = np.concatenate(self.held_out)
         self.labels, self.weights = labels[pooled], weights[pooled]
@@ -94,7 +105,7 @@ class _Folds:
         return np.concatenate([model.scores[rows] for model, rows in pairs])
 
     def judge(self) -> tuple[float, float]:
-        """The held-out loss once the scores' departures from the prior are scaled, and the scale."""
+        """The held-out loss at the best sharpness, and that sharpness, by Newton's method."""
         evidence = self._scores() - self.prior
         slopes, curvatures = np.empty_like(evidence), np.empty_like(evidence)
         sharpness, tried = 1.0, []
