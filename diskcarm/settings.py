@@ -83,7 +83,9 @@ class Settings:
             if value is not None
         }
         given = {name: _checked(name, value) for name, value in given.items()}
-        implied: dict[str, Any] = {"min_confidence": Fraction(0)} if "min_lift" in given else {}
+        # Where a few rules must serve many classes, the best may be right less than half the time.
+        any_confidence = "min_lift" in given or "max_rules" in given
+        implied: dict[str, Any] = {"min_confidence": Fraction(0)} if any_confidence else {}
         if given.get("algorithm") == "scorecard":
             implied |= SCORECARD
         if given.get("preset") == "paper":
@@ -211,7 +213,7 @@ class Resources:
             given["wait"] = float(seconds)
         if "scratch" in given:
             given["scratch"] = Path(given["scratch"]).expanduser()
-            if not given["scratch"].is_dir():
+            if not given["scratch"].is_dir() and "scheduler" not in given:  # the workers' own
                 raise InputError(f"--scratch {str(given['scratch'])!r} is not a folder; create it")
         return cls(**given)
 

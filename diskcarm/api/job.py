@@ -13,6 +13,7 @@ from diskcarm.progress import Meter
 from diskcarm.settings import Resources, Settings, split_options
 from diskcarm.sources.files.options import ReadOptions, file_stem
 from diskcarm.sources.locate import open_source
+from diskcarm.sources.shards import Shards
 from diskcarm.sources.source import Source
 from diskcarm.sources.sqlite import SqliteSource
 from diskcarm.store.runs import Run
@@ -76,4 +77,9 @@ def data_file(source: Source) -> PathLike | None:
 def _default_store(source: Source) -> Path | None:
     if isinstance(source, SqliteSource):
         return source.path
+    if isinstance(source, Shards):
+        # Named like a data file's store, but so that the pattern will not take it for a shard.
+        paths = (Path(getattr(shard, "path", "")).absolute() for shard in source.sources)
+        crowded = any(path.parent == Path.cwd() and path.suffix == ".db" for path in paths)
+        return Path(Path(source.name).name + (".sqlite" if crowded else ".db"))
     return Path(file_stem(str(path)) + ".db") if (path := data_file(source)) else None

@@ -66,6 +66,10 @@ def percent_confidence(rules: Rules) -> Array:
     return np.asarray(np.floor(rules.correct / np.maximum(rules.cases, 1) * 10_000) / 100)
 
 
+def item_numbers(items: Items) -> Array:
+    return np.array([int(condition.values[0]) for condition in items.conditions], np.int64)
+
+
 def _confident(rules: Rules, least: Fraction) -> Array:
     return percent_confidence(rules) >= float(100 * least)
 
@@ -87,8 +91,7 @@ def _commonest_first(items: Items) -> Array:
     """Each item's place by its cases in the whole file, then by its number; and -1 for NO_ITEM."""
     cases = np.zeros(len(items.conditions), np.int64)
     cases[items.singles.items[:, 0]] = items.singles.cases
-    numbers = [int(condition.values[0]) for condition in items.conditions]
-    return np.append(np.argsort(np.lexsort((numbers, -cases))), -1)
+    return np.append(np.argsort(np.lexsort((item_numbers(items), -cases))), -1)
 
 
 def _ranking(rules: Rules, places: Array) -> Array:

@@ -14,11 +14,12 @@ from diskcarm.cases.groups import GROUPS, TARGETS, CountClasses, Selection
 from diskcarm.cases.items import Items, learn_items
 from diskcarm.cases.passes import Pass, Shard
 from diskcarm.cases.table import Cases, Table
-from diskcarm.classifiers.lucs import build_lucs, percent_confidence
+from diskcarm.classifiers.lucs import build_lucs, item_numbers, percent_confidence
 from diskcarm.classifiers.scoring import training_confusion
 from diskcarm.errors import InputError
 from diskcarm.model import NO_ITEM, Array, Rules
 from diskcarm.results import Evaluation, Fold
+from diskcarm.values import Label
 
 UNCLASSIFIED = "unclassified"
 
@@ -56,7 +57,8 @@ class LucsEvaluation(Evaluation):
         return sum(row[-1] for row in self.confusion) if UNCLASSIFIED in self.classes else 0
 
     def to_dict(self) -> dict[str, Any]:
-        figures = super().to_dict() | {"unclassified": self.unclassified, "limits": self.limits}
+        figures = super().to_dict()
+        figures.update(unclassified=self.unclassified, limits=self.limits)
         for fold, rules in zip(figures["folds"], self.classifiers, strict=True):
             fold["rule_list"] = [
                 {"class" if name == "label" else name: it for name, it in vars(rule).items()}
@@ -130,10 +132,11 @@ def evaluate_lucs(
         )
     trials = [_trial(training, held_out, items) for training, held_out in splits]
     confusion = np.sum([trial.confusion for trial in trials], axis=0)
+    labels: tuple[Label, ...] = (*classes, UNCLASSIFIED)
     shown = len(classes) + bool(confusion[:, -1].any())
     return LucsEvaluation(
         method,
-        (*classes, UNCLASSIFIED)[:shown],
+        labels[:shown],
         tuple(map(tuple, confusion[:shown, :shown].tolist())),
         class_auc=(None,) * shown,
         folds=tuple(trial.fold for trial in trials),
@@ -176,7 +179,7 @@ def _auc(confusion: Array) -> float:
 
 
 def _listed(rules: Rules, cases: Cases, items: Items) -> tuple[LucsRule, ...]:
-    numbers = [int(condition.values[0]) for condition in items.conditions]
+    numbers = item_numbers(items).tolist()
     figures = rules.items, rules.label, percent_confidence(rules), rules.correct, rules.cases
     return tuple(
         LucsRule(

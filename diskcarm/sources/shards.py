@@ -22,7 +22,7 @@ class Shards:
         for other in self.sources[1:]:
             _check_columns(first, other)
         self.name = _shared_name({source.name for source in sources})
-        self.description = f"{_label(first)} and {len(sources) - 1:,} more"
+        self.description = f"{label(first)} and {len(sources) - 1:,} more"
         self.columns = first.columns
         self.key = first.key if all(source.key == first.key for source in sources) else ()
 
@@ -35,7 +35,7 @@ class Shards:
     def scan(
         self, columns: Sequence[str], block_rows: int, threads: int
     ) -> Iterator[list[Iterator[Block]]]:
-        relays = [_Relay(run) for run in _deal(self.sources, threads)]
+        relays = [_Relay(run) for run in deal(self.sources, threads)]
         parts = [Part(relay.blocks(columns, block_rows), relay.release) for relay in relays]
         with stopping(parts) as readers:
             yield readers
@@ -64,7 +64,7 @@ class _Relay:
             self._open.close()
 
 
-def _deal(sources: Sequence[Source], hands: int) -> list[list[Source]]:
+def deal(sources: Sequence[Source], hands: int) -> list[list[Source]]:
     """Up to `hands` consecutive runs with about equal rows; a source goes where its middle lies."""
     sizes = [source.estimate_rows() or 1 for source in sources]
     total = sum(sizes)
@@ -82,7 +82,7 @@ def _shared_name(names: set[str]) -> str:
     return min(stems) if len(stems) == 1 and min(stems) else "shards"
 
 
-def _label(source: Source) -> str:
+def label(source: Source) -> str:
     path = getattr(source, "path", None)
     return source.description if path is None else repr(str(path))
 
@@ -92,6 +92,6 @@ def _check_columns(first: Source, other: Source) -> None:
         present = set(lacks.columns)
         if missing := [name for name in has.columns if name not in present]:
             raise InputError(
-                f"{_label(lacks)} has no column {listed(missing)}, as {_label(has)} has;"
+                f"{label(lacks)} has no column {listed(missing)}, as {label(has)} has;"
                 " give files with the same columns"
             )
