@@ -158,10 +158,10 @@ def _positive(name: str, value: Any) -> Fraction:
 def _class_weight(value: Any) -> str | dict[str, float]:
     if value == "balanced":
         return "balanced"
-    if isinstance(value, str):
+    if not isinstance(value, Mapping):
         # A label may itself hold "=" or ",", as "<=50K" does.
         pair = r"(.+?)=\s*([-+.0-9eE]+)\s*(?:,\s*|$)"
-        if not re.fullmatch(f"(?:{pair})", value):
+        if not isinstance(value, str) or not re.fullmatch(f"(?:{pair})", value):
             raise InputError(
                 f"--class-weight is {value!r}; give 'balanced', or costs such as 'yes=5,no=1'"
             )

@@ -28,6 +28,8 @@ PLACEHOLDER = r"(?i:\?|-+|\.|#?n/?a|nan|null|none)"
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _NUMBER, _DATE = re.compile(NUMBER), re.compile(DATE)
+_HALF_CHARACTER = re.compile("[\ud800-\udfff]")
+"""JSON can spell half a surrogate pair, which no database can store as text."""
 
 
 def as_number(cell: Cell) -> float | None:
@@ -72,7 +74,7 @@ def as_items(cell: Cell) -> frozenset[str] | None:
     if not isinstance(members, list):
         return None
     categories = (as_category(member) for member in members if type(member) in (str, int))
-    return frozenset(category for category in categories if category is not None)
+    return frozenset(name for name in categories if name and not _HALF_CHARACTER.search(name))
 
 
 def number_text(number: float) -> str:

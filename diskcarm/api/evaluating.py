@@ -8,6 +8,7 @@ from diskcarm.api.gate import checked_seed, holdout_of
 from diskcarm.api.job import Job, PathLike
 from diskcarm.api.learning import MINING_ONLY, refuse_options, scanned, steady_columns
 from diskcarm.cases.groups import MAX_FOLDS
+from diskcarm.cases.roles import find_classes
 from diskcarm.cases.table import scan
 from diskcarm.errors import InputError
 from diskcarm.evaluation import methods
@@ -85,6 +86,7 @@ def _test(job: Job, name: str | Model | None, version: int | None, save: bool) -
     with job.recorded():
         with scan(job.source, model.target, *arguments, also=model.inputs) as rows:
             job.run.rows = rows.census.rows
+            rows.classes = find_classes(rows.census, rows.target, rows.source, model.classes)
             result = methods.test(model, rows.cases())
         if save:
             job.needed_store().save_evaluation(result, model.name, model.version)

@@ -92,9 +92,9 @@ def mine(
 ) -> FittedModel:
     """Find and store rules about `target`, with no classifier. The arguments are those of `fit`."""
     job = Job.open("mine", source, table, query, store, options)
-    refuse_options(job, ("max_rules",), "is for classifiers; to keep the best rules, give --top")
     if job.settings.algorithm == "scorecard":
         raise InputError("a scorecard is a classifier; learn one with fit")
+    refuse_options(job, ("max_rules",), "is for classifiers; to keep the best rules, give --top")
     name = _prepare(job, name, table, "_rules", target, keep)
     steady = steady_columns(job, cuts_from)
     with job.recorded():

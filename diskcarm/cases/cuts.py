@@ -52,9 +52,14 @@ class Histogram:
         """A readable cut between value `value` and the one before it."""
         lower, upper = int(self.keys[value - 1]), int(self.keys[value]) - self.grid + 1
         if self.grid > 1 and upper == lower + 1:  # neighbours on the grid leave no gap
-            low, high = key_numbers(np.array([lower - self.grid // 2 + 1, lower])).tolist()
+            # So cut into the one with fewer cases: the other may hold one very common value.
+            start, middle, stop = self.starts[value - 1 : value + 2]
+            below, above = self.counts[start:middle].sum(), self.counts[middle:stop].sum()
+            reach = self.grid // 2 - 1
+            first = lower - reach if below <= above else lower
+            low, high = key_numbers(np.array([first, first + reach])).tolist()
             if kind == "number":
-                return _shortest(low, high, high)
+                return _shortest(low, high, high if below <= above else low)
             return _round_moment(math.floor(low), math.floor(high) + 1)
         low, high = key_numbers(np.array([lower, upper])).tolist()
         return _round_moment(low, high) if kind == "date" else short_decimal(low, high)
@@ -161,7 +166,8 @@ def _shortest(least: float, most: float, near: float) -> float:
         return 0.0
     for digits in range(17):
         rounded = Decimal(f"{near:.{digits}e}")
-        for choice in (rounded, rounded - Decimal(1).scaleb(rounded.adjusted() - digits)):
+        step = Decimal(1).scaleb(rounded.adjusted() - digits)
+        for choice in (rounded, rounded - step, rounded + step):
             if least <= float(choice) <= most:
                 return float(choice)
     return near

@@ -81,8 +81,8 @@ class Reading:
             return self._items()
         if kind == "text":
             return Members(self._category_keys(), None, self._categories)
-        numbers = self.numbers(kind)
-        return Members(keys.number_keys(numbers), None, lambda at: list(numbers[at].tolist()))
+        found = keys.number_keys(self.numbers(kind))
+        return Members(found, None, lambda at: list(keys.key_numbers(found[at]).tolist()))
 
     def _categories(self, at: Array) -> list[Any]:
         return [values.as_category(cell) for cell in self.cells.entries(at)]
@@ -108,8 +108,9 @@ class Reading:
         sizes = np.array([len(members or ()) for members in sets], np.int64)
         owners = np.concatenate([entries, np.repeat(rest, sizes), missing])
         found = [keys.span_keys(text, starts, stops), keys.text_keys(names)]
-        found.append(np.full(len(missing), keys.MISSING))
+        members = np.concatenate([*found, np.full(len(missing), keys.MISSING)])
         order = np.argsort(owners, kind="stable")
+        order = order[_without_repeats(owners[order], members[order])]
 
         def name(at: int) -> str:
             if at >= len(entries):
@@ -117,7 +118,7 @@ class Reading:
             return text[starts[at] : stops[at]].tobytes().decode(errors="replace")
 
         return Members(
-            np.concatenate(found)[order],
+            members[order],
             owners[order],
             lambda at: [name(place) for place in order[at].tolist()],
         )
@@ -128,6 +129,14 @@ class Reading:
         codes = codes.astype(np.uint8) if len(tags) <= 256 else codes
         parts = codes, tags, bits if bits.any() else None, offsets, text
         return _unspill, (*parts, self.forms if len(offsets) else None, self.parsed)
+
+
+def _without_repeats(owners: Array, members: Array) -> Array | slice:
+    """The places to keep, since an item that a basket lists twice is in it once."""
+    pairs = members + owners  # keys are hashes, so this is one too
+    if np.diff(np.sort(pairs)).all():
+        return slice(None)
+    return np.sort(np.unique(pairs, return_index=True)[1])
 
 
 def _unspill(*parts: Any) -> Reading:

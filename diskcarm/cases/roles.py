@@ -1,7 +1,7 @@
 """The one place that decides what each column is, and what the classes are."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from diskcarm import values
@@ -42,6 +42,8 @@ def resolve_names(source: Source, target: str, settings: Settings) -> tuple[str,
     for one, other in (*clashes, ("ignore", "require")):
         for name in set(named[one]) & set(named[other]):
             raise InputError(f"{name!r} is in both {flag(one)} and {flag(other)}; choose one")
+    for name in set(named["require"]) - set(named["columns"] or source.columns):
+        raise InputError(f"{name!r} is in --require but not in --columns; add it there")
     for option in ("ignore", "numeric", "items", "require"):
         if target in named[option]:
             raise InputError(f"{target!r} is the target, so take it out of {flag(option)}")
@@ -125,14 +127,17 @@ def _numbers_rows(figures: list[int], rows: int) -> bool:
     )
 
 
-def find_classes(census: Census, target: str, source: Source) -> dict[str, Label]:
-    """The classes in order, by category."""
+def find_classes(
+    census: Census, target: str, source: Source, known: Sequence[Label] = ()
+) -> dict[str, Label]:
+    """The classes in order, by category. Among numbers, also `known` ones, `?` is no class."""
     if not census.rows:
         raise InputError(f"{source.description} has no rows; fill it, or name another")
     check_class_count(target, len(census.labels))
     labels = census.labels
     real = {name: labels[name] for name in labels if not re.fullmatch(values.PLACEHOLDER, name)}
-    if len(real) > 1 and all(values.as_number(label) is not None for label in real.values()):
+    deciding = {*real.values(), *known}
+    if len(deciding) > 1 and all(values.as_number(label) is not None for label in deciding):
         labels = real
     if not labels:
         raise InputError(f"the target {target!r} is empty in every row; choose another column")
