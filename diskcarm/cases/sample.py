@@ -13,6 +13,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from diskcarm.cases.bitmaps import Bitmaps
 from diskcarm.cases.encode import EncodingPass
 from diskcarm.cases.groups import NO_CASE, TARGETS
 from diskcarm.cases.keys import scramble
@@ -66,6 +67,21 @@ def draw_sample(
     drawn = drawn[np.argsort(scramble(scramble(keys[drawn]) + _ranks(drawn).astype(np.uint64)))]
     stands_for = weights * (cases.class_cases / quotas)
     return Sample(codes.take(drawn, axis=1), labels[drawn].astype(np.int32), stands_for)
+
+
+def draw_bitmaps(
+    cases: Cases, conditions: Sequence[Condition], size: int, weights: Array
+) -> tuple[Bitmaps, Array]:
+    """A sample as one block of bitmaps, and its `class_weights`."""
+    items = np.arange(len(conditions))
+    layout = Layout(-(-len(items) // 8), items // 8, (1 << items % 8).astype(np.uint8))
+    sample = draw_sample(cases, conditions, layout, size, weights)
+    bitmaps = Bitmaps.blank(len(items), np.bincount(sample.labels))
+    codes = np.zeros((layout.width, 64 * bitmaps.bits.shape[1]), np.uint8)
+    codes[:, bitmaps.places] = sample.codes[:, np.argsort(sample.labels, kind="stable")]
+    for row, feature, code in zip(bitmaps.bits, layout.features, layout.codes, strict=False):
+        row[:] = np.packbits(codes[feature] & code, bitorder="little").view(np.int64)
+    return bitmaps, sample.class_weights
 
 
 def class_quotas(class_cases: Array, weights: Array, size: int) -> Array:

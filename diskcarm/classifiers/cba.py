@@ -10,10 +10,19 @@ from diskcarm.model import Array, Rules
 
 
 def build_cba(cases: Cases, rules: Rules, weights: Array, builder: str) -> Built:
+    return as_list(cases, rules, choose_rules(cases, rules, weights, builder), weights)
+
+
+def choose_rules(cases: Cases, rules: Rules, weights: Array, builder: str) -> Coverage:
     with cases.table.meter.stage("build"):
         coverage = build_m1(cases, rules) if builder == "m1" else cover(cases, rules)
-        coverage = cut_off(coverage, rules.label[coverage.kept], cases.class_cases, weights)
-    mined, classifier = assemble(cases, rules, coverage, weights)
+        return cut_off(coverage, rules.label[coverage.kept], cases.class_cases, weights)
+
+
+def as_list(
+    cases: Cases, rules: Rules, coverage: Coverage, weights: Array, counts: Array | None = None
+) -> Built:
+    mined, classifier = assemble(cases, rules, coverage, weights, counts)
     by_prediction = np.zeros((len(weights), len(weights)), np.int64)
     np.add.at(by_prediction, mined.label[classifier.rules], classifier.decided)
     return Built(mined, classifier, by_prediction.T)

@@ -10,10 +10,10 @@ import numpy as np
 from diskcarm import measures
 from diskcarm.cases.table import Cases
 from diskcarm.classifiers.assembly import Built, assemble
-from diskcarm.classifiers.coverage import cover
+from diskcarm.classifiers.coverage import Coverage, cover
 from diskcarm.classifiers.scoring import training_confusion
 from diskcarm.mining.ruleitems import Ruleitems
-from diskcarm.model import Array
+from diskcarm.model import Array, Rules
 from diskcarm.settings import Settings
 
 
@@ -40,16 +40,24 @@ def significant(found: Ruleitems, cases: Cases, weights: Array, significance: Fr
 
 
 def build_cmar(cases: Cases, found: Ruleitems, weights: Array, settings: Settings) -> Built:
-    meter = cases.table.meter
-    with meter.stage("build"):
-        coverage = cover(cases, found.rules, settings.min_cover + 1, settings.cover_by == "any")
-    mined, classifier = assemble(cases, found.rules, coverage, weights)
+    return as_vote(cases, found, choose_rules(cases, found.rules, settings), weights)
+
+
+def choose_rules(cases: Cases, rules: Rules, settings: Settings) -> Coverage:
+    with cases.table.meter.stage("build"):
+        return cover(cases, rules, settings.min_cover + 1, settings.cover_by == "any")
+
+
+def as_vote(
+    cases: Cases, found: Ruleitems, coverage: Coverage, weights: Array, counts: Array | None = None
+) -> Built:
+    mined, classifier = assemble(cases, found.rules, coverage, weights, counts)
     kept = found.take(coverage.kept)
     votes = measures.weighted_chi_squared(*contingency(kept, cases.class_cases, weights))
     points = np.zeros(classifier.counts.shape)
     points[np.arange(len(kept)), kept.rules.label] = on_one_grid(votes)
     classifier = replace(classifier, points=points)
-    with meter.stage("vote"):
+    with cases.table.meter.stage("vote"):
         return Built(mined, classifier, training_confusion(cases, "cmar", mined, classifier))
 
 

@@ -32,7 +32,7 @@ SPILLS = "undecided0", "undecided1"
 @dataclass(frozen=True)
 class Coverage:
     kept: Array
-    """The indexes of the kept rules, ascending."""
+    """The indexes of the kept rules, in the classifier's order."""
     decided: Array
     """int64 [kept rule, class]: the cases of which it is the first kept rule to match."""
 

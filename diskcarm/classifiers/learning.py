@@ -17,7 +17,7 @@ from diskcarm.classifiers.scoring import with_used_conditions
 from diskcarm.mining.miner import Mined, mine
 from diskcarm.mining.ruleitems import Ruleitems
 from diskcarm.mining.thresholds import Thresholds
-from diskcarm.model import Array, Classifier, Column, Condition, Model, Rules
+from diskcarm.model import Classifier, Column, Condition, Model, Rules
 from diskcarm.settings import Settings
 
 FIRST_TOP_SUPPORT = Fraction(1, 4)
@@ -32,9 +32,10 @@ def fit_classifier(cases: Cases, steady: Mapping[str, Column], last_use: bool) -
 
         mined, (items, built) = None, build_scorecard(cases, thresholds, steady, last_use)
     else:
-        one_class = settings.algorithm == "cba"
-        items, mined = _mine(cases, thresholds, settings, steady, one_class, last_use)
-        built = _build(cases, mined.found, thresholds.weights)
+        one_class, mining_is_last = settings.algorithm == "cba", last_use and not settings.max_rules
+        items, mined = _mine(cases, thresholds, settings, steady, one_class, mining_is_last)
+        conditions, built = _build(cases, items.conditions, mined.found, thresholds, last_use)
+        items = replace(items, conditions=conditions)
     model = _model(cases, items.columns, items.conditions, built.mined, built.classifier)
     weights = thresholds.weights / thresholds.weights.min()
     model = replace(
@@ -47,12 +48,23 @@ def fit_classifier(cases: Cases, steady: Mapping[str, Column], last_use: bool) -
     return replace(model, warnings=(*notes, *advice.never_predicted(model, built.confusion)))
 
 
-def _build(cases: Cases, found: Ruleitems, weights: Array) -> Built:
-    settings = cases.table.settings
+def _build(
+    cases: Cases,
+    conditions: list[Condition],
+    found: Ruleitems,
+    thresholds: Thresholds,
+    last_use: bool,
+) -> tuple[list[Condition], Built]:
+    settings, weights = cases.table.settings, thresholds.weights
+    if settings.algorithm == "cmar":
+        found = found.take(significant(found, cases, weights, settings.significance))
+    if settings.max_rules:
+        from diskcarm.classifiers.short import Shortener
+
+        return Shortener(cases, conditions, found, thresholds).build(settings.max_rules, last_use)
     if settings.algorithm == "cba":
-        return build_cba(cases, found.rules, weights, settings.builder)
-    keep = significant(found, cases, weights, settings.significance)
-    return build_cmar(cases, found.take(keep), weights, settings)
+        return conditions, build_cba(cases, found.rules, weights, settings.builder)
+    return conditions, build_cmar(cases, found, weights, settings)
 
 
 def mine_rules(cases: Cases, steady: Mapping[str, Column], support_given: bool) -> Model:

@@ -35,12 +35,12 @@ class Count(Pass[Array]):
     def visit(self, total: Array, block: int, shard: Shard) -> None:
         self.add(total, shard.scratch.get(self.shelf, block), shard)
 
-    def add(self, total: Array, bitmaps: Bitmaps, shard: Shard) -> None:
+    def add(self, total: Array, bitmaps: Bitmaps, shard: Shard | None = None) -> None:
         prefixes = aligned(self.items.shape[1], bitmaps.bits.shape[1])
         every_class = self.weighted or len(self.weights) <= 4
         by_class = np.zeros(len(self.weights) if every_class else 0, np.int64)
         for first in range(0, len(total), SLICE):
-            if not shard.stopping.is_set():
+            if not (shard and shard.stopping.is_set()):
                 some = slice(first, first + SLICE)
                 candidates = self.items[some], self.labels[some], total[some]
                 _count(bitmaps.bits, bitmaps.bounds, self.weights, *candidates, prefixes, by_class)

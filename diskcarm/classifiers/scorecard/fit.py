@@ -12,16 +12,15 @@ from diskcarm.cases.items import BYTE_BINS, Items, learn_items
 from diskcarm.cases.sample import Layout, draw_sample
 from diskcarm.cases.table import Cases
 from diskcarm.classifiers.assembly import Built, assemble, match_counts
+from diskcarm.classifiers.conditions import as_items, in_item_order, with_bounds_merged
 from diskcarm.classifiers.coverage import Coverage
 from diskcarm.classifiers.scorecard.search import Feature, Scorecard, Test, sample_size, search
 from diskcarm.classifiers.scoring import training_confusion
 from diskcarm.mining.thresholds import Thresholds
-from diskcarm.model import NO_ITEM, Array, Column, Condition, Rules
+from diskcarm.model import Array, Column, Condition, Rules
 
 MOST_BASKET_ITEMS = 1_000
 """Each item of a basket is a feature of its own."""
-
-OPERATOR_ORDER = ("interval", "=", "in", "!=", "contains", "missing")
 
 
 @dataclass(frozen=True)
@@ -38,29 +37,20 @@ class Binned:
         negatable = not any(level.operator == "contains" for level in self.levels)
         return Feature(self.ordered, len(self.levels), negatable)
 
-    def conditions(self, tests: list[Test]) -> Iterator[Condition]:
-        """The conditions that say what a rule's tests of this feature do."""
-        bounds: list[Condition] = []
-        for _, operator, codes in tests:
-            named = [self.levels[code] for code in codes]
-            if operator == "missing":
+    def condition(self, test: Test) -> Condition:
+        named = [self.levels[code] for code in test.codes]
+        match test.operator:
+            case "missing":
                 assert self.missing
-                yield self.missing
-            elif self.ordered:
-                high = named[0].high
-                low, high = (high, None) if operator == ">" else (None, high)
-                bounds.append(replace(named[0], low=low, high=high))
-            elif operator == "=":
-                yield named[0]
-            else:
-                values = tuple(level.values[0] for level in named)
-                yield replace(named[0], operator="in" if operator == "in" else "!=", values=values)
-        if bounds:
-            yield replace(
-                bounds[0],
-                low=max((bound.low for bound in bounds if bound.low is not None), default=None),
-                high=min((bound.high for bound in bounds if bound.high is not None), default=None),
-            )
+                return self.missing
+            case "=":
+                return named[0]
+            case "<=":
+                return replace(named[0], low=None)
+            case ">":
+                return replace(named[0], low=named[0].high, high=None)
+        values = tuple(level.values[0] for level in named)
+        return replace(named[0], operator=test.operator, values=values)
 
 
 def build_scorecard(
@@ -73,17 +63,13 @@ def build_scorecard(
         features = list(_features(cases, items))
     card = _search(cases, features, thresholds.weights)
     condsets = [
-        [
-            condition
-            for at, tests in groupby(rule, lambda test: test.feature)
-            for condition in features[at].conditions(list(tests))
-        ]
+        with_bounds_merged(features[test.feature].condition(test) for test in rule)
         for rule in card.rules
     ]
-    conditions = sorted({condition for some in condsets for condition in some}, key=_item_order)
+    conditions = in_item_order(condsets)
     with meter.stage("encode"):
         encode(cases, conditions, consume=last_use)
-    built = _counted(cases, _as_items(condsets, conditions), card, thresholds.weights)
+    built = _counted(cases, as_items(condsets, conditions), card, thresholds.weights)
     columns = [_with_cuts_in_use(column, conditions) for column in items.columns]
     return replace(items, columns=columns, conditions=conditions), built
 
@@ -151,20 +137,6 @@ def _search(cases: Cases, features: list[Binned], class_weights: Array) -> Score
             max_length=settings.max_length,
             threads=cases.table.resources.workers,
         )
-
-
-def _item_order(condition: Condition) -> tuple[object, ...]:
-    low = -np.inf if condition.low is None else condition.low
-    high = np.inf if condition.high is None else condition.high
-    return condition.column, OPERATOR_ORDER.index(condition.operator), condition.values, low, high
-
-
-def _as_items(condsets: list[list[Condition]], conditions: list[Condition]) -> Array:
-    item_of = {condition: item for item, condition in enumerate(conditions)}
-    items = np.full((len(condsets), max(map(len, condsets), default=1)), NO_ITEM, np.int32)
-    for row, condset in zip(items, condsets, strict=True):
-        row[: len(condset)] = sorted(item_of[condition] for condition in condset)
-    return items
 
 
 def _counted(cases: Cases, items: Array, card: Scorecard, weights: Array) -> Built:

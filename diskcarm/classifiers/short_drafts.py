@@ -1,0 +1,197 @@
+"""A short classifier in the making, and what any rule would gain it on a sample of cases.
+
+Arrays by place follow the bits of the sample's bitmaps. Weights and votes are whole numbers, so
+that equal gains are equal.
+"""
+
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+import numpy as np
+
+from diskcarm.cases.bitmaps import Bitmaps, aligned, set_bits
+from diskcarm.cases.words import count_shared, intersect, lowest_bit
+from diskcarm.classifiers.assembly import default_classes
+from diskcarm.classifiers.matching import NO_RULE, first_matches
+from diskcarm.jit import kernel
+from diskcarm.model import NO_ITEM, Array
+
+
+class Choice(NamedTuple):
+    """A rule, and its cost: the weight of cases that it must put right to be worth reading."""
+
+    items: tuple[int, ...]
+    label: int
+    vote: int
+    cost: int
+
+
+class Choices(NamedTuple):
+    """Many of them, as arrays."""
+
+    items: Array
+    labels: Array
+    votes: Array
+    costs: Array
+
+    @classmethod
+    def of(cls, rule: Choice) -> "Choices":
+        labels = np.array([rule.label], np.int32)
+        return cls(padded([rule.items]), labels, np.array([rule.vote]), np.array([rule.cost]))
+
+    def take(self, index: Array) -> "Choices":
+        return Choices(*(part[index] for part in self))
+
+    def at(self, index: int) -> Choice:
+        items = sorted(item for item in self.items[index].tolist() if item != NO_ITEM)
+        return Choice(tuple(items), *(int(part[index]) for part in self[1:]))
+
+
+def padded(condsets: list[tuple[int, ...]]) -> Array:
+    items = np.full((len(condsets), max(1, *map(len, condsets))), NO_ITEM, np.int32)
+    for row, condset in zip(items, condsets, strict=True):
+        row[: len(condset)] = condset
+    return items
+
+
+class Draft(ABC):
+    def __init__(self, sample: Bitmaps, weights: Array, voters: int) -> None:
+        self.sample, self.weights = sample, weights
+        self.rules: list[Choice] = []
+        self.loss = 0
+        """The weight of the cases that it gets wrong, and the cost of its rules."""
+        places = 64 * sample.bits.shape[1]
+        self._places, self._labels = sample.places, sample.labels
+        self._wrong, self._work = aligned(2, places // 64)
+        self._ranks = np.zeros(places, np.int64)
+        """By place: in a list, the position that decides; in a vote, the winning total."""
+        self._totals = np.zeros((voters, places), np.int64)
+        self._totals -= np.arange(voters)[:, None]
+        self._judge()
+
+    @abstractmethod
+    def _predict(self) -> Array:
+        """Each case's class by the rules, or NO_RULE."""
+
+    def insert(self, position: int, rule: Choice) -> None:
+        self.rules.insert(position, rule)
+        self._judge()
+
+    def remove(self, position: int) -> Choice:
+        rule = self.rules.pop(position)
+        self._judge()
+        return rule
+
+    def _judge(self) -> None:
+        predicted, sizes = self._predict(), self.sample.sizes
+        unmatched = predicted == NO_RULE
+        remaining = np.bincount(self._labels[unmatched], minlength=len(sizes))
+        predicted[unmatched] = default_classes(remaining, sizes, self.weights)
+        flags = np.zeros(len(self._ranks), bool)
+        flags[self._places] = predicted != self._labels
+        self._wrong[:] = np.packbits(flags, bitorder="little").view(np.int64)
+        errors = self.sample.class_counts(self._wrong[None])[0]
+        self.loss = int(errors @ self.weights) + sum(rule.cost for rule in self.rules)
+
+    def gains(self, choices: Choices, least: int, share: float) -> tuple[Array, Array]:
+        """By how much each rule would cut the loss, at its best position, and that position.
+
+        A gain may be given as `least` if it is no more, or no more than `share` of the best.
+        """
+        gains, positions = np.full(len(choices.labels), least), np.zeros(len(choices.labels), int)
+        sample = self.sample.bits, self.sample.bounds, self.weights
+        state = self._wrong, self._ranks, self._totals
+        scratch = self._work, np.empty(len(self.rules) + 1, np.int64)
+        _gains(*sample, *state, *choices, *scratch, least, share, gains, positions)
+        return gains, positions
+
+
+class ListDraft(Draft):
+    """CBA: the first matching rule decides."""
+
+    def __init__(self, sample: Bitmaps, weights: Array) -> None:
+        super().__init__(sample, weights, voters=0)
+
+    def _predict(self) -> Array:
+        first = first_matches(self.sample, padded([*(rule.items for rule in self.rules), ()]))[0]
+        self._ranks[self._places] = first
+        return np.asarray(np.take([*(rule.label for rule in self.rules), NO_RULE], first))
+
+
+class VoteDraft(Draft):
+    """CMAR: the class with the highest total of votes wins.
+
+    A total is held as votes times classes, less the class, so that the first class wins a tie.
+    """
+
+    def __init__(self, sample: Bitmaps, weights: Array) -> None:
+        super().__init__(sample, weights, voters=len(weights))
+
+    def _predict(self) -> Array:
+        best = self._ranks.take(self._places)
+        return np.where(best > 0, -best % len(self.weights), NO_RULE)
+
+    def insert(self, position: int, rule: Choice) -> None:
+        self._add_votes(rule, rule.vote)
+        super().insert(position, rule)
+
+    def remove(self, position: int) -> Choice:
+        self._add_votes(self.rules[position], -self.rules[position].vote)
+        return super().remove(position)
+
+    def _add_votes(self, rule: Choice, votes: int) -> None:
+        places = set_bits(np.bitwise_and.reduce(self.sample.bits[list(rule.items)]))
+        self._totals[rule.label, places] += votes * len(self.weights)
+        self._ranks[places] = self._totals.take(places, axis=1).max(axis=0)
+
+
+@kernel
+def _gains(
+    bits: Array,
+    bounds: Array,
+    weights: Array,
+    wrong: Array,
+    ranks: Array,
+    totals: Array,
+    items: Array,
+    labels: Array,
+    votes: Array,
+    costs: Array,
+    matched: Array,
+    by_position: Array,
+    bar: int,
+    share: float,
+    gains: Array,
+    positions: Array,
+) -> None:
+    """A rule can gain the wrong cases of its class, and lose the right cases of the others."""
+    words, first_item = bits.shape[1], np.int64(bits.ctypes.data)
+    run, errors = np.int64(matched.ctypes.data), np.int64(wrong.ctypes.data)
+    for rule in range(len(labels)):
+        own, among = labels[rule], first_item + 8 * words * (len(bits) - 1)
+        for item in items[rule]:
+            if item >= 0:
+                intersect(run, among, first_item + 8 * words * item, words)
+                among = run
+        most = weights[own] * count_shared(run, errors, bounds[own], bounds[own + 1]) - costs[rule]
+        by_position[:] = 0
+        for turn in range(len(weights) if most > bar else 0):
+            label = (own + turn) % len(weights)
+            stake, flip = (-weights[label], -1) if turn else (weights[label], 0)
+            won, vote = 0, votes[rule] * len(weights)
+            for at in range(bounds[label], bounds[label + 1]):
+                word = matched[np.uint64(at)] & (wrong[np.uint64(at)] ^ flip)
+                while word:
+                    place = np.uint64(64 * at + lowest_bit(word))
+                    if len(totals):
+                        won += totals[np.uint64(own), place] + vote > ranks[place]
+                    else:
+                        by_position[np.uint64(ranks[place])] += stake
+                    word &= word - 1
+            by_position[-1] += won * stake
+        gain = -costs[rule]
+        for position in range(len(by_position) - 1 if most > bar else -1, -1, -1):
+            gain += by_position[position]
+            if gain > gains[rule]:
+                gains[rule], positions[rule] = gain, position
+                bar = max(bar, min(int(gain * share), gain))
