@@ -26,6 +26,9 @@ from diskcarm.sources.scanning import BLOCK_BYTES
 LONG_CELL, LONG_ROW, NO_MEMORY = -1, -2, -3
 """Ways for a block to end, besides SQLite's result codes."""
 
+FEW, NARROW = 24, 200
+"""Entries, and columns, up to which looking numbers up is sure to pay."""
+
 _step = external("step", types.intc(types.intp))
 _column_value = external("column_value", types.intp(types.intp, types.intc))
 _value_type = external("value_type", types.intc(types.intp))
@@ -111,7 +114,7 @@ def read_rows(
 
     After LONG_CELL the last figure is the column at fault.
     """
-    base, used = np.int64(text.ctypes.data), 0
+    base, used, narrow = np.int64(text.ctypes.data), 0, len(places) <= NARROW
     for row in range(most_rows):
         status = _step(statement)
         if status != ROW:
@@ -135,7 +138,9 @@ def read_rows(
             shape, count = tag | size << 3, counts[column]
             entry = count
             # Looking up numbers that never repeat only misses the cache; a sample keeps watch.
-            if count < 512 or tag > REAL or count * 64 < row * 63 or row & 7 == 0:
+            # In a wide table so does any long list, since all columns' lists share the cache.
+            repeats = count < 512 or count * 64 < row * 63 or row & 7 == 0
+            if count < FEW or tag > REAL or (narrow and repeats):
                 slot = ((key ^ (key >> 32)) * _MIX) >> 40
                 while True:
                     held = np.int64(slots[column, np.uint64(slot & mask)])
