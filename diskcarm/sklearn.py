@@ -46,6 +46,8 @@ class _RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.classes_, codes = self._encoded(y)
         check_consistent_length(columns[0], codes)
         labels = [_label(each) for each in self.classes_]
+        if len(set(map(values.as_category, labels))) < len(labels):
+            raise InputError("y has a class both as a number and as text; give it one type")
         cases = FrameSource([*names, target], [*columns, np.array(labels, object).take(codes)])
         self._names = cases.columns[:-1]
         # Named, so that no feature is left out for looking like a row number.
@@ -111,7 +113,7 @@ class _RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         del options["n_jobs"]
         for role in "categorical", "numeric", "items":
             given = options[role]
-            named = () if given is None else [given] if np.isscalar(given) else given
+            named = () if given is None else [given] if isinstance(given, str | int) else given
             options[role] = [each if isinstance(each, str) else self._names[each] for each in named]
         if isinstance(weights := options["class_weight"], Mapping):
             # A fold may lack a class that has a weight.
@@ -220,4 +222,5 @@ class ScorecardClassifier(_RuleClassifier):
 
 def _keep(estimator: _RuleClassifier, arguments: dict[str, Any]) -> None:
     """Store each parameter under its own name and unchecked, as scikit-learn's cloning needs."""
-    vars(estimator).update({name: value for name, value in arguments.items() if name != "self"})
+    for name in arguments.keys() - {"self"}:
+        setattr(estimator, name, arguments[name])

@@ -9,7 +9,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from diskcarm import values
-from diskcarm.api.job import Job, PathLike, data_file
+from diskcarm.api.job import Job, PathLike, data_file, default_store
 from diskcarm.errors import InputError, find_name
 from diskcarm.model import Model
 from diskcarm.settings import Resources, Settings, flag
@@ -75,7 +75,7 @@ def find_classifier(
     if store is None:
         store = database_path(source)
         if store and not store.is_file():
-            open_source(source)  # says best what is wrong with the path
+            store = default_store(open_source(source))  # a pattern, or it says what is wrong
         if store and not is_database(store):
             store = Path(file_stem(store) + ".db")
         if not store or not store.is_file():

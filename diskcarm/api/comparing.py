@@ -53,8 +53,8 @@ class Difference:
 
     def to_dict(self) -> dict[str, Any]:
         """Everything, as JSON values."""
-        names = "model", "old_version", "new_version", "unchanged"
-        names += "rows", "rows_changed", "share_changed"
+        names = ["model", "old_version", "new_version", "unchanged"]
+        names += ["rows", "rows_changed", "share_changed"]
         return {name: getattr(self, name) for name in names} | {
             "moves": [{"from": old, "to": new, "rows": rows} for old, new, rows in self.moves],
             "added": [rule.to_dict() for rule in self.added],

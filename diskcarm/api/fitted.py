@@ -170,9 +170,9 @@ class FittedModel(Model):
         header = ["rule_id", "conditions", self.target, "cases", "confidence", "lift", "points"]
         rows = [
             [
-                rule.rule_id,
+                str(rule.rule_id),
                 conditions_text(map(str, rule.conditions)),
-                rule.label,
+                str(rule.label),
                 f"{rule.cases:,}",
                 f"{rule.confidence:.1%}",
                 f"{rule.lift:.2f}",
@@ -196,5 +196,5 @@ def _is_basket(value: Any) -> bool:
     return _is_several(value) or (isinstance(value, str) and value.startswith("["))
 
 
-def _table_row(tag: str, cells: Any) -> str:
-    return "<tr>" + "".join(f"<{tag}>{escape(str(cell))}</{tag}>" for cell in cells) + "</tr>"
+def _table_row(tag: str, cells: list[str]) -> str:
+    return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"

@@ -76,7 +76,7 @@ def predict(
     with ExitStack() as stack:
         if destination:
             stack.enter_context(job.recorded())
-        elif isinstance(out, str | os.PathLike):
+        if isinstance(out, str | os.PathLike):
             out = stack.enter_context(open_file(out, job.source, store))
         with job.meter.stage("score"):
             counts, shard = stack.enter_context(scored(job.source, job.resources, work))
