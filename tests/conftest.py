@@ -6,6 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.postgres import postgres_url  # noqa: F401
+from tests.shop import pristine_shop, shop  # noqa: F401
 
 settings.register_profile(
     "quick",

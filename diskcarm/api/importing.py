@@ -11,7 +11,7 @@ from diskcarm.progress import Meter
 from diskcarm.settings import Resources
 from diskcarm.sources.files.options import ReadOptions, is_data_file
 from diskcarm.sources.importing import Imported, import_files
-from diskcarm.sources.locate import expand
+from diskcarm.sources.locate import expand, is_database
 from diskcarm.store.runs import Run
 from diskcarm.store.store import Store
 
@@ -41,8 +41,9 @@ def import_file(
     options = {find_name(name, known, "option", "import"): value for name, value in reading.items()}
     resources = Resources.of(wait=wait, scratch=scratch)
     store, run, meter = Store(path, resources.wait), Run("import"), Meter()
-    if not is_data_file(path):  # else the arguments may be swapped, which the import explains
-        store.check_writable()
+    if is_data_file(path) and not is_database(path):
+        raise InputError(f"{str(path)!r} is named like a data file; give the database first")
+    store.check_writable()
     with recorded(store, run, meter, create=True), meter.stage("import"):
         imported = import_files(
             path,

@@ -51,12 +51,13 @@ class Job:
         of_files.remove("categorical")  # it matters to both reading and learning
         settings, resources = split_options({name: given[name] for name in given.keys() - of_files})
         found = open_source(source, table=table, query=query, wait=resources.wait, reading=reading)
-        path = Path(store).expanduser() if store is not None else _default_store(found)
+        path = Path(store).expanduser() if store is not None else default_store(found)
         if not resources.scratch and not resources.scheduler:
             from diskcarm.cases.scratch import default_folder
 
             resources = replace(resources, scratch=default_folder(path and path.resolve().parent))
-        return cls(found, path and Store(path, resources.wait), settings, resources, reading, run)
+        models = Store(path, resources.wait) if path else None
+        return cls(found, models, settings, resources, reading, run)
 
     def needed_store(self) -> Store:
         if self.store is None:
@@ -74,7 +75,7 @@ def data_file(source: Source) -> PathLike | None:
     return getattr(source, "path", None) if hasattr(source, "reading") else None
 
 
-def _default_store(source: Source) -> Path | None:
+def default_store(source: Source) -> Path | None:
     if isinstance(source, SqliteSource):
         return source.path
     if isinstance(source, Shards):

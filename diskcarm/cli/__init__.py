@@ -1,6 +1,7 @@
 """The `diskcarm` command. Its modules import nothing heavy until a command runs."""
 
 import gc
+import io
 import os
 import signal
 import sys
@@ -23,6 +24,8 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports make a million objects that never die, and the collector would keep visiting them.
     gc.set_threshold(200_000, 10, 10)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     for number in signal.SIGINT, signal.SIGTERM:
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, _stop)

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import click
 
 from diskcarm.cli.group import COMMANDS, diskcarm
-from diskcarm.cli.output import start_logging
+from diskcarm.cli.output import logging_to_stderr
 from diskcarm.errors import InputError, find_name
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -72,7 +72,9 @@ class Command(click.Command):
         super().__init__(*arguments, **attributes)
         self.params += [
             Option(["--json", "as_json"], is_flag=True, heading=GENERAL, help="Answer in JSON."),
-            Option(["-q", "--quiet"], is_flag=True, heading=GENERAL, help=QUIET),
+            Option(
+                ["-q", "--quiet"], is_flag=True, heading=GENERAL, help="Only results and errors."
+            ),
             Option(
                 ["--config"],
                 metavar="FILE",
@@ -85,8 +87,8 @@ class Command(click.Command):
         ]
 
     def invoke(self, ctx: click.Context) -> Any:
-        start_logging(quiet=ctx.params.pop("quiet"))
-        return super().invoke(ctx)
+        with logging_to_stderr(quiet=ctx.params.pop("quiet")):
+            return super().invoke(ctx)
 
     def sections(self, ctx: click.Context) -> dict[str, list[tuple[str, str]]]:
         """The help of the options, by heading."""
@@ -101,9 +103,6 @@ class Command(click.Command):
         for heading, records in self.sections(ctx).items():
             with formatter.section(heading):
                 formatter.write_dl(records, col_max=24)
-
-
-QUIET = "No progress, logs or summary of work done; results and errors still show."
 
 
 def command(name: str | None = None, **attributes: Any) -> Callable[[Callable[..., Any]], Command]:

@@ -1,10 +1,12 @@
 """The list of commands. Each is imported when it is asked for."""
 
 from importlib import import_module
+from typing import Any
 
 import click
 
 from diskcarm import __version__
+from diskcarm.errors import find_name
 
 COMMANDS = {
     "import": "importing:import_",
@@ -34,6 +36,10 @@ class Commands(click.Group):
         module, name = COMMANDS[cmd_name].split(":")
         found: click.Command = getattr(import_module(f"diskcarm.cli.{module}"), name)
         return found
+
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        find_name(args[0], COMMANDS, "command", "diskcarm")
+        return super().resolve_command(ctx, args)
 
 
 @click.group(

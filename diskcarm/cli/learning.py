@@ -11,7 +11,7 @@ from diskcarm.errors import GateError, InputError
 if TYPE_CHECKING:
     from diskcarm.api.fitted import FittedModel
 
-GATE = "Quality gate (a version that misses it is stored but not current; exit status 3)"
+GATE = "Quality gate (a miss stores the version, but not as current, and exits 3)"
 
 target = option("--target", metavar="COLUMN", required=True, help="The column of classes.")
 keep = option("--keep", metavar="N", help="Delete all but the newest N versions and the current.")
@@ -45,9 +45,9 @@ def fit(source: Any, as_json: bool, **given: Any) -> None:
     try:
         model = diskcarm.fit(source, **given)
     except GateError as missed:
-        _present(missed.model, source, as_json, current=False)
+        _present(missed.model, source, given, as_json, current=False)
         raise
-    _present(model, source, as_json)
+    _present(model, source, given, as_json)
 
 
 @command()
@@ -72,7 +72,7 @@ def mine(source: Any, as_json: bool, **given: Any) -> None:
       diskcarm mine shop.db --table orders --target returned --class yes --min-lift 2 --top 20
     """
     _check_store(source, given["store"])
-    _present(diskcarm.mine(source, **given), source, as_json)
+    _present(diskcarm.mine(source, **given), source, given, as_json)
 
 
 def _check_store(source: Any, store: str | None) -> None:
@@ -88,8 +88,10 @@ def _check_store(source: Any, store: str | None) -> None:
         raise InputError("several files have no one place for a model; name one with --store")
 
 
-def _present(model: "FittedModel", source: Any, as_json: bool, current: bool = True) -> None:
+def _present(
+    model: "FittedModel", source: Any, given: dict[str, Any], as_json: bool, current: bool = True
+) -> None:
     if as_json:
         show_json(summary.fields(model) | {"is_current": current})
     else:
-        tell(summary.lines(model, source, current))
+        tell(summary.lines(model, source, given, current))

@@ -67,7 +67,7 @@ reading = together(
     _reading("--class-item", metavar="ITEM", help="The basket item that becomes a yes/no column."),
 )
 
-_COLUMNS = "Columns (repeat an option or list names with commas; \\, is a comma in a name)"
+_COLUMNS = "Columns (list them as a,b or repeat the option; \\, is a comma in a name)"
 _column = partial(columns_option, heading=_COLUMNS)
 columns = together(
     _column("--columns", help="Use only these."),

@@ -10,7 +10,7 @@ import textwrap
 import time
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import repeat
 from typing import Any
 
@@ -36,11 +36,17 @@ def stamped(message: str) -> str:
     return f"{time.strftime('%Y-%m-%dT%H:%M:%S%z')} {printable(message)}"
 
 
-def start_logging(quiet: bool) -> None:
-    handler = logging.StreamHandler()
+@contextmanager
+def logging_to_stderr(quiet: bool) -> Iterator[None]:
+    handler, level = logging.StreamHandler(), log.level
     handler.setFormatter(_LogLines())
-    log.handlers = [handler]
+    log.addHandler(handler)
     log.setLevel(logging.ERROR if quiet else logging.INFO)
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)
+        log.setLevel(level)
 
 
 def complain(message: str, status: int) -> int:

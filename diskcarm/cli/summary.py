@@ -45,7 +45,10 @@ def fields(model: "FittedModel") -> dict[str, Any]:
     }
 
 
-def lines(model: "FittedModel", source: Any, current: bool) -> Iterator[str]:
+def lines(
+    model: "FittedModel", source: Any, given: Mapping[str, Any], current: bool
+) -> Iterator[str]:
+    """`source` and `given` are the command's arguments, which the next commands repeat."""
     yield title(model)
     yield from labelled("Cases", _cases(model))
     yield from labelled("Columns", *_by_role(model, used=True))
@@ -58,7 +61,7 @@ def lines(model: "FittedModel", source: Any, current: bool) -> Iterator[str]:
         yield from labelled("Warning", warning)
     state = "as the current version" if current else "but not as the current version"
     yield from labelled("Stored", f"in {_short(model.store)} {state}")
-    yield from labelled("Next", *_next(model, source, current), wrap=False)
+    yield from labelled("Next", *_next(model, source, given, current), wrap=False)
 
 
 def title(model: "Model") -> str:
@@ -143,7 +146,9 @@ def _short(path: Path | None) -> str:
     return str(path).removeprefix(f"{Path.cwd()}{os.sep}")
 
 
-def _next(model: "FittedModel", source: Any, current: bool) -> Iterator[str]:
+def _next(
+    model: "FittedModel", source: Any, given: Mapping[str, Any], current: bool
+) -> Iterator[str]:
     store = _short(model.store)
     this = [store, "--name", model.name, *([] if current else ["--version", model.version])]
     if model.classifier is None:
@@ -155,12 +160,16 @@ def _next(model: "FittedModel", source: Any, current: bool) -> Iterator[str]:
         return
     if model.table is None or "://" in str(source) or not isinstance(source, str):
         return  # a URL may hold a password, and the rest are too long to repeat
-    apart = "import" not in model.seconds and Path(source).resolve() != Path(store).resolve()
+    imported = "import" in model.seconds
+    apart = not imported and Path(source).resolve() != Path(store).resolve()
     rows = [source if apart else store, "--table", model.table]
     if not model.evaluation:
-        settings = changed_settings(model.settings)
+        settings = changed_settings(
+            {name: value for name, value in model.settings.items() if given.get(name)}
+        )
         yield pasteable("evaluate", *rows, "--target", model.target, *settings)
-    yield pasteable("predict", *rows, *(["--store", store] if apart else []), "--name", model.name)
+    rows += ["--store", store] if apart else []
+    yield pasteable("predict", *rows, "--name", model.name, "--out", "predictions.csv")
 
 
 def changed_settings(settings: Mapping[str, Any]) -> Iterator[str]:

@@ -1,12 +1,12 @@
 """Writing a file so that readers see the old one or the new one, whole."""
 
 import os
-import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
+from diskcarm.claims import claimed, sweep_claims
 from diskcarm.errors import InputError
 from diskcarm.sources.locate import is_database
 
@@ -35,16 +35,16 @@ def whole_file(out: str | os.PathLike[str]) -> Iterator[TextIO]:
         with path.open("w", encoding="utf-8", newline="") as file:
             yield file
         return
-    partial = path.with_name(f".diskcarm-{secrets.token_hex(4)}.partial")
+    stem = path.with_name(".diskcarm-partial-")
+    sweep_claims(stem)
     try:
-        with partial.open("x", encoding="utf-8", newline="") as file:
-            if path.exists():
-                partial.chmod(path.stat().st_mode)
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
+        with claimed(stem) as partial:
+            with partial.open("w", encoding="utf-8", newline="") as file:
+                if path.exists():
+                    partial.chmod(path.stat().st_mode)
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(path)
     except OSError as error:
         raise OSError(error.errno, error.strerror or str(error), str(out)) from error
-    finally:
-        partial.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+from tests.cli.calling import call  # noqa: F401
