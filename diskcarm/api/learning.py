@@ -8,7 +8,6 @@ from typing import Any
 from diskcarm.api.fitted import FittedModel
 from diskcarm.api.gate import GATE_HOLDOUT, Gate, checked_seed, holdout_of
 from diskcarm.api.job import Job, PathLike, data_file
-from diskcarm.api.recording import record_start
 from diskcarm.cases.groups import Holdout
 from diskcarm.cases.roles import check_learnable
 from diskcarm.cases.table import Table, scan
@@ -130,7 +129,6 @@ def scanned(
     with scan(job.source, target, *arguments) as rows:
         check_learnable(list(rows.classes.values()), rows.target, rows.settings)
         job.run.rows = rows.census.rows
-        record_start(job.store, job.run)
         yield rows
 
 

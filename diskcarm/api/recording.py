@@ -82,15 +82,3 @@ def _if_possible(store: Store, wait: float) -> Iterator[Store]:
         yield Store(store.path, min(store.wait, wait))
     except (DiskcarmError, OSError) as error:
         log.debug("the job's bookkeeping was skipped: %s", error)
-
-
-def record_start(store: Store | None, run: Run) -> None:
-    """Enter a job that has passed its checks, so that it leaves a trace even if it is killed."""
-    with suppress(DiskcarmError):
-        if store and _impatient(store).exists():
-            _impatient(store).start_run(run)
-
-
-def _impatient(store: Store) -> Store:
-    """A record is not worth holding up the job, or its exit."""
-    return Store(store.path, wait=min(store.wait, 0.5))
