@@ -77,15 +77,10 @@ def mine(source: Any, as_json: bool, **given: Any) -> None:
 
 def _check_store(source: Any, store: str | None) -> None:
     """A Python caller can hold a model that has nowhere to go, but a command would lose it."""
-    from diskcarm.sources.locate import expand, is_url, sqlite_file
+    from diskcarm.sources.locate import is_url, sqlite_file
 
-    if store is not None:
-        return
-    if is_url(source):
-        if sqlite_file(source) is None:
-            raise InputError("only a SQLite file can hold models; name one with --store")
-    elif isinstance(source, list) or len(expand(source)) > 1:
-        raise InputError("several files have no one place for a model; name one with --store")
+    if store is None and is_url(source) and sqlite_file(source) is None:
+        raise InputError("only a SQLite file can hold models; name one with --store")
 
 
 def _present(

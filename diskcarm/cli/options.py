@@ -39,7 +39,7 @@ rows = together(
     _source(
         "--store",
         metavar="DB",
-        help="The SQLite file of the models. Default: the source, or a data file's name with .db.",
+        help="The SQLite file of the models. Default: the source, or the files' name with .db.",
     ),
 )
 

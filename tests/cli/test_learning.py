@@ -55,12 +55,11 @@ def test_quiet_says_nothing(call):
 
 
 @pytest.mark.parametrize("source", ["'part*.csv'", "part1.csv part2.csv"])
-def test_several_files_need_a_store(call, source):
+def test_several_files_are_one_source(call, source):
     for name in "part1.csv", "part2.csv":
         shutil.copy("orders.csv", name)
     line = f"fit {source} --target returned --max-length 2"
-    assert "--store" in call(line, 2).err
-    assert call(f"{line} --store parts.db --json").json["cases"] == 2 * ROWS
+    assert call(f"{line} --json").json["cases"] == 2 * ROWS
 
 
 def test_evaluate_shows_the_figures_of_its_json(call):
