@@ -1,18 +1,34 @@
 """Opening SQLite files safely, and saying plainly why SQLite refused."""
 
 import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+import time
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeVar
 
 import sqlalchemy as sa
 
 from diskcarm.errors import BusyError, DiskcarmError, InputError
+from diskcarm.progress import log
 
+Result = TypeVar("Result")
 Mode = Literal["ro", "rw", "rwc"]
 WAIT = 60.0
 """Seconds to wait for a busy database, unless told otherwise."""
+
+MOMENT, WRITERS_MOMENT = 0.1, 0.5
+"""Seconds that SQLite itself waits for a lock. It is deaf to signals meanwhile."""
+PAUSE = 0.11
+"""A program that waits for SQLite's lock tries it every 0.1 s, so it finds such a pause."""
+QUIET_WAIT = 5.0
+"""A longer wait is mentioned in the log."""
+
+PIN = "SELECT 1 FROM sqlite_master LIMIT 1"
+"""A transaction's first read takes its lock and fixes its snapshot."""
+STEPS = 100_000
+"""SQLite's instructions between two looks for a signal."""
+_NO_SIDE_FILES = sqlite3.SQLITE_READONLY_DIRECTORY, sqlite3.SQLITE_CANTOPEN
 
 OWN_PREFIX = "carm_"
 """Every table and view of ours starts with this."""
@@ -29,22 +45,113 @@ def quote(name: str) -> str:
 
 @contextmanager
 def connect(path: Path, mode: Mode = "ro", wait: float = WAIT) -> Iterator[sa.Connection]:
-    """A connection whose transactions cover DDL and reads. Only `rwc` creates the file."""
+    """A connection whose transactions cover DDL and reads. Only `rwc` creates the file.
+
+    A transaction waits only as it begins. Signals are answered then, and in long statements.
+    """
     if mode != "rwc" and not path.is_file():
         raise InputError(f"no database file {str(path)!r}; check the path")
+    moment = min(wait, MOMENT if mode == "ro" else WRITERS_MOMENT)
+    with (
+        reading_uri(path) if mode == "ro" else nullcontext(file_uri(path, mode)) as uri,
+        explained(path),
+        closing(sqlite3.connect(uri, uri=True, timeout=moment, isolation_level=None)) as db,
+    ):
 
-    def open_file() -> sqlite3.Connection:
-        return sqlite3.connect(file_uri(path, mode), uri=True, timeout=wait, isolation_level=None)
+        def begin(connection: sa.Connection) -> None:
+            if mode == "ro":
+                db.execute("BEGIN")
+                patiently(path, lambda: db.execute(PIN).fetchall(), wait)
+            else:
+                # With a lesser lock, any later statement might have to wait for a reader.
+                patiently(path, lambda: db.execute("BEGIN EXCLUSIVE"), wait, pause=PAUSE)
 
-    engine = sa.create_engine("sqlite://", creator=open_file, poolclass=sa.NullPool)
-    # A transaction that reads and then writes fails at once on a lock, so writers lock first.
-    begin = "BEGIN" if mode == "ro" else "BEGIN IMMEDIATE"
-    sa.event.listen(engine, "begin", lambda connection: connection.exec_driver_sql(begin))
-    with explained(path):
-        if mode == "ro":
-            undo_killed_write(path, wait)
-        with engine.connect() as connection:
+        engine = sa.create_engine("sqlite://", creator=lambda: db, poolclass=sa.NullPool)
+        sa.event.listen(engine, "begin", begin)
+        with engine.connect() as connection, _interruptible(db):
             yield connection
+
+
+@contextmanager
+def _interruptible(db: sqlite3.Connection) -> Iterator[None]:
+    """Let signal handlers run during a statement, and raise what they raise.
+
+    sqlite3 discards a callback's exception, and a function would meet it before its `try`.
+    A generator is resumed inside one.
+    """
+    raised: list[BaseException] = []
+
+    def listen() -> Generator[bool, None, None]:
+        while True:
+            try:
+                yield False
+            except GeneratorExit:
+                return
+            except BaseException as error:
+                raised.append(error)
+                yield True
+
+    listener = listen()
+    next(listener)
+    db.set_progress_handler(listener.__next__, STEPS)
+    try:
+        yield
+    finally:
+        if raised:
+            raise raised[0]
+
+
+def patiently(
+    path: Path,
+    attempt: Callable[[], Result],
+    wait: float,
+    between: Callable[[], None] = lambda: None,
+    pause: float = 0.001,
+) -> Result:
+    """Try for a lock until the database is no longer busy, or `wait` seconds have passed."""
+    start, mentioned = time.monotonic(), False
+    while True:
+        try:
+            with suppress(InputError), explained(path):
+                return attempt()
+            with explained(path):  # the writer may have been killed, even as we waited for it
+                undo_killed_write(path, MOMENT)
+                return attempt()
+        except BusyError:
+            if (waited := time.monotonic() - start) >= wait:
+                raise
+        if waited > QUIET_WAIT and not mentioned:
+            mentioned = True
+            log.info("%r is locked by another program; waiting up to %.0f s", str(path), wait)
+        between()
+        time.sleep(pause)
+
+
+@contextmanager
+def reading_uri(path: Path) -> Iterator[str]:
+    """How to open the file for reading.
+
+    In WAL mode a reader's locks live in a file of their own. Where the folder does not let us make
+    it, no other connection is open: we read without locks, and check that no writer came.
+    """
+    if not path.is_file():
+        raise InputError(f"no database file {str(path)!r}; check the path")
+    uri, before = file_uri(path, "ro"), path.stat().st_mtime_ns
+    if Path(f"{path.resolve()}-wal").exists() or _can_lock(uri):
+        yield uri
+        return
+    yield f"{uri}&immutable=1"
+    if path.stat().st_mtime_ns != before:
+        raise BusyError(f"{str(path)!r} changed while it was read; try later")
+
+
+def _can_lock(uri: str) -> bool:
+    try:
+        with closing(sqlite3.connect(uri, timeout=0, uri=True)) as db:
+            db.execute("PRAGMA schema_version")
+    except sqlite3.Error as error:
+        return error.sqlite_errorcode not in _NO_SIDE_FILES
+    return True
 
 
 def undo_killed_write(path: Path, wait: float) -> None:
@@ -80,4 +187,8 @@ def failure(code: int, message: str, path: Path) -> DiskcarmError:
             return InputError(f"cannot open {name}; check that its folder exists and permits it")
         case sqlite3.SQLITE_FULL:
             return DiskcarmError(f"the disk that holds {name} is full; free some space")
+        case sqlite3.SQLITE_IOERR:
+            return DiskcarmError(
+                f"cannot read or write {name} ({message}); check its disk's free space and quota"
+            )
     return DiskcarmError(f"SQLite failed on {name}: {message}")

@@ -50,9 +50,17 @@ class Meter:
         self.seconds: defaultdict[str, float] = defaultdict(float)
         self.passes: defaultdict[str, float] = defaultdict(float)
         self.current = ""
+        self.on_start: Callable[[], None] = lambda: None
+        """Called as the first stage begins."""
+
+    def patience(self, wait: float) -> float:
+        """How long to wait with a result: no less than it would take to make it again."""
+        return max(wait, sum(self.seconds.values()))
 
     @contextmanager
     def stage(self, name: str) -> Iterator[None]:
+        if not self.current:
+            self.on_start()
         self.current, start = name, time.perf_counter()
         yield
         spent = time.perf_counter() - start

@@ -141,7 +141,8 @@ def as_trained(source: Source, models: Sequence[Model]) -> Source:
         na=reading.na or tuple(then.get("na", ())),
         date_order=reading.date_order or then.get("date_order"),
     )
-    return source if steered == reading else open_source(path, reading=steered)
+    scratch = getattr(source, "scratch", None)
+    return source if steered == reading else open_source(path, reading=steered, scratch=scratch)
 
 
 def _typed_columns(model: Model) -> set[str]:

@@ -7,15 +7,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
+import sqlalchemy as sa
+
 from diskcarm.api.job import Job, PathLike, data_file
 from diskcarm.errors import InputError
 from diskcarm.export.output_file import check_output, whole_file
 from diskcarm.sources.lookup import tables_read
 from diskcarm.sources.source import Block, Source
 from diskcarm.sources.sqlite import SqliteSource
-from diskcarm.sources.staging import IfExists, check_destination, write_table
+from diskcarm.sources.staging import check_destination, write_table
 from diskcarm.store.store import Store
-from diskcarm.store.tables import remember_table
+from diskcarm.store.tables import made_table, remember_table
 
 PURPOSE = "predict"
 
@@ -38,29 +40,29 @@ class TableDestination:
         database = database or job.needed_store()
         database.check_writable()
         destination = cls(database, table, replace)
-        destination._if_exists()
+        check_destination(database.path, table, "fail", database.wait, destination._is_ours)
         return destination
 
-    def write(self, columns: Sequence[tuple[str, str]], blocks: Iterable[Block]) -> None:
+    def write(
+        self, columns: Sequence[tuple[str, str]], blocks: Iterable[Block], wait: float
+    ) -> None:
         write_table(
             self.database.path,
             self.table,
             columns,
             blocks,
-            if_exists=self._if_exists(),
-            wait=self.database.wait,
+            wait=wait,
+            is_ours=self._is_ours,
             on_publish=lambda connection: remember_table(connection, self.table, PURPOSE),
         )
 
-    def _if_exists(self) -> IfExists:
-        path = self.database.path
-        exists = check_destination(path, self.table, "replace", self.database.wait)
-        if exists and not self.replace and not self.database.made_table(self.table, PURPOSE):
+    def _is_ours(self, connection: sa.Connection, table: str) -> bool:
+        if not self.replace and not made_table(connection, table, PURPOSE):
             raise InputError(
-                f"table {self.table!r} in {str(path)!r} was not made by predict; "
+                f"table {table!r} in {str(self.database.path)!r} was not made by predict; "
                 "give another name, or --replace to overwrite it"
             )
-        return "replace" if exists or self.replace else "fail"
+        return True
 
 
 def _is_writable(path: Path) -> bool:

@@ -68,7 +68,7 @@ def evaluate(
                 result = methods.cross_validate(rows, folds, seed, steady)
         if save:
             settings = rows.settings.to_dict() | {"target": rows.target}
-            job.needed_store().save_evaluation(result, job.run.model, None, settings)
+            job.patient_store().save_evaluation(result, job.run.model, None, settings)
         return result
 
 
@@ -89,5 +89,5 @@ def _test(job: Job, name: str | Model | None, version: int | None, save: bool) -
             rows.classes = find_classes(rows.census, rows.target, rows.source, model.classes)
             result = methods.test(model, rows.cases())
         if save:
-            job.needed_store().save_evaluation(result, model.name, model.version)
+            job.patient_store().save_evaluation(result, model.name, model.version)
         return result

@@ -6,6 +6,7 @@ from typing import Any
 from diskcarm.api.applying import Database, database_path
 from diskcarm.api.job import PathLike
 from diskcarm.api.recording import recorded
+from diskcarm.cases.scratch import default_folder
 from diskcarm.errors import InputError, find_name
 from diskcarm.progress import Meter
 from diskcarm.settings import Resources
@@ -44,7 +45,7 @@ def import_file(
     if is_data_file(path) and not is_database(path):
         raise InputError(f"{str(path)!r} is named like a data file; give the database first")
     store.check_writable()
-    with recorded(store, run, meter, create=True), meter.stage("import"):
+    with recorded(store, run, meter, create=True):
         imported = import_files(
             path,
             [found for name in files for found in expand(name)],
@@ -52,7 +53,8 @@ def import_file(
             if_exists="append" if append else "replace" if replace else "fail",
             reading=ReadOptions(**options),
             wait=resources.wait,
-            scratch=resources.scratch,
+            scratch=resources.scratch or default_folder(path.resolve().parent),
+            meter=meter,
         )
         run.rows = sum(each.rows for each in imported)
     return imported

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from diskcarm.api.recording import recorded
+from diskcarm.cases.scratch import default_folder
 from diskcarm.errors import InputError
 from diskcarm.progress import Meter
 from diskcarm.settings import Resources, Settings, split_options
@@ -50,12 +51,15 @@ class Job:
         reading = ReadOptions(**{name: given[name] for name in given.keys() & of_files})
         of_files.remove("categorical")  # it matters to both reading and learning
         settings, resources = split_options({name: given[name] for name in given.keys() - of_files})
-        found = open_source(source, table=table, query=query, wait=resources.wait, reading=reading)
-        path = Path(store).expanduser() if store is not None else default_store(found)
-        if not resources.scratch and not resources.scheduler:
-            from diskcarm.cases.scratch import default_folder
-
-            resources = replace(resources, scratch=default_folder(path and path.resolve().parent))
+        path = None if store is None else Path(store).expanduser()
+        # Unless one is named, a data file's store is in the working folder.
+        spills = _with_scratch(resources, path or Path("new.db")).scratch
+        found = open_source(
+            source, table=table, query=query, wait=resources.wait, reading=reading, scratch=spills
+        )
+        path = path or default_store(found)
+        resources = _with_scratch(resources, path)
+        models = Store(path, resources.wait) if path else None
         models = Store(path, resources.wait) if path else None
         return cls(found, models, settings, resources, reading, run)
 
@@ -66,8 +70,19 @@ class Job:
             )
         return self.store
 
+    def patient_store(self) -> Store:
+        """For saving what took long to make."""
+        store = self.needed_store()
+        return Store(store.path, self.meter.patience(store.wait))
+
     def recorded(self) -> AbstractContextManager[None]:
         return recorded(self.store, self.run, self.meter)
+
+
+def _with_scratch(resources: Resources, store: Path | None) -> Resources:
+    if resources.scratch or resources.scheduler:
+        return resources
+    return replace(resources, scratch=default_folder(store and store.resolve().parent))
 
 
 def data_file(source: Source) -> PathLike | None:

@@ -1,15 +1,16 @@
 """`fit` and `mine`."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import replace
 from typing import Any
 
 from diskcarm.api.fitted import FittedModel
 from diskcarm.api.gate import GATE_HOLDOUT, Gate, checked_seed, holdout_of
 from diskcarm.api.job import Job, PathLike, data_file
+from diskcarm.api.kept_file import KeptFile
 from diskcarm.cases.groups import Holdout
-from diskcarm.cases.roles import check_learnable
+from diskcarm.cases.roles import check_learnable, resolve_names
 from diskcarm.cases.table import Table, scan
 from diskcarm.classifiers.learning import fit_classifier, mine_rules
 from diskcarm.errors import GateError, InputError, find_name
@@ -17,10 +18,8 @@ from diskcarm.evaluation.methods import hold_out
 from diskcarm.model import Column, Model
 from diskcarm.results import Evaluation
 from diskcarm.settings import flag, share, whole_number
-from diskcarm.store.tables import remember_table
 
 MINING_ONLY = ("classes", "require", "top")
-IMPORTED = "import"
 
 
 def fit(
@@ -48,7 +47,8 @@ def fit(
     """
     job = Job.open("fit", source, table, query, store, options)
     refuse_options(job, MINING_ONLY, "is for mine, since a classifier needs all rules")
-    name = _prepare(job, name, table, "", target, keep)
+    file = KeptFile.of(job, table)
+    name = _prepare(job, name, file, "", target, keep)
     least = None if min_accuracy is None else share("min_accuracy", min_accuracy, zero=True)
     gate = Gate(least, _current(job, name) if no_worse else None)
     if holdout is None and (least is not None or no_worse):
@@ -56,7 +56,7 @@ def fit(
     seed = checked_seed(seed)
     split = None if holdout is None else holdout_of(job.source, holdout, seed, gate.rival)
     steady = steady_columns(job, cuts_from)
-    with job.recorded():
+    with job.recorded(), _read_once(job, file, target):
         evaluation, failures = None, []
         with scanned(job, target, steady, split, gate.rival) as rows:
             if split:
@@ -69,7 +69,7 @@ def fit(
         if data_file(job.source):  # files of new rows are then read the same way
             chosen["reading"] = {"na": list(job.reading.na), "date_order": job.reading.date_order}
         model = replace(model, name=name, settings={**model.settings, **chosen})
-        fitted = _saved(job, model, table, keep, evaluation, current=not failures)
+        fitted = _saved(job, model, file, keep, evaluation, current=not failures)
         if failures:
             kept = f"version {fitted.version} of {name!r} is stored but not current"
             raise GateError(
@@ -95,12 +95,13 @@ def mine(
     if job.settings.algorithm == "scorecard":
         raise InputError("a scorecard is a classifier; learn one with fit")
     refuse_options(job, ("max_rules",), "is for classifiers; to keep the best rules, give --top")
-    name = _prepare(job, name, table, "_rules", target, keep)
+    file = KeptFile.of(job, table)
+    name = _prepare(job, name, file, "_rules", target, keep)
     steady = steady_columns(job, cuts_from)
-    with job.recorded():
+    with job.recorded(), _read_once(job, file, target):
         with scanned(job, target, steady) as rows:
             model = mine_rules(rows.cases(), steady, options.get("min_support") is not None)
-        return _saved(job, replace(model, name=name), table, keep)
+        return _saved(job, replace(model, name=name), file, keep)
 
 
 def refuse_options(job: Job, names: tuple[str, ...], why: str) -> None:
@@ -133,30 +134,25 @@ def scanned(
 
 
 def _prepare(
-    job: Job, name: str | None, table: str | None, suffix: str, target: str, keep: int | None
+    job: Job, name: str | None, file: KeptFile | None, suffix: str, target: str, keep: int | None
 ) -> str:
     """Settle the model's name, and refuse now whatever would stop it from being stored."""
     source, store = job.source, job.store
-    imported_as = (table or source.name) if data_file(source) else None
-    job.run.model = name = (imported_as or source.name) + suffix if name is None else name
+    job.run.model = name = (file.table if file else source.name) + suffix if name is None else name
     if keep is not None:
         whole_number("keep", keep, 1, 10**9)
     if store:
         store.check_writable()
         target = find_name(target, source.columns, "column", source.description)
         store.check_name(name, target, is_classifier=not suffix)
-        if imported_as and not store.made_table(imported_as, IMPORTED):
-            from diskcarm.sources.staging import check_destination
-
-            try:
-                check_destination(store.path, imported_as, "fail", store.wait)
-            except InputError as error:
-                raise InputError(
-                    f"cannot import the file as {imported_as!r} into {str(store.path)!r}, where "
-                    "that name is not ours to replace; give the database as the source, or "
-                    "choose another --table or --store"
-                ) from error
+    if file:
+        file.check()
     return name
+
+
+def _read_once(job: Job, file: KeptFile | None, target: str) -> AbstractContextManager[None]:
+    resolve_names(job.source, target, job.settings)  # a mistyped one need not wait for the file
+    return file.read() if file else nullcontext()
 
 
 def _current(job: Job, name: str) -> Model | None:
@@ -167,37 +163,23 @@ def _current(job: Job, name: str) -> Model | None:
 def _saved(
     job: Job,
     model: Model,
-    table: str | None,
+    file: KeptFile | None,
     keep: int | None,
     evaluation: Evaluation | None = None,
     current: bool = True,
 ) -> FittedModel:
     meter = job.meter
-    if job.store and data_file(job.source):
-        with meter.stage("import"):
-            model = replace(model, table=_import(job, table or job.source.name))
-    model = replace(model, passes=dict(meter.passes), seconds=dict(meter.seconds))
-    if job.store:
-        with meter.stage("store"):
-            model = job.store.save(model, current, keep, evaluation)
-        job.run.version = model.version
+    with ExitStack() as stack:
+        transaction = None
+        if file:  # the rows and their model appear together
+            with meter.stage("import"):
+                transaction = stack.enter_context(file.publishing())
+            model = replace(model, table=file.table)
+        model = replace(model, passes=dict(meter.passes), seconds=dict(meter.seconds))
+        if job.store:
+            with meter.stage("store"):
+                model = job.patient_store().save(model, current, keep, evaluation, transaction)
+                stack.close()
+            job.run.version = model.version
     model = replace(model, seconds=dict(meter.seconds))
-    return FittedModel.of(model, job.store and job.store.path, evaluation)
-
-
-def _import(job: Job, table: str) -> str:
-    """Keep a data file's rows beside its model. This comes last, so a refusal writes nothing."""
-    from diskcarm.sources.importing import import_files
-
-    store = job.needed_store()
-    import_files(
-        store.path,
-        [str(data_file(job.source))],
-        table=table,
-        if_exists="replace" if store.made_table(table, IMPORTED) else "fail",
-        reading=job.reading,
-        wait=store.wait,
-        on_publish=lambda connection: remember_table(connection, table, IMPORTED),
-        scratch=job.resources.scratch,
-    )
-    return table
+    return FittedModel.of(model, job.store.path if job.store else None, evaluation)

@@ -5,6 +5,7 @@ from typing import Any
 
 from diskcarm.api.job import PathLike
 from diskcarm.cases.roles import check_learnable
+from diskcarm.cases.scratch import default_folder
 from diskcarm.cases.table import Table, scan
 from diskcarm.classifiers.lucs import PRESET
 from diskcarm.errors import InputError, listed
@@ -42,7 +43,9 @@ def lucs(
     )
     arguments = CLASS, settings, Resources.of(**resources), Meter()
     reading = ReadOptions(format="num")
-    sources = [open_source(path, reading=reading) for path in (file, test) if path is not None]
+    scratch = arguments[2].scratch or default_folder(None)
+    paths = [file] if test is None else [file, test]
+    sources = [open_source(path, reading=reading, scratch=scratch) for path in paths]
     with ExitStack() as stack:
         tables = [stack.enter_context(scan(source, *arguments)) for source in sources]
         numbers = _class_numbers(tables, classes)

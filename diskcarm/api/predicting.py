@@ -85,7 +85,7 @@ def predict(
         about = model.name, model.version, dict(zip(model.classes, counts.tolist(), strict=True))
         with job.meter.stage("write"):
             if destination:
-                destination.write(columns, blocks)
+                destination.write(columns, blocks, job.meter.patience(job.resources.wait))
                 return Predictions(*about, destination.database.path, into)
             if out is None:
                 return Predictions(*about, columns=_arrays(names, blocks))

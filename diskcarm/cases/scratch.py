@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import re
 import shutil
 import sqlite3
 import tempfile
@@ -28,9 +29,23 @@ PRAGMAS = (
 def default_folder(beside: Path | None) -> Path:
     """Real disk if we can tell: /tmp may be RAM."""
     for folder in (beside, Path("/var/tmp")):
-        if folder and folder.is_dir() and os.access(folder, os.W_OK):
+        if folder and folder.is_dir() and os.access(folder, os.W_OK) and not _is_in_memory(folder):
             return folder
     return Path(tempfile.gettempdir())
+
+
+def _is_in_memory(folder: Path) -> bool:
+    mounts = Path("/proc/self/mountinfo")
+    device = folder.stat().st_dev
+    mount = rb"^\d+ \d+ %d:%d .* - (tmpfs|ramfs) " % (os.major(device), os.minor(device))
+    return mounts.exists() and re.search(mount, mounts.read_bytes(), re.MULTILINE) is not None
+
+
+def sweep_scratch(folder: Path) -> None:
+    """Unlink every scratch file. One has a name only for an instant, unless killed in it."""
+    for path in folder.glob(PREFIX + "*"):
+        with suppress(OSError):
+            path.unlink()
 
 
 def check_room(folder: Path, needed: int) -> None:
@@ -56,10 +71,7 @@ class Scratch:
         self._shelves: set[str] = set()
         with self._using():
             self._open()
-        # Ours, and any left by a process killed in the instant before this line.
-        for path in folder.glob(PREFIX + "*"):
-            with suppress(OSError):
-                path.unlink()
+        sweep_scratch(folder)
 
     def _open(self) -> None:
         while True:

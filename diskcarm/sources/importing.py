@@ -1,20 +1,21 @@
 """Importing data files into tables of a SQLite database."""
 
-import os
+import shutil
+import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
-from diskcarm.database import WAIT
+from diskcarm.database import WAIT, failure
 from diskcarm.errors import InputError, find_name, listed
-from diskcarm.progress import rows_bar
+from diskcarm.progress import Meter, rows_bar
 from diskcarm.sources.files.options import ReadOptions, file_stem, is_data_file
 from diskcarm.sources.files.readers import open_table
 from diskcarm.sources.files.shapes import Shape
 from diskcarm.sources.files.survey import Survey, categorical_columns, surveyed
 from diskcarm.sources.source import Block
-from diskcarm.sources.staging import IfExists, NewTable, OnPublish, check_destination, write_tables
+from diskcarm.sources.staging import IfExists, NewTable, check_destination, publishing
 
 
 @dataclass(frozen=True)
@@ -38,18 +39,16 @@ def import_files(
     if_exists: IfExists = "fail",
     reading: ReadOptions = ReadOptions(),  # noqa: B008  (it is frozen)
     wait: float = WAIT,
-    on_publish: OnPublish | None = None,
     scratch: Path | None = None,
+    meter: Meter | None = None,
 ) -> list[Imported]:
     """Import all the files into `table`, or else each into a table named after it.
 
     Every file is read to its end before the database is written, and all tables appear at once.
     """
-    db = Path(db)
+    db, meter = Path(db), meter or Meter()
     if is_data_file(db) and not db.exists():
         raise InputError(f"{str(db)!r} is named like a data file; give the database first")
-    if scratch is None and os.access(db.resolve().parent, os.W_OK):
-        scratch = db.resolve().parent  # the system's own temporary folder may be RAM
     groups = _by_table(files, table)
     existing = {name: check_destination(db, name, if_exists, wait) for name in groups}
     with ExitStack() as stack:
@@ -59,16 +58,32 @@ def import_files(
             old = existing[name] if if_exists == "append" else {}
             kinds = _affinities(tables[0].names, old, name)
             as_text = [column for column, kind in kinds.items() if kind == "TEXT"]
-            survey = stack.enter_context(surveyed(tables, reading, scratch, as_text))
+            with meter.stage("read"):
+                survey = stack.enter_context(surveyed(tables, reading, scratch, as_text))
             _refuse_losses(survey, kinds, name)
             surveys.append(survey)
             imported.append(_summary(name, survey, old))
-        new = [
-            NewTable(each.table, each.columns, _blocks(each.table, survey))
-            for each, survey in zip(imported, surveys, strict=True)
-        ]
-        write_tables(db, new, if_exists=if_exists, wait=wait, on_publish=on_publish)
+        new = [new_table(name, survey) for name, survey in zip(groups, surveys, strict=True)]
+        check_room(db, surveys)
+        with meter.stage("import"), publishing(db, new, if_exists, meter.patience(wait)):
+            pass
     return imported
+
+
+def new_table(name: str, survey: Survey) -> NewTable:
+    return NewTable(name, _declared(survey), _blocks(name, survey))
+
+
+def check_room(db: Path, surveys: Sequence[Survey]) -> None:
+    """Refuse now a disk that cannot take even a byte a cell, were the whole file free pages."""
+    needed = sum(survey.rows * (len(survey.names) + 5) for survey in surveys)
+    reusable = db.stat().st_size if db.exists() else 0
+    if needed > shutil.disk_usage(db.resolve().parent).free + reusable:
+        raise failure(sqlite3.SQLITE_FULL, "", db)
+
+
+def _declared(survey: Survey) -> tuple[tuple[str, str], ...]:
+    return tuple(zip(survey.names, (kind.declared for kind in survey.types), strict=True))
 
 
 def _by_table(files: Sequence[str | Path], table: str | None) -> dict[str, list[str | Path]]:
@@ -120,7 +135,7 @@ def _summary(table: str, survey: Survey, old: dict[str, str]) -> Imported:
     return Imported(
         table,
         survey.rows,
-        tuple(zip(survey.names, (kind.declared for kind in survey.types), strict=True)),
+        _declared(survey),
         (*survey.notes, *([f"the new rows have no {listed(absent)}"] if absent else [])),
         categorical_columns(survey.tables[0], survey.reading),
     )

@@ -9,8 +9,8 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from diskcarm.database import explained, file_uri
-from diskcarm.errors import BusyError
+from diskcarm.database import PAUSE, explained, file_uri, patiently
+from diskcarm.errors import DiskcarmError
 from diskcarm.sources.source import Block
 
 COMMIT_CELLS = 2**22
@@ -18,8 +18,8 @@ COMMIT_BYTES = 2**24
 KERNEL_CELLS = 2**21
 """Fewer cells than this are written by Python before numba would have started."""
 
-TURN_SECONDS, PAUSE_SECONDS = 3.0, 0.11
-"""A program that waits for SQLite's lock tries it every 0.1 s, so it finds such a pause."""
+TURN_SECONDS = 3.0
+"""After writing for this long, pause so that other writers get their turn."""
 
 RETRY_SECONDS = 0.25
 CACHE = "PRAGMA cache_size = -65536"
@@ -38,7 +38,7 @@ def insert_blocks(db: Path, table: str, blocks: Iterable[Block], wait: float) ->
             if writing:
                 writing.result()
             if time.monotonic() - turn_began > TURN_SECONDS:
-                time.sleep(PAUSE_SECONDS)
+                time.sleep(PAUSE)
                 turn_began = time.monotonic()
             writing = helper.submit(writer.commit, group, cells >= KERNEL_CELLS)
             rows += sum(len(block[0].codes) for block in group)
@@ -96,12 +96,8 @@ class _Writer:
 
     def _patiently(self, execute: Callable[[str], object], sql: str) -> None:
         """Wait for a lock in short spells, so that an interrupted job need not sit out `wait`."""
-        deadline = time.monotonic() + self.wait
-        while True:
-            try:
-                with explained(self.db):
-                    execute(sql)
-                return
-            except BusyError:
-                if self.stopped.is_set() or time.monotonic() >= deadline:
-                    raise
+        patiently(self.db, lambda: execute(sql), self.wait, self._raise_if_stopped)
+
+    def _raise_if_stopped(self) -> None:
+        if self.stopped.is_set():
+            raise DiskcarmError("writing was stopped before its end")

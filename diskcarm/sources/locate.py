@@ -35,6 +35,7 @@ def open_source(
     query: str | None = None,
     wait: float = WAIT,
     reading: ReadOptions | None = None,
+    scratch: Path | None = None,
 ) -> Source:
     """Take a path or pattern, a list of them, a database URL or engine, a frame, or a source."""
     if isinstance(source, sa.Engine | sa.URL) or is_url(source):
@@ -45,7 +46,7 @@ def open_source(
     named = source if isinstance(source, list | tuple) else [source]
     if named and all(isinstance(name, str | os.PathLike) for name in named):
         paths = [path for name in named for path in expand(name)]
-        shards = [_open_file(path, table, query, wait, reading) for path in paths]
+        shards = [_open_file(path, table, query, wait, reading, scratch) for path in paths]
         return shards[0] if len(shards) == 1 else Shards(shards)
     _refuse_query(query, "a data frame")
     is_source = hasattr(type(source), "scan") and hasattr(type(source), "estimate_rows")
@@ -97,7 +98,12 @@ def is_database(path: Path) -> bool:
 
 
 def _open_file(
-    path: Path, table: str | None, query: str | None, wait: float, reading: ReadOptions | None
+    path: Path,
+    table: str | None,
+    query: str | None,
+    wait: float,
+    reading: ReadOptions | None,
+    scratch: Path | None,
 ) -> Source:
     reading = reading or ReadOptions()
     if str(path) != STDIN and path.is_file():
@@ -111,7 +117,7 @@ def _open_file(
     _refuse_query(query, repr(str(path)))
     from diskcarm.sources.files.file_source import FileSource
 
-    return FileSource(path, reading)
+    return FileSource(path, reading, scratch)
 
 
 def _refuse_query(query: str | None, what: str) -> None:

@@ -1,14 +1,14 @@
 """Reading SQLite through Python's own module: for its schema, and where the fast scan cannot."""
 
 import sqlite3
-import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from diskcarm.database import explained, failure, file_uri, undo_killed_write
-from diskcarm.errors import BusyError, DiskcarmError, InputError
+from diskcarm import database
+from diskcarm.database import MOMENT, PIN, explained, failure, reading_uri
+from diskcarm.errors import DiskcarmError, InputError
 from diskcarm.settings import MAX_CELL_BYTES
 from diskcarm.sources.cells import Cells
 from diskcarm.sources.scanning import BLOCK_BYTES, Blocks, checked, raise_if_stopped
@@ -17,11 +17,6 @@ from diskcarm.values import Cell
 Result = TypeVar("Result")
 
 MAX_ROW_BYTES = 4 * MAX_CELL_BYTES
-MOMENT = 0.1
-"""Seconds that SQLite itself waits for a lock. It is deaf to signals meanwhile."""
-PIN = "SELECT 1 FROM sqlite_master LIMIT 1"
-"""A transaction's first read takes its lock and fixes its snapshot."""
-_NO_SIDE_FILES = sqlite3.SQLITE_READONLY_DIRECTORY, sqlite3.SQLITE_CANTOPEN
 
 
 class Select(NamedTuple):
@@ -54,47 +49,8 @@ def unreadable(description: str, code: int, message: str, path: Path) -> Diskcar
 
 
 def patiently(path: Path, read: Callable[[], Result], wait: float) -> Result:
-    """Try a first read until the database is no longer busy, or `wait` seconds have passed."""
-    deadline = time.monotonic() + wait
-    while True:
-        try:
-            with suppress(InputError), explained(path):
-                return read()
-            with explained(path):  # the writer may have been killed, even as we waited for it
-                undo_killed_write(path, MOMENT)
-                return read()
-        except BusyError:
-            if time.monotonic() >= deadline:
-                raise
-        raise_if_stopped()
-        time.sleep(0.001)
-
-
-@contextmanager
-def reading_uri(path: Path) -> Iterator[str]:
-    """How to open the file for reading.
-
-    In WAL mode a reader's locks live in a file of their own. Where the folder does not let us make
-    it, no other connection is open: we read without locks, and check that no writer came.
-    """
-    if not path.is_file():
-        raise InputError(f"no database file {str(path)!r}; check the path")
-    uri, before = file_uri(path, "ro"), path.stat().st_mtime_ns
-    if Path(f"{path.resolve()}-wal").exists() or _can_lock(uri):
-        yield uri
-        return
-    yield f"{uri}&immutable=1"
-    if path.stat().st_mtime_ns != before:
-        raise BusyError(f"{str(path)!r} changed while it was read; try later")
-
-
-def _can_lock(uri: str) -> bool:
-    try:
-        with closing(sqlite3.connect(uri, timeout=0, uri=True)) as db:
-            db.execute("PRAGMA schema_version")
-    except sqlite3.Error as error:
-        return error.sqlite_errorcode not in _NO_SIDE_FILES
-    return True
+    """Wait for a first read, unless the scan is stopped meanwhile."""
+    return database.patiently(path, read, wait, raise_if_stopped)
 
 
 @contextmanager

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from diskcarm.database import MOMENT, PIN, reading_uri
 from diskcarm.errors import BusyError
 from diskcarm.model import Array
 from diskcarm.sources import native
@@ -18,14 +19,7 @@ from diskcarm.sources import sqlite_kernels as kernels
 from diskcarm.sources.cells import Cells
 from diskcarm.sources.scanning import BLOCK_BYTES, Blocks, too_long
 from diskcarm.sources.source import Block
-from diskcarm.sources.sqlite_cursor import (
-    MAX_ROW_BYTES,
-    MOMENT,
-    PIN,
-    Select,
-    patiently,
-    reading_uri,
-)
+from diskcarm.sources.sqlite_cursor import MAX_ROW_BYTES, Select, patiently
 
 _STAMPS = 0xFFFF
 _PAD = 40

@@ -5,18 +5,16 @@ lives it holds a lock on a file beside the database, by which later jobs tell it
 from those of a job that was killed.
 """
 
-import fcntl
-import os
 import re
-import secrets
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 import sqlalchemy as sa
 
-from diskcarm.database import OWN_PREFIX, WAIT, connect, quote
+from diskcarm.claims import TOKEN_LENGTH, claimed, sweep_claims
+from diskcarm.database import MOMENT, OWN_PREFIX, WAIT, connect, quote
 from diskcarm.errors import DiskcarmError, InputError, find_name
 from diskcarm.progress import log
 from diskcarm.sources.inserting import insert_blocks
@@ -24,9 +22,10 @@ from diskcarm.sources.source import Block
 
 IfExists = Literal["fail", "replace", "append"]
 OnPublish = Callable[[sa.Connection], None]
+IsOurs = Callable[[sa.Connection, str], bool]
+"""Whether an existing table may be replaced although `if_exists` is "fail"."""
 
 STAGING_PREFIX = OWN_PREFIX + "staging_"
-_JOB = STAGING_PREFIX + "[0-9a-f]{16}"
 
 
 class NewTable(NamedTuple):
@@ -44,29 +43,32 @@ def write_table(
     *,
     if_exists: IfExists = "fail",
     wait: float = WAIT,
+    is_ours: IsOurs | None = None,
     on_publish: OnPublish | None = None,
 ) -> int:
-    """Write one table, and return the number of rows written. See `write_tables`."""
+    """Write one table, and return the number of rows written. See `publishing`."""
     new = [NewTable(table, columns, blocks)]
-    return write_tables(db, new, if_exists=if_exists, wait=wait, on_publish=on_publish)[0]
+    with publishing(db, new, if_exists, wait, is_ours) as (connection, rows):
+        if on_publish:
+            on_publish(connection)
+    return rows[0]
 
 
-def write_tables(
+@contextmanager
+def publishing(
     db: Path,
     tables: Sequence[NewTable],
-    *,
     if_exists: IfExists = "fail",
     wait: float = WAIT,
-    on_publish: OnPublish | None = None,
-) -> list[int]:
-    """Write tables that appear together, and return the number of rows written to each.
+    is_ours: IsOurs | None = None,
+) -> Iterator[tuple[sa.Connection, list[int]]]:
+    """Write tables, and yield the transaction that makes them appear, and the rows of each.
 
     Blocks are drawn on the calling thread, and must not come from an open read of `db` itself,
-    which in rollback mode would block the commits. `on_publish` runs last in the transaction that
-    publishes the tables; if it raises, nothing is published.
+    which in rollback mode would block the commits. If the caller raises, nothing is published.
     """
     for table in tables:
-        check_destination(db, table.name, if_exists, wait)
+        check_destination(db, table.name, if_exists, wait, is_ours)
     with _job(db, wait) as job:
         staged = {f"{job}_{number}": table for number, table in enumerate(tables)}
         with connect(db, "rwc", wait) as connection, connection.begin():
@@ -76,13 +78,17 @@ def write_tables(
         rows = [insert_blocks(db, hidden, table.blocks, wait) for hidden, table in staged.items()]
         with _changing(db, wait) as connection:
             for hidden, table in staged.items():
-                _publish(connection, db, hidden, table, if_exists)
-            if on_publish:
-                on_publish(connection)
-    return rows
+                existing = _existing_columns(connection, db, table.name, if_exists, is_ours)
+                if existing and if_exists == "append":
+                    _append(connection, hidden, table, existing)
+                else:
+                    _replace(connection, hidden, table)
+            yield connection, rows
 
 
-def check_destination(db: Path, table: str, if_exists: str, wait: float = WAIT) -> dict[str, str]:
+def check_destination(
+    db: Path, table: str, if_exists: str, wait: float = WAIT, is_ours: IsOurs | None = None
+) -> dict[str, str]:
     """Refuse early what publishing would refuse. Give an existing table's columns and types."""
     if if_exists not in ("fail", "replace", "append"):
         raise InputError(f"if_exists is {if_exists!r}; choose from 'fail', 'replace', 'append'")
@@ -94,11 +100,11 @@ def check_destination(db: Path, table: str, if_exists: str, wait: float = WAIT) 
     if not db.exists() and db.resolve().parent.is_dir():
         return {}
     with connect(db, "ro", wait) as connection:
-        return _existing_columns(connection, db, table, if_exists)
+        return _existing_columns(connection, db, table, if_exists, is_ours)
 
 
 def _existing_columns(
-    connection: sa.Connection, db: Path, table: str, if_exists: str
+    connection: sa.Connection, db: Path, table: str, if_exists: str, is_ours: IsOurs | None
 ) -> dict[str, str]:
     kind = connection.exec_driver_sql(
         "SELECT type FROM sqlite_master WHERE name = ? COLLATE NOCASE AND type != 'trigger'",
@@ -106,7 +112,7 @@ def _existing_columns(
     ).scalar()
     if kind not in (None, "table"):
         raise InputError(f"{table!r} is the name of a {kind} in {str(db)!r}; give another name")
-    if kind and if_exists == "fail":
+    if kind and if_exists == "fail" and not (is_ours and is_ours(connection, table)):
         raise InputError(
             f"table {table!r} already exists in {str(db)!r}; give --replace or --append,"
             " or another name"
@@ -126,20 +132,20 @@ def _changing(db: Path, wait: float) -> Iterator[sa.Connection]:
         yield connection
 
 
-def _publish(
-    connection: sa.Connection, db: Path, hidden: str, table: NewTable, if_exists: IfExists
+def _append(
+    connection: sa.Connection, hidden: str, table: NewTable, existing: dict[str, str]
 ) -> None:
+    run, name, place = connection.exec_driver_sql, quote(table.name), f"table {table.name!r}"
+    targets = [quote(find_name(new, existing, "column", place)) for new, _ in table.columns]
+    try:
+        run(f"INSERT OR ABORT INTO {name} ({', '.join(targets)}) SELECT * FROM {hidden}")
+    except sa.exc.IntegrityError as error:
+        raise InputError(f"{place} refuses the new rows ({error.orig}); mend them") from error
+    run(f"DROP TABLE {hidden}")
+
+
+def _replace(connection: sa.Connection, hidden: str, table: NewTable) -> None:
     run, name = connection.exec_driver_sql, quote(table.name)
-    existing = _existing_columns(connection, db, table.name, if_exists)
-    if existing and if_exists == "append":
-        place = f"table {table.name!r}"
-        targets = [quote(find_name(new, existing, "column", place)) for new, _ in table.columns]
-        try:
-            run(f"INSERT OR ABORT INTO {name} ({', '.join(targets)}) SELECT * FROM {hidden}")
-        except sa.exc.IntegrityError as error:
-            raise InputError(f"{place} refuses the new rows ({error.orig}); mend them") from error
-        run(f"DROP TABLE {hidden}")
-        return
     attached = run(
         "SELECT type, name, sql FROM sqlite_master WHERE tbl_name = ? COLLATE NOCASE"
         " AND type IN ('index', 'trigger') AND sql IS NOT NULL",
@@ -161,59 +167,26 @@ def _job(db: Path, wait: float) -> Iterator[str]:
     """Yield the prefix of this job's hidden tables. If the job fails, leave nothing of it."""
     is_new = not db.exists()
     sweep(db, wait)
-    job, descriptor = _new_lock(db)
     try:
-        try:
-            yield job
-        finally:
-            _lock_path(db, job).unlink(missing_ok=True)
-            os.close(descriptor)
+        with ExitStack() as stack:
+            try:
+                lock = stack.enter_context(claimed(_lock_stem(db)))
+            except OSError as error:
+                raise DiskcarmError(
+                    f"cannot write in the folder of {str(db)!r} ({error.strerror}); write elsewhere"
+                ) from error
+            yield STAGING_PREFIX + lock.name[-TOKEN_LENGTH:]
     except BaseException:
         with suppress(DiskcarmError):  # what cannot be dropped now, the next job drops
-            sweep(db, min(wait, 1.0))
+            sweep(db, min(wait, 2 * MOMENT))
             if is_new:
                 _remove_if_unused(db)
         raise
 
 
-def _lock_path(db: Path, job: str) -> Path:
+def _lock_stem(db: Path) -> Path:
     real = db.resolve()
-    return real.with_name(f".{real.name}-{job}")
-
-
-def _new_lock(db: Path) -> tuple[str, int]:
-    while True:
-        job = STAGING_PREFIX + secrets.token_hex(8)
-        try:
-            descriptor = os.open(_lock_path(db, job), os.O_CREAT | os.O_EXCL | os.O_RDWR, 0o644)
-        except OSError as error:
-            raise InputError(
-                f"cannot write in the folder of {str(db)!r} ({error.strerror}); write elsewhere"
-            ) from error
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-        if _lock_path(db, job).exists():  # else a sweep came between the two calls
-            return job, descriptor
-        os.close(descriptor)
-
-
-def _is_live(db: Path, job: str) -> bool:
-    """Whether the job holds its lock. A dead job's lock file is removed."""
-    try:
-        with _lock_path(db, job).open("rb") as lock:
-            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-            _lock_path(db, job).unlink()
-    except FileNotFoundError:
-        return False
-    except OSError:
-        return True
-    return False
-
-
-def _live_jobs(db: Path) -> set[str]:
-    start = _lock_path(db, "")
-    lock = re.compile(f"{re.escape(start.name)}({_JOB})")
-    found = (lock.fullmatch(path.name) for path in start.parent.glob(f".*{STAGING_PREFIX}*"))
-    return {match[1] for match in found if match and _is_live(db, match[1])}
+    return real.with_name(f".{real.name}-{STAGING_PREFIX}")
 
 
 def sweep(db: Path, wait: float = WAIT) -> int:
@@ -223,8 +196,9 @@ def sweep(db: Path, wait: float = WAIT) -> int:
         with connect(db, "ro", wait) as connection:
             tables = "SELECT name FROM sqlite_master WHERE type = 'table'"
             names = connection.exec_driver_sql(tables).scalars().all()
-    live = _live_jobs(db)  # after the names, since a job locks before it creates a table
-    staged = (re.fullmatch(f"({_JOB})_[0-9]+", name) for name in names)
+    # After the names, since a job locks before it creates a table.
+    live = sweep_claims(_lock_stem(db))
+    staged = (re.fullmatch(STAGING_PREFIX + "([0-9a-f]+)_[0-9]+", name) for name in names)
     dead = [match[0] for match in staged if match and match[1] not in live]
     if dead:
         with _changing(db, wait) as connection:
@@ -236,5 +210,5 @@ def sweep(db: Path, wait: float = WAIT) -> int:
 def _remove_if_unused(db: Path) -> None:
     with connect(db, "rw", 0) as connection:
         is_empty = not connection.exec_driver_sql("SELECT count(*) FROM sqlite_master").scalar()
-        if is_empty and not _live_jobs(db):
+        if is_empty and not sweep_claims(_lock_stem(db)):
             db.unlink()

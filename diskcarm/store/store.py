@@ -5,7 +5,7 @@ import os
 import shutil
 import sqlite3
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,7 @@ from diskcarm.errors import InputError
 from diskcarm.model import Model
 from diskcarm.results import Evaluation
 from diskcarm.settings import whole_number
-from diskcarm.store import evaluations, loading, migrate, runs, saving, tables, versions
+from diskcarm.store import evaluations, loading, migrate, runs, saving, versions
 
 LEAST_ROOM = 2**20
 """Free bytes without which no job is worth starting."""
@@ -59,14 +59,18 @@ class Store:
         make_current: bool = True,
         keep: int | None = None,
         evaluation: Evaluation | None = None,
+        within: sa.Connection | None = None,
     ) -> Model:
         """Store the next version, whole or not at all, and return it with its number and ids.
 
         `keep` deletes all but that many of the newest versions, though never the current one.
+        `within` is a write transaction of the caller's to join.
         """
         if keep is not None:
             keep = whole_number("keep", keep, 1, 10**9)
-        with self._writing("rwc") as connection:
+        with nullcontext(within) if within else self._writing("rwc") as connection:
+            if within:
+                migrate.upgrade(connection, self.path)
             versions.check_name(connection, model.name, model.target, model.classifier is not None)
             model = versions.number(connection, model)
             saving.write_model(connection, model)
@@ -171,13 +175,6 @@ class Store:
         with self._writing("rwc") as connection:
             run_id = runs.finish(connection, run, error)
         run.run_id = run_id
-
-    def made_table(self, name: str, purpose: str) -> bool:
-        """Whether the file's table of this name is one that `tables.remember_table` marked."""
-        if not self.path.exists():
-            return False
-        with database.connect(self.path, "ro", self.wait) as connection:
-            return tables.made_table(connection, name, purpose)
 
     def _revision(self) -> str | None:
         with database.connect(self.path, "ro", self.wait) as connection:

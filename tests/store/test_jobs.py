@@ -14,7 +14,7 @@ from diskcarm import database
 from diskcarm.errors import BusyError, GateError, InputError
 from diskcarm.store.runs import Run
 from diskcarm.store.store import Store
-from diskcarm.store.tables import remember_table
+from diskcarm.store.tables import made_table, remember_table
 from tests.store.models import make_model, query
 
 PRELUDE = """
@@ -106,7 +106,6 @@ def test_a_busy_store_is_waited_for_and_can_still_be_read(store):
 def test_nothing_is_created_until_something_is_written(store):
     store.check_writable()
     store.check_name("shop", "label", True)
-    assert not store.made_table("orders", "import")
     for action in store.load, store.models, lambda: store.use("shop", 1):
         with pytest.raises(InputError, match="no database file"):
             action()
@@ -146,14 +145,18 @@ def test_the_user_s_table_is_never_taken_for_ours(store, removal):
         with database.connect(store.path, "rw") as connection, connection.begin():
             remember_table(connection, "a `b", "import")
 
+    def is_ours(name, purpose):
+        with database.connect(store.path) as connection:
+            return made_table(connection, name, purpose)
+
     query(store.path, "CREATE TABLE `a ``b` (x)")
     remember()
     query(store.path, "VACUUM")
-    assert store.made_table("A `B", "import")
-    assert not store.made_table("a `b", "predict")
+    assert is_ours("A `B", "import")
+    assert not is_ours("a `b", "predict")
     query(store.path, removal)
     query(store.path, "CREATE TABLE `a ``b` (x)")
-    assert not store.made_table("a `b", "import")
-    assert not store.made_table("kept", "import")
+    assert not is_ours("a `b", "import")
+    assert not is_ours("kept", "import")
     remember()
-    assert store.made_table("a `b", "import")
+    assert is_ours("a `b", "import")

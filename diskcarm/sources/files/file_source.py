@@ -6,13 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
+from diskcarm.errors import DiskcarmError
 from diskcarm.sources.arrow import from_numbers
 from diskcarm.sources.cells import Cells
 from diskcarm.sources.files.column_types import ColumnType
 from diskcarm.sources.files.options import ReadOptions, file_stem
 from diskcarm.sources.files.readers import open_table
 from diskcarm.sources.files.shapes import texts_of, with_texts
-from diskcarm.sources.files.survey import BlockParser, categorical_columns, surveyed
+from diskcarm.sources.files.survey import BlockParser, Survey, categorical_columns, surveyed
 from diskcarm.sources.scanning import Blocks, Part, arranged, stopping, stored
 from diskcarm.sources.source import Block
 
@@ -21,6 +22,7 @@ class FileSource:
     """Implements `Source`. It holds only names and options, so it can be pickled."""
 
     key: tuple[str, ...] = ()
+    _survey: Survey | None = None
 
     def __init__(
         self, path: str | Path, reading: ReadOptions | None = None, scratch: Path | None = None
@@ -33,7 +35,20 @@ class FileSource:
         """Columns declared to be categories, even if they look like numbers."""
 
     def estimate_rows(self) -> int | None:
-        return self._rows
+        return self._survey.rows if self._survey else self._rows
+
+    @contextmanager
+    def held(self) -> Iterator[Survey]:
+        """Read the whole file now. Meanwhile scans give those rows, and it cannot be pickled."""
+        table = open_table(self.path, self.reading, self.scratch)
+        if tuple(table.names) != self.columns:
+            raise DiskcarmError(f"the columns of {self.description} changed meanwhile; try again")
+        with surveyed([table], self.reading, self.scratch) as survey:
+            self._survey = survey
+            try:
+                yield survey
+            finally:
+                self._survey = None
 
     @contextmanager
     def scan(
@@ -45,8 +60,11 @@ class FileSource:
             yield parts
 
     def _blocks(self, read: Sequence[str]) -> Blocks:
-        table = open_table(self.path, self.reading, self.scratch)
         places = [self.columns.index(name) for name in read]
+        if self._survey:
+            yield from self._survey.blocks(places)
+            return
+        table = open_table(self.path, self.reading, self.scratch)
         if table.typed:  # nothing is left to decide, so one pass will do
             parser = BlockParser(table, self.reading, places)
             kinds = [ColumnType("TEXT" if name in self.categorical else "") for name in read]

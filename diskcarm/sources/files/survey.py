@@ -63,11 +63,13 @@ class Survey:
         layout_notes = dict.fromkeys(note for table in self.tables for note in table.notes)
         self.notes = [*layout_notes, *judge.notes]
 
-    def blocks(self) -> Iterator[Block]:
+    def blocks(self, only: Sequence[int] | None = None) -> Iterator[Block]:
+        """The columns that were kept, or `only` some of them."""
+        only = range(len(self.types)) if only is None else only
         self.spill.seek(0)
         for _ in range(self._blocks):
             block: list[Parsed] = pickle.load(self.spill)
-            yield [kind.stored(column) for kind, column in zip(self.types, block, strict=True)]
+            yield [self.types[at].stored(block[at]) for at in only]
 
     def _order(self, table: Table) -> list[int]:
         """The place in the table of each of our columns."""
@@ -107,7 +109,8 @@ class Survey:
             self.spill.flush()
         except OSError as error:
             raise DiskcarmError(
-                f"cannot write a scratch file ({error.strerror}); free some disk space"
+                f"cannot write a scratch file ({error.strerror}); free some disk space, or name"
+                " another folder with --scratch"
             ) from error
         self._blocks += 1
         self.rows += len(block[0].cells.codes)

@@ -1,0 +1,45 @@
+"""Files that a job holds a lock on, by which later jobs tell them from a killed job's litter."""
+
+import fcntl
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from glob import escape
+from pathlib import Path
+
+TOKEN_LENGTH = 16
+
+
+@contextmanager
+def claimed(stem: Path) -> Iterator[Path]:
+    """A new, empty file named `stem` plus a token. It is removed at the end, if still there."""
+    while True:
+        path = stem.with_name(stem.name + secrets.token_hex(TOKEN_LENGTH // 2))
+        try:
+            with path.open("xb") as file:
+                fcntl.flock(file, fcntl.LOCK_EX)
+                if os.fstat(file.fileno()).st_nlink:  # else a sweep came between the two calls
+                    yield path
+                    return
+        finally:
+            if os.path.lexists(path):
+                path.unlink(missing_ok=True)
+
+
+def sweep_claims(stem: Path) -> set[str]:
+    """Remove the files of dead jobs, and give the tokens of the living."""
+    found = stem.parent.glob(escape(stem.name) + "[0-9a-f]" * TOKEN_LENGTH)
+    return {path.name[-TOKEN_LENGTH:] for path in found if _is_held(path)}
+
+
+def _is_held(path: Path) -> bool:
+    try:
+        with path.open("rb") as file:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            path.unlink()
+    except FileNotFoundError:
+        return False
+    except OSError:
+        return True
+    return False
