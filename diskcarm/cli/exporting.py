@@ -29,9 +29,9 @@ SQL = "SQL"
 @option("--replace", is_flag=True, heading=SQL, help="Replace an existing view of that name.")
 @options.wait
 def export(source: str, as_json: bool, **given: Any) -> None:
-    """Write a model as a SQL query that scores rows, as PMML or as JSON.
+    """Write a model as SQL, PMML or JSON.
 
-    SOURCE is a SQLite file, or a database URL with --store.
+    The SQL is one query that scores rows. SOURCE is a SQLite file, or a database URL with --store.
 
     \b
       diskcarm export shop.db --name orders --format sql --create-view orders_scored

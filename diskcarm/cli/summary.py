@@ -99,7 +99,7 @@ def _rules(model: "Model") -> str:
     kept = len(model.classifier.rules) - 1
     if model.algorithm == "scorecard":
         return f"{kept:,}, each adding points"
-    return f"{model.rules_mined:,} mined, {kept:,} kept; by default {model.default_class}"
+    return f"{model.rules_mined:,} mined, {kept:,} kept; the default class is {model.default_class}"
 
 
 def _search(model: "Model") -> Iterator[str]:
