@@ -17,12 +17,9 @@ from diskcarm.classifiers.scorecard.ensemble import Ensemble
 from diskcarm.classifiers.scorecard.rounding import whole_points
 from diskcarm.classifiers.scorecard.space import Space
 from diskcarm.classifiers.scorecard.terms import Feature, Scorecard, Test
-from diskcarm.classifiers.scorecard.validation import choose_plan
+from diskcarm.classifiers.scorecard.validation import FEW_CASES, choose_plan
 
 __all__ = ["Feature", "Scorecard", "Test", "sample_size", "search"]
-
-CASES_TO_REVISE = 2_000
-"""With fewer cases, a harder search for the best rules only fits more noise."""
 
 CODES_FOR_THREADS = 200_000
 """With fewer codes, handing work to threads takes longer than doing it."""
@@ -59,6 +56,6 @@ def search(
         model = Ensemble(space, labels, weights, classes, plan.penalty)
         while len(model.rules) <= plan.rules and add_rule(model):
             pass
-        if plan.rules and len(labels) >= CASES_TO_REVISE:
+        if plan.rules and len(labels) >= FEW_CASES:  # on fewer, a harder search only fits noise
             revise(model)
     return whole_points(model, plan.sharpness)

@@ -12,6 +12,9 @@ from diskcarm.classifiers.scorecard.ensemble import Ensemble, dot, softmax
 from diskcarm.classifiers.scorecard.space import Space
 from diskcarm.classifiers.scorecard.terms import Floats
 
+FEW_CASES = 2_000
+"""Below this, a table is small enough for noise to mislead the search and its checks."""
+
 FOLDS = 5
 ENOUGH_HELD_OUT = 4_000
 """Only as many of the folds are used as it takes to hold out this many cases."""
@@ -67,6 +70,10 @@ def choose_plan(
             best, least = Plan(size, folds.models[0].penalty, sharpness), loss * (1 + cost * size)
         elif last:
             break
+    if len(labels) < FEW_CASES:
+        # So few cases give a noisy verdict, and too few rules cost more than too many.
+        rules = min(best.rules * 3 // 2, max_rules)
+        return Plan(rules, math.sqrt(best.penalty * penalty), best.sharpness)
     return best
 
 
