@@ -1,6 +1,7 @@
 """`rules`."""
 
 import csv
+import shutil
 import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
@@ -146,7 +147,25 @@ def _listing(page: Page) -> Iterator[str]:
     for optional in "#", "points":
         if not any(columns[optional]):
             del columns[optional]
-    return table(list(columns), _rows(columns), ">" * (len(columns) - 2) + "<<")
+    return _folded(table(list(columns), _rows(columns), ">" * (len(columns) - 2) + "<<"))
+
+
+def _folded(lines: Iterator[str]) -> Iterator[str]:
+    """On a terminal, long rules go on under the last column. A pipe gets one rule a line."""
+    header = next(lines)
+    yield header
+    if not (sys.stdout.isatty() and header.endswith("conditions")):
+        yield from lines
+        return
+    width, indent = shutil.get_terminal_size().columns, " " * header.index("conditions")
+    for whole in lines:
+        line, *more = whole.split(" AND ")
+        for condition in more:
+            if len(f"{line} AND {condition}") > width:
+                yield line
+                line = indent
+            line += f" AND {condition}"
+        yield line
 
 
 def _scorecard(model: "Model", page: Page) -> Iterator[str]:
@@ -173,4 +192,4 @@ def _scorecard(model: "Model", page: Page) -> Iterator[str]:
     }
     yield ""
     rows = zip(page["position"], page["rule_id"], *(columns[name] for name in header), strict=True)
-    yield from table(["#", "id", *header], rows, ">>" + align)
+    yield from _folded(table(["#", "id", *header], rows, ">>" + align))

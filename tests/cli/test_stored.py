@@ -47,6 +47,15 @@ def test_python_lists_the_same_rules(call):
     assert [rule.to_dict() for rule in listed] == answer.json
 
 
+def test_a_terminal_gets_long_rules_folded(call, monkeypatch):
+    piped = call("rules shop.db").out
+    monkeypatch.setenv("COLUMNS", "90")
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    folded = call("rules shop.db").out
+    assert folded.split() == piped.split()
+    assert max(map(len, folded.splitlines())) <= 90 < max(map(len, piped.splitlines()))
+
+
 def test_no_rule_is_still_an_answer(call):
     assert call("rules shop.db --min-lift 99 --json").json == []
     assert "No rule" in call("rules shop.db --min-lift 99").out
