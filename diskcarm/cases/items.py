@@ -20,6 +20,9 @@ MOST_CLASSES_CHARTED = 50
 BYTE_BINS = 254
 """A scorecard codes a column's bins in a byte, along with other values and missing."""
 
+ALL_FINE_BINS = 32_000
+"""The bins of all of a scorecard's columns together, so a very wide table gets fewer in each."""
+
 MOST_SINGLES = 1_000_000
 """Under a budget, about this many one-condition candidates are held before it is applied."""
 
@@ -90,7 +93,8 @@ def _intervals(
     if earlier and earlier.kind == column.kind and not earlier.categorical:
         cuts = earlier.cuts
     elif settings.algorithm == "scorecard":
-        cuts = fine_cuts(histogram, column.kind, min(settings.max_bins or BYTE_BINS, BYTE_BINS))
+        room = min(BYTE_BINS, ALL_FINE_BINS // len(cases.table.columns))
+        cuts = fine_cuts(histogram, column.kind, min(settings.max_bins or room, room))
     else:
         cuts = entropy_cuts(histogram, column.kind, settings.max_bins)
     counts = histogram.class_counts(cuts)
