@@ -166,7 +166,8 @@ def _class_weight(value: Any) -> str | dict[str, float]:
                 f"--class-weight is {value!r}; give 'balanced', or costs such as 'yes=5,no=1'"
             )
         value = dict(re.findall(pair, value))
-    return {str(label): float(_positive("class_weight", cost)) for label, cost in value.items()}
+    costs = {int(it) if isinstance(it, bool) else it: cost for it, cost in value.items()}
+    return {str(label): float(_positive("class_weight", cost)) for label, cost in costs.items()}
 
 
 def _cores() -> int:

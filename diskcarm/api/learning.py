@@ -41,8 +41,8 @@ def fit(
     """Learn a classifier of `target`, and store it as the next version of `name`.
 
     `source` is a SQLite file, a data file, a pattern of files, a SQLAlchemy URL or engine, or a
-    frame. The model goes into `store`: by default the SQLite source itself, or for a data file a
-    database named after it. Other sources have no default, and their models are just returned.
+    frame. The model goes into `store`: by default the SQLite source itself, or for a data file or
+    a pattern a database named after it. Other sources have none, and their models are returned.
     `options` are those of the command, such as `algorithm="cmar"` or `min_support="2%"`.
     """
     job = Job.open("fit", source, table, query, store, options)
@@ -113,7 +113,15 @@ def refuse_options(job: Job, names: tuple[str, ...], why: str) -> None:
 def steady_columns(job: Job, cuts_from: str | Model | None) -> dict[str, Column]:
     if isinstance(cuts_from, str):
         cuts_from = job.needed_store().load(cuts_from, mined=False)
-    return {column.name: column for column in cuts_from.columns} if cuts_from else {}
+    if not cuts_from:
+        return {}
+    # A column that had no two values showed nothing of its kind, so it is decided afresh.
+    declared = cuts_from.settings.get("categorical", ())
+    return {
+        column.name: column
+        for column in cuts_from.columns
+        if column.left_out not in ("empty", "constant") or column.name in declared
+    }
 
 
 @contextmanager

@@ -151,6 +151,11 @@ def test_cuts_and_roles_can_stay_as_an_earlier_model_had_them(make_db):
     assert column(again, "x").cuts == column(stored, "x").cuts
 
 
+@pytest.mark.parametrize("cell", [None, 0, 2.5])
+def test_a_column_that_was_empty_or_constant_is_not_held_to_that(cell):
+    assert fitted(STEPS, cuts_from=fitted([cell] * 40)).training_errors == 0
+
+
 DIRTY = {
     "number": [
         1,
