@@ -60,7 +60,6 @@ class Job:
         path = path or default_store(found)
         resources = _with_scratch(resources, path)
         models = Store(path, resources.wait) if path else None
-        models = Store(path, resources.wait) if path else None
         return cls(found, models, settings, resources, reading, run)
 
     def needed_store(self) -> Store:
