@@ -22,7 +22,7 @@ import distributed
 import psutil
 
 import diskcarm
-from diskcarm.cases import cluster
+from diskcarm.cases import cluster, scratch
 
 WORKERS, FILES = 2, 8
 TARGET_ROWS, TARGET_WORKERS = 4_000_000_000, 32
@@ -47,6 +47,11 @@ class Cost:
     sent: int = 0
     returned: int = 0
     disk: int = 0
+
+
+def without_page_cache() -> None:
+    """Shards this small would stay in SQLite's cache, and their reads would go uncounted."""
+    scratch.PRAGMAS += ("cache_size=4",)
 
 
 def disk_bytes() -> int:
@@ -149,6 +154,7 @@ def main() -> None:
     ):
         folder, pattern = Path(name), f"{name}/part-*.db"
         options = {"target": write_shards(given.data, folder, given.rows), "store": folder / "m"}
+        client.run(without_page_cache)
         alone = diskcarm.fit(pattern, **options)
         measured_fit(client, f"{name}/part-[01].db", **options)  # load the compiled kernels
         model, costs, between = measured_fit(client, pattern, **options)

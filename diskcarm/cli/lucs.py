@@ -40,8 +40,8 @@ def _lines(result: "LucsEvaluation", given: dict[str, Any]) -> Iterator[str]:
     ten_fold = result.method == "cross-validation"
     test = "each tenth in turn" if ten_fold else given["test"] or "the second half"
     yield from labelled("File", given["file"])
-    yield from labelled("Support", f"{given['support'].removesuffix('%')}%")
-    yield from labelled("Confidence", f"{given['confidence'].removesuffix('%')}%")
+    support, confidence = (given[name].removesuffix("%") for name in ("support", "confidence"))
+    yield from labelled("Minimum", f"support {support}%, confidence {confidence}%")
     yield from labelled("Tested on", f"{test}, {counted(result.cases, 'case')}")
     if result.limits:
         yield from labelled("Limit", f"mining stopped at {' or '.join(result.limits)}")

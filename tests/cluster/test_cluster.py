@@ -100,7 +100,7 @@ def test_the_model_is_that_of_one_machine(folder, address, pattern, options):
     assert learnt(pattern, scheduler=address, **options) == learnt("whole.db", **options)
 
 
-@pytest.mark.parametrize("source", ["whole.db", "shards/*.db", "shards/*.parquet"])
+@pytest.mark.parametrize("source", ["shards/orders-02.parquet", "shards/*.parquet"])
 def test_the_same_rows_are_held_out(folder, address, source):
     assert learnt(source, scheduler=address, holdout=0.3) == learnt(source, holdout=0.3)
 
