@@ -32,7 +32,7 @@ Columns = Sequence[str | int] | None
 """By name or by position."""
 ClassWeight = str | Mapping[Any, float] | None
 
-_DEFAULT = Settings()
+_DEFAULT, _SCORECARD = Settings(), Settings.of(algorithm="scorecard")
 
 
 class _RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -207,8 +207,9 @@ class ScorecardClassifier(_RuleClassifier):
     def __init__(
         self,
         *,
-        max_rules: int = 25,
-        max_length: int | None = None,
+        max_rules: int | None = _SCORECARD.max_rules,
+        max_length: int | None = _SCORECARD.max_length,
+        max_bins: int = _SCORECARD.max_bins,
         missing: str = _DEFAULT.missing,
         class_weight: ClassWeight = None,
         categorical: Columns = None,

@@ -9,7 +9,7 @@ from diskcarm.model import Condition, Rule
 from diskcarm.values import Cell, Label
 
 MOST_SHOWN = 8
-"""Rules and classes in the printed form. The fields hold them all."""
+"""Voting rules, and classes, in the printed form. The fields hold them all."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -54,17 +54,18 @@ class Explanation:
     def lines(self) -> Iterator[str]:
         yield f"{self.target} = {self.predicted}, with probability {self.probability:.1%}"
         if self.totals is not None and any(self.totals.values()):
-            ranked = sorted(self.totals.items(), key=lambda pair: -pair[1])
-            yield f"{'Votes' if self.algorithm == 'cmar' else 'Points'}: {_points(ranked)}"
-        for rule in self.matching[:MOST_SHOWN]:
+            yield f"{'Votes' if self.algorithm == 'cmar' else 'Points'}: {_points(self.totals)}"
+        # A scorecard's rules are few, and the reader will want to add them up.
+        shown = self.matching if self.algorithm == "scorecard" else self.matching[:MOST_SHOWN]
+        for rule in shown:
             yield ""
             yield from self._rule_lines(rule)
-        if len(self.matching) > MOST_SHOWN:
+        if len(self.matching) > len(shown):
             yield ""
-            yield f"and {len(self.matching) - MOST_SHOWN:,} more matching rules"
+            yield f"and {len(self.matching) - len(shown):,} more matching rules"
 
     def _rule_lines(self, rule: Rule) -> Iterator[str]:
-        outcome = _points(list(rule.points.items()), "+") or f"{self.target} = {rule.label}"
+        outcome = _points(rule.points, "+") or f"{self.target} = {rule.label}"
         yield f"Rule {rule.rule_id} (position {rule.position}): {outcome}"
         tests = [str(condition) for condition in rule.conditions]
         width = min(max(map(len, tests), default=0), 40)
@@ -92,9 +93,10 @@ class Explanation:
         return f"<pre>{escape(repr(self))}</pre>"
 
 
-def _points(by_class: list[tuple[Label, float]], sign: str = "") -> str:
+def _points(by_class: Mapping[Label, float], sign: str = "") -> str:
+    ranked = sorted(by_class.items(), key=lambda pair: -pair[1])
     shown = [
         f"{label} {points:{sign},.{0 if points % 1 == 0 else 2}f}"
-        for label, points in by_class[:MOST_SHOWN]
+        for label, points in ranked[:MOST_SHOWN]
     ]
     return ", ".join(shown) + ", ..." * (len(by_class) > MOST_SHOWN)

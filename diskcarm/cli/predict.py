@@ -14,7 +14,12 @@ MOST_CLASSES_SHOWN = 12
 @options.source
 @options.model
 @option("--into", metavar="TABLE", help="Write a table: in the SQLite source, else in the store.")
-@option("--replace", is_flag=True, help="Overwrite that table even if predict did not make it.")
+@option(
+    "--replace",
+    is_flag=True,
+    typed_only=True,
+    help="Overwrite that table even if predict did not make it.",
+)
 @option("--out", metavar="FILE", help="Write a file. Default: standard output.")
 @options.columns_option(
     "--key", typed_only=True, help="What case_id holds. Default: the primary key, else the rowid."
