@@ -22,7 +22,7 @@ def orders(rows: int, seed: int = 1) -> Iterator[dict[str, Any]]:
         channel = dice.choices(["web", "app", "store"], [50, 35, 15])[0]
         late = dice.choices([0, dice.randint(3, 10)], [85, 15])[0]
         order = {
-            "order_id": 10_001 + number,
+            "order_id": 1 + number,
             "order_date": date(2024, 1, 1) + timedelta(days=366 * number // rows),
             "category": category,
             "price": round(PRICES[category] * dice.lognormvariate(0, 0.5), 2),
