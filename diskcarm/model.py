@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from diskcarm import measures, values
+from diskcarm.by_class import ByClass
 from diskcarm.values import Cell, Label
 
 Array = NDArray[Any]
@@ -142,11 +143,11 @@ class Classifier:
 
     rules: Array
     """int64 [position]: indexes into the model's rules."""
-    counts: Array
+    counts: ByClass
     """int64 [position, class]: training cases that match the rule."""
-    decided: Array
+    decided: ByClass
     """int64 [position, class]: training cases that match the rule and none before it."""
-    points: Array | None = None
+    points: ByClass | None = None
     """float64 [position, class]. All are multiples of one power of two, few enough that every
     total is exact in any order, also in SQL. A scorecard's are whole numbers."""
     scale: float = 1.0
@@ -309,5 +310,5 @@ class Model:
     def points_of(self, at: int) -> dict[Label, float]:
         if not self.classifier or self.classifier.points is None or at not in self.positions:
             return {}
-        points = self.classifier.points[self.positions[at] - 1]
-        return {self.classes[label]: float(points[label]) for label in np.flatnonzero(points)}
+        points = self.classifier.points.row(self.positions[at] - 1)
+        return {self.classes[label]: given for label, given in points.items()}

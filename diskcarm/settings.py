@@ -94,7 +94,7 @@ class Settings:
 
     def to_dict(self) -> dict[str, Any]:
         """JSON values that `of` reads back."""
-        plain = {Fraction: float, tuple: list}
+        plain: dict[type, Any] = {Fraction: float, tuple: list}
         return {
             name: plain.get(type(value), lambda same: same)(value)
             for name, value in vars(self).items()

@@ -1,18 +1,20 @@
 """The quality gate: whether a new version is good enough to become current."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
 from diskcarm.cases.groups import NEW_TO_BOTH, Holdout
 from diskcarm.cases.table import Table
-from diskcarm.errors import InputError
+from diskcarm.errors import BusyError, InputError
 from diskcarm.evaluation.methods import test
 from diskcarm.model import Model
 from diskcarm.results import Evaluation
 from diskcarm.settings import share, whole_number
 from diskcarm.sources.source import ROW_ID, Source
+from diskcarm.sources.sqlite import SqliteSource
 
 GATE_HOLDOUT = Fraction(1, 10)
 """Held out when a gate is asked for without a share."""
@@ -34,6 +36,14 @@ def holdout_of(source: Source, asked: Any, seed: int, rival: Model | None = None
             then.get("holdout") or 0, then.get("seed", 0), key, None, then.get("last_key")
         )
     return Holdout(float(part), seed, source.key or (ROW_ID,), earlier)
+
+
+def last_key(table: Table) -> int | None:
+    """No row of a higher key was read, so a later `no_worse` may compare on those."""
+    if table.census.last_key is None and isinstance(table.source, SqliteSource):
+        with suppress(BusyError):
+            return table.source.last_key()
+    return table.census.last_key
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from diskcarm.api.fitted import FittedModel
-from diskcarm.api.gate import GATE_HOLDOUT, Gate, checked_seed, holdout_of
+from diskcarm.api.gate import GATE_HOLDOUT, Gate, checked_seed, holdout_of, last_key
 from diskcarm.api.job import Job, PathLike, data_file
 from diskcarm.api.kept_file import KeptFile
 from diskcarm.cases.groups import Holdout
@@ -59,13 +59,14 @@ def fit(
     with job.recorded(), _read_once(job, file, target):
         evaluation, failures = None, []
         with scanned(job, target, steady, split, gate.rival) as rows:
+            newest = last_key(rows)
             if split:
                 model, evaluation = hold_out(rows, seed, steady)
                 failures = list(gate.failures(model, evaluation, rows))
             else:
                 model = fit_classifier(rows.cases(), steady, last_use=True)
         chosen: dict[str, Any] = {"holdout": split and split.share, "seed": seed}
-        chosen["last_key"] = rows.census.last_key
+        chosen["last_key"] = newest
         if data_file(job.source):  # files of new rows are then read the same way
             chosen["reading"] = {"na": list(job.reading.na), "date_order": job.reading.date_order}
         model = replace(model, name=name, settings={**model.settings, **chosen})

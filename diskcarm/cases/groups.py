@@ -42,7 +42,7 @@ class Selection:
             wanted = np.zeros(MAX_FOLDS + 1, bool)
             wanted[list(self.groups)] = True
             labels[~wanted.take(scratch.get(GROUPS, block))] = NO_CASE
-        return labels
+        return np.asarray(labels)
 
 
 @dataclass(frozen=True)

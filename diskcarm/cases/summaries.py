@@ -17,6 +17,10 @@ EXACT_PAIRS = 2**20
 
 EXACT_CATEGORIES = 4_096
 """Past this many categories, a column keeps only those that can be frequent."""
+EXACT_CHARACTERS = 2**21
+"""The same goes for categories that are this long in all."""
+CHARACTERS_A_PAIR = 20
+"""How much text a summary may hold, for each pair that it has room for."""
 
 
 @dataclass
@@ -103,14 +107,21 @@ class CategorySummary:
 
     def _name(self, members: Members, at: Array, keys: Array) -> None:
         distinct, first = np.unique(keys, return_index=True)
-        if self._too_many(np.count_nonzero(distinct != MISSING)):
+        if self._too_many(len(distinct) - (MISSING in distinct[:1])):
             return
         new = [key != MISSING and key not in self.names for key in distinct.tolist()]
         self.names.update(zip(distinct[new].tolist(), members.names(at[first[new]]), strict=True))
         self._too_many(len(self.names))
 
     def _too_many(self, categories: int) -> bool:
-        self.overflowed |= self.only is None and categories > EXACT_CATEGORIES
+        characters = sum(len(name) for name in self.names.values() if isinstance(name, str))
+        if self.only is None:
+            self.overflowed |= categories > EXACT_CATEGORIES or characters > EXACT_CHARACTERS
+        elif characters > max(self.most_pairs * CHARACTERS_A_PAIR, EXACT_CHARACTERS):
+            raise DiskcarmError(
+                f"the frequent values of {self.column!r} are too long to hold within --memory; "
+                "--ignore the column, or raise --min-support or --memory"
+            )
         if self.overflowed:
             self.names.clear()
         return self.overflowed

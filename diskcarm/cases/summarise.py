@@ -33,7 +33,7 @@ class Summaries:
 
     def __iadd__(self, other: Self) -> Self:
         for at, summary in self.by_column.items():
-            summary += other.by_column[at]  # type: ignore[operator,arg-type]
+            summary += other.by_column[at]  # type: ignore[operator]
         return self
 
 

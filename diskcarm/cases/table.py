@@ -72,7 +72,7 @@ class Table:
         before, running = {}, np.zeros(len(self.classes), np.int64)
         for block in sorted({block for block, _ in counts}):
             before[block] = running
-            running = running + [counts[block, label] for label in range(len(running))]
+            running = running + np.array([counts[block, at] for at in range(len(running))], int)
         self.run(DealFolds(everything, folds, seed, before, running), "dealing folds", share=0)
 
 

@@ -1,16 +1,13 @@
 """Turning the kept rules into a classifier: the default rule, and each rule's class counts."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from diskcarm.cases.bitmaps import Bitmaps
-from diskcarm.cases.encode import BITMAPS
-from diskcarm.cases.passes import Pass, Shard
+from diskcarm.by_class import ByClass
 from diskcarm.cases.table import Cases
 from diskcarm.classifiers.coverage import Coverage
-from diskcarm.mining.counting import count
+from diskcarm.classifiers.figures import class_counts
 from diskcarm.model import NO_ITEM, Array, Classifier, Rules
 
 
@@ -29,56 +26,21 @@ def default_classes(remaining: Array, class_cases: Array, weights: Array) -> Arr
 
 
 def assemble(
-    cases: Cases, rules: Rules, coverage: Coverage, weights: Array, counts: Array | None = None
+    cases: Cases, rules: Rules, coverage: Coverage, weights: Array, counts: ByClass | None = None
 ) -> tuple[Rules, Classifier]:
     """The kept rules' class `counts` are counted, unless they are given."""
-    remaining = cases.class_cases - coverage.decided.sum(axis=0)
-    label = default_classes(remaining[None], cases.class_cases, weights)
+    remaining = (cases.class_cases - coverage.decided.totals())[None]
+    label = default_classes(remaining, cases.class_cases, weights)
     no_items = np.full((1, 1), NO_ITEM, np.int32)
     default = Rules(no_items, label, np.array([cases.total]), cases.class_cases[label])
-    counts = class_counts(cases, rules.take(coverage.kept)) if counts is None else counts
-    counts = np.vstack([counts, cases.class_cases])
-    decided = np.vstack([coverage.decided, remaining])
+    kept = rules.take(coverage.kept)
+    if counts is None and len(cases.classes) <= 2:  # the miner has counted both classes
+        own = kept.label[:, None] == np.arange(len(cases.classes))
+        counts = ByClass.of(np.where(own.T, kept.correct, kept.cases - kept.correct).T)
+    elif counts is None:
+        with cases.table.meter.stage("figures"):
+            counts = class_counts(cases, kept.items)
+    counts = ByClass.stacked([counts, ByClass.of(cases.class_cases[None])])
+    decided = ByClass.stacked([coverage.decided, ByClass.of(remaining)])
     classifier = Classifier(np.append(coverage.kept, len(rules)), counts, decided)
     return Rules.joined([rules, default]), classifier
-
-
-def class_counts(cases: Cases, rules: Rules) -> Array:
-    """int64 [rule, class]: the cases that match. With two classes, the miner has told us."""
-    classes = len(cases.classes)
-    if classes <= 2 or not len(rules):
-        own = rules.label[:, None] == np.arange(classes)
-        return np.where(own, rules.correct[:, None], (rules.cases - rules.correct)[:, None])
-    labels, ones = np.arange(classes, dtype=np.int32), np.ones(classes, np.int64)
-    step = max(cases.table.resources.spare // (200 * classes), 1)
-    parts = []
-    with cases.table.meter.stage("figures"):
-        for first in range(0, len(rules), step):
-            items = rules.items[first : first + step]
-            each = items.repeat(classes, axis=0), np.tile(labels, len(items))
-            parts.append(count(cases, *each, ones, "counting classes").rules.correct)
-    return np.concatenate(parts).reshape(len(rules), classes)
-
-
-@dataclass
-class _CountMatches(Pass[Array]):
-    items: Array
-    classes: int
-    shelf = BITMAPS
-
-    def start(self) -> Array:
-        return np.zeros((2, len(self.items), self.classes), np.int64)
-
-    def visit(self, total: Array, block: int, shard: Shard) -> None:
-        bitmaps: Bitmaps = shard.scratch.get(self.shelf, block)
-        remaining = bitmaps.bits[-1].copy()
-        for position, items in enumerate(self.items):
-            matched = np.bitwise_and.reduce(bitmaps.bits[items])
-            total[:, position] += bitmaps.class_counts(np.stack([matched, matched & remaining]))
-            remaining &= ~matched
-
-
-def match_counts(cases: Cases, items: Array) -> Array:
-    """int64 [2, rule, class]: the cases that each of a few rules matches, and matches first."""
-    work = _CountMatches(items, len(cases.classes))
-    return cases.table.run(work, "counting classes", rows=cases.total)

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from diskcarm.by_class import ByClass
 from diskcarm.cases.table import Cases
-from diskcarm.classifiers.assembly import Built, assemble, default_classes
+from diskcarm.classifiers.assembly import Built, assemble
 from diskcarm.classifiers.coverage import Coverage, cover
 from diskcarm.classifiers.m1 import build_m1
 from diskcarm.model import Array, Rules
@@ -20,21 +21,22 @@ def choose_rules(cases: Cases, rules: Rules, weights: Array, builder: str) -> Co
 
 
 def as_list(
-    cases: Cases, rules: Rules, coverage: Coverage, weights: Array, counts: Array | None = None
+    cases: Cases, rules: Rules, coverage: Coverage, weights: Array, counts: ByClass | None = None
 ) -> Built:
     mined, classifier = assemble(cases, rules, coverage, weights, counts)
-    by_prediction = np.zeros((len(weights), len(weights)), np.int64)
-    np.add.at(by_prediction, mined.label[classifier.rules], classifier.decided)
-    return Built(mined, classifier, by_prediction.T)
+    confusion, decided = np.zeros((len(weights), len(weights)), np.int64), classifier.decided
+    np.add.at(
+        confusion, (decided.label, mined.label[classifier.rules][decided.rule]), decided.value
+    )
+    return Built(mined, classifier, confusion)
 
 
 def cut_off(coverage: Coverage, labels: Array, class_cases: Array, weights: Array) -> Coverage:
     """Keep the rules up to the first with the lowest total of errors, counting the default's."""
     if not len(labels):
         return coverage
-    positions = np.arange(len(labels))
-    remaining = class_cases - coverage.decided.cumsum(axis=0)
-    default = default_classes(remaining, class_cases, weights)
-    by_rules = (coverage.decided[positions, labels] * weights[labels]).cumsum()
-    length = int((by_rules + remaining[positions, default] * weights[default]).argmax()) + 1
-    return Coverage(coverage.kept[:length], coverage.decided[:length])
+    by_rules = (coverage.decided.at(np.arange(len(labels)), labels) * weights[labels]).cumsum()
+    by_default = [
+        ((class_cases - taken) * weights).max(axis=1) for taken in coverage.decided.running_totals()
+    ]
+    return coverage.head(int((by_rules + np.concatenate(by_default)).argmax()) + 1)

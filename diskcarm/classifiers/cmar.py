@@ -8,6 +8,7 @@ from statistics import NormalDist
 import numpy as np
 
 from diskcarm import measures
+from diskcarm.by_class import ByClass
 from diskcarm.cases.table import Cases
 from diskcarm.classifiers.assembly import Built, assemble
 from diskcarm.classifiers.coverage import Coverage, cover
@@ -49,14 +50,17 @@ def choose_rules(cases: Cases, rules: Rules, settings: Settings) -> Coverage:
 
 
 def as_vote(
-    cases: Cases, found: Ruleitems, coverage: Coverage, weights: Array, counts: Array | None = None
+    cases: Cases,
+    found: Ruleitems,
+    coverage: Coverage,
+    weights: Array,
+    counts: ByClass | None = None,
 ) -> Built:
     mined, classifier = assemble(cases, found.rules, coverage, weights, counts)
     kept = found.take(coverage.kept)
     votes = measures.weighted_chi_squared(*contingency(kept, cases.class_cases, weights))
-    points = np.zeros(classifier.counts.shape)
-    points[np.arange(len(kept)), kept.rules.label] = on_one_grid(votes)
-    classifier = replace(classifier, points=points)
+    cells = np.arange(len(kept)), kept.rules.label, on_one_grid(votes)
+    classifier = replace(classifier, points=ByClass.of_cells(classifier.counts.shape, *cells))
     with cases.table.meter.stage("vote"):
         return Built(mined, classifier, training_confusion(cases, "cmar", mined, classifier))
 

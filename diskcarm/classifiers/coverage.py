@@ -18,6 +18,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from diskcarm.by_class import ByClass
 from diskcarm.cases.bitmaps import Bitmaps
 from diskcarm.cases.encode import BITMAPS
 from diskcarm.cases.passes import Pass, Shard
@@ -33,16 +34,18 @@ SPILLS = "undecided0", "undecided1"
 class Coverage:
     kept: Array
     """The indexes of the kept rules, in the classifier's order."""
-    decided: Array
+    decided: ByClass
     """int64 [kept rule, class]: the cases of which it is the first kept rule to match."""
 
     @classmethod
     def of(cls, kept: Array, firsts: Tally, classes: int) -> "Coverage":
         rules, labels, counts = firsts.pairs()
-        decided = np.zeros((len(kept), classes), np.int64)
         at = np.isin(rules, kept)
-        decided[np.searchsorted(kept, rules[at]), labels[at]] = counts[at]
-        return cls(kept, decided)
+        cells = np.searchsorted(kept, rules[at]), labels[at], counts[at]
+        return cls(kept, ByClass.of_cells((len(kept), classes), *cells))
+
+    def head(self, rules: int) -> "Coverage":
+        return Coverage(self.kept[:rules], self.decided.head(rules))
 
 
 @dataclass
@@ -108,7 +111,7 @@ class _Round(SpillingPass):
         marked = np.append(self.kept, True)
         marked[taken if self.any_case else self.correct(taken, labels)] = True
         total.marked |= marked
-        decided = marked.take(taken).all(axis=0)
+        decided = np.asarray(marked.take(taken).all(axis=0))
         firsts = np.append(self.ids, NO_RULE).take(taken[0][decided])
         total.firsts.add(firsts, labels[decided], np.ones(len(firsts), np.int64))
         if not decided.all():

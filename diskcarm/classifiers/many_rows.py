@@ -79,8 +79,8 @@ class BlockScorer:
         firsts = [np.asarray(scores.first) for scores in self._scorer.score(bitmaps)]
         positions, codes = distinct(np.concatenate(firsts))
         predicted = answers.rules.label[positions]
-        shares = answers.by_rule[positions] if every_class else None
-        return Verdicts(codes, predicted, answers.by_rule[positions, predicted], positions, shares)
+        shares = answers.by_rule(positions) if every_class else None
+        return Verdicts(codes, predicted, answers.certainty[positions], positions, shares)
 
 
 def distinct(index: Array) -> tuple[Array, Array]:

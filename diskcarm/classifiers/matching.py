@@ -1,9 +1,12 @@
 """Kernels that take a list of rules down a block of cases."""
 
+from typing import Any
+
 import numpy as np
 
+from diskcarm.by_class import ByClass
 from diskcarm.cases.bitmaps import Bitmaps, aligned, set_bits
-from diskcarm.cases.words import LANES, intersect, lowest_bit
+from diskcarm.cases.words import LANES, count_shared, intersect, lowest_bit
 from diskcarm.jit import kernel
 from diskcarm.model import Array
 
@@ -48,7 +51,7 @@ def first_matches(
 
 @kernel
 def _match(
-    bits: Array, items: Array, rule: int, among: int, out: int, first: int, stop: int
+    bits: Array, items: Array, rule: int, among: Any, out: Any, first: int, stop: int
 ) -> bool:
     """Write to the run `out` which cases of the run `among` a rule matches, if there are any."""
     start = first & -LANES
@@ -102,14 +105,30 @@ def _take(
     return len(items)
 
 
+def add_matches(bitmaps: Bitmaps, items: Array, counts: Array) -> None:
+    """Add the cases that each rule matches to int64 [rule, class]."""
+    _add_matches(bitmaps.bits, bitmaps.bounds, aligned(1, bitmaps.bits.shape[1]), items, counts)
+
+
+@kernel
+def _add_matches(bits: Array, bounds: Array, work: Array, items: Array, counts: Array) -> None:
+    everyone = np.int64(bits.ctypes.data) + 8 * (len(bits) - 1) * bits.shape[1]
+    matched = np.int64(work.ctypes.data)
+    for rule in range(len(items)):
+        if _match(bits, items, rule, everyone, matched, bounds[0], bounds[-1]):
+            for label in range(counts.shape[1]):
+                counts[rule, label] += count_shared(
+                    matched, matched, bounds[label], bounds[label + 1]
+                )
+
+
 class Ballot:
     """A classifier's points as single votes of a rule for a class, the largest first."""
 
-    def __init__(self, items: Array, points: Array) -> None:
-        rules, labels = np.nonzero(points)
-        order = np.argsort(-points[rules, labels], kind="stable")
-        self.rules, self._labels = rules[order], labels[order]
-        self._items, self._points = items[self.rules], points[self.rules, self._labels]
+    def __init__(self, items: Array, points: ByClass) -> None:
+        order = np.argsort(-points.value, kind="stable")
+        self.rules, self._labels = points.rule[order], points.label[order]
+        self._items, self._points = items[self.rules], points.value[order]
         self._classes = points.shape[1]
 
     def totals(self, bitmaps: Bitmaps, first: int, stop: int) -> Array:

@@ -57,9 +57,9 @@ class RowScorer:
         answers, points = self.answers, self.answers.classifier.points
         matching = self._matching(row)
         if points is None:
-            first = matching[0]
-            return Verdict(answers.rules.label[first], answers.by_rule[first], matching[:1])
-        totals = points[matching].sum(axis=0, keepdims=True)
+            first = matching[:1]
+            return Verdict(answers.rules.label[first[0]], answers.by_rule(first)[0], first)
+        totals = points.totals(matching)[None]
         if answers.algorithm == "cmar" and len(matching) > 1:
             matching = matching[:-1]  # the default rule speaks only when no other does
         predicted = answers.winners(totals)[0]
@@ -77,7 +77,7 @@ class RowScorer:
         model, classifier = self.model, self.answers.classifier
         predicted, probabilities, positions, totals = self.score(row)
         if classifier.points is not None:
-            given = classifier.points[positions, predicted]
+            given = classifier.points.at(positions, np.array(predicted))
             # Where no rule gives the class anything, the default rule leads, as it is last.
             leads = (positions == len(classifier.rules) - 1) & (given.max() <= 0)
             positions = positions[np.lexsort((-given, ~leads))]

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from diskcarm.by_class import slices
 from diskcarm.model import Array, Classifier, Model, Rules
 
 SMOOTHING = 2.0
@@ -30,15 +31,15 @@ class Answers:
         rules = model.mined.take(model.classifier.rules)
         return cls(model.algorithm, rules, model.classifier, model.class_weights)
 
-    @cached_property
-    def by_rule(self) -> Array:
-        """float64 [position, class]: the probabilities when that rule decides."""
-        weights = np.array(self.weights or 1.0)
-        counts, decided = self.classifier.counts * weights, self.classifier.decided * weights
-        labels = self.rules.label
+    def by_rule(self, positions: Array) -> Array:
+        """float64 [rule, class]: the probabilities when the rules at these positions decide."""
+        weights, labels = np.array(self.weights or 1.0), self.rules.label[positions]
+        counts = self.classifier.counts.dense(np.append(positions, len(self.rules) - 1)) * weights
+        decided = self.classifier.decided.dense(positions) * weights
+        counts, prior = counts[:-1], _shares(counts[-1])
         # One case of the rule's class is the unit, so that weights do not change the smoothing.
         unit = np.broadcast_to(weights, counts.shape[1:])[labels, None]
-        overall = _shares(counts + unit * _shares(counts[-1]))
+        overall = _shares(counts + unit * prior)
         observed = _shares(decided + unit * SMOOTHING * overall)
         own = labels[:, None] == np.arange(counts.shape[1])
         leads = (_margins(overall, own) >= 2 * LEAD).all(axis=1, keepdims=True)
@@ -48,6 +49,16 @@ class Answers:
         needed = np.where(behind, (LEAD - short) / np.where(behind, ample - short, 1), 0)
         step = needed.max(axis=1, keepdims=True)
         return np.asarray((1 - step) * observed + step * towards)
+
+    @cached_property
+    def certainty(self) -> Array:
+        """float64 [position]: the probability of each rule's own class when it decides."""
+        some = slices(np.arange(len(self.rules)), self.classifier.counts.shape[1])
+        return np.concatenate([self.by_rule(positions).max(axis=1) for positions in some])
+
+    @cached_property
+    def _by_default(self) -> Array:
+        return self.by_rule(np.array([len(self.rules) - 1]))
 
     def winners(self, totals: Array) -> Array:
         """The class of each case, from float64 [case, class] totals."""
@@ -62,13 +73,13 @@ class Answers:
             scaled = totals / self.classifier.scale
             return _shares(np.exp(scaled - scaled.max(axis=1, keepdims=True)))
         shares = _shares(totals + self._doubt / totals.shape[1])
-        return np.where(totals.any(axis=1, keepdims=True), shares, self.by_rule[-1])
+        return np.where(totals.any(axis=1, keepdims=True), shares, self._by_default)
 
     @cached_property
     def _doubt(self) -> float:
         """One typical vote, shared by all classes, so that few votes mean less than many."""
         points = self.classifier.points
-        return float(np.median(points[points > 0])) if points is not None and points.any() else 1.0
+        return float(np.median(points.value)) if points is not None and len(points.value) else 1.0
 
 
 def _shares(amounts: Array) -> Array:

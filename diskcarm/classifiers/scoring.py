@@ -34,7 +34,8 @@ class Scores:
     @cached_property
     def probabilities(self) -> Array:
         if self.totals is None:
-            return self.answers.by_rule.take(np.asarray(self.first), axis=0)
+            positions, of_case = np.unique(np.asarray(self.first), return_inverse=True)
+            return self.answers.by_rule(positions).take(of_case, axis=0)
         return self.answers.by_totals(self.totals)
 
 

@@ -11,12 +11,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from diskcarm.by_class import ByClass
 from diskcarm.cases.encode import encode
 from diskcarm.cases.table import Cases
 from diskcarm.classifiers import cba, cmar
-from diskcarm.classifiers.assembly import Built, match_counts
+from diskcarm.classifiers.assembly import Built
 from diskcarm.classifiers.conditions import as_items, in_item_order
 from diskcarm.classifiers.coverage import Coverage
+from diskcarm.classifiers.figures import class_counts, decided_counts
 from diskcarm.classifiers.short_space import Space, are_rules
 from diskcarm.mining.ruleitems import Ruleitems, condset_order, precedence
 from diskcarm.mining.thresholds import Thresholds
@@ -65,13 +67,13 @@ class Shortener:
             yield Coverage(subset[coverage.kept], coverage.decided)
 
     def _head(self, coverage: Coverage, size: int) -> Entry:
-        head = Coverage(coverage.kept[:size], coverage.decided[:size])
+        head = coverage.head(size)
         if self._settings.algorithm == "cba":
             labels = self.found.rules.label[head.kept]
             head = cba.cut_off(head, labels, self.cases.class_cases, self.thresholds.weights)
         return self.conditions, self._built(self.found, head)
 
-    def _built(self, found: Ruleitems, coverage: Coverage, counts: Array | None = None) -> Built:
+    def _built(self, found: Ruleitems, coverage: Coverage, counts: ByClass | None = None) -> Built:
         if self._settings.algorithm == "cba":
             return cba.as_list(self.cases, found.rules, coverage, self.thresholds.weights, counts)
         return cmar.as_vote(self.cases, found, coverage, self.thresholds.weights, counts)
@@ -87,14 +89,15 @@ class Shortener:
         with meter.stage("encode"):
             encode(cases, conditions, consume=last_use)
         with meter.stage("figures"):
-            counts, _ = match_counts(cases, items)
+            counts = class_counts(cases, items).dense()
             rules = Rules(items, labels, counts.sum(axis=1), counts[np.arange(len(items)), labels])
             chosen = Ruleitems(rules, counts @ weights)
             chosen = chosen.take(are_rules(chosen, cases, self.thresholds))
             found, kept = _joined(self._renumbered(conditions), chosen, weights)
             kept = kept if self._settings.algorithm == "cba" else np.unique(kept)
-            counts, decided = match_counts(cases, found.rules.items[kept])
-        return conditions, self._built(found, Coverage(kept, decided), counts)
+            items = found.rules.items[kept]
+            matched, decided = class_counts(cases, items), decided_counts(cases, items)
+        return conditions, self._built(found, Coverage(kept, decided), matched)
 
     def _renumbered(self, conditions: list[Condition]) -> Ruleitems:
         items = as_items([[condition] for condition in self.conditions], conditions)

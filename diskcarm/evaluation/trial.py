@@ -81,7 +81,7 @@ class _Test(EncodingPass[_Outcomes]):
         else:  # the cases of one rule and class share their probabilities
             pairs, counts = np.unique(scores.first * self.classes + actual, return_counts=True)
             rules, actual = np.divmod(pairs, self.classes)
-            probabilities = scores.answers.by_rule[rules]
+            probabilities = scores.answers.by_rule(rules)
         for summary, label, column in zip(
             total.scores, self.of_model, probabilities.T, strict=True
         ):

@@ -10,6 +10,7 @@ from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 
+from diskcarm.by_class import ByClass
 from diskcarm.errors import InputError
 from diskcarm.model import NO_ITEM, Array, Classifier, Condition, Model, Rules
 
@@ -169,13 +170,22 @@ def _classifier(document: dict[str, Any], mined: Rules, classes: int, votes: boo
     is_default = (mined.length[rules] == 0).tolist()
     ends_well = is_default == [False] * (len(rules) - 1) + [True] and rules[-1] == len(mined) - 1
     _require(ends_well, "the classifier does not end with the default rule")
-    points = np.array(document["points"], np.float64) if votes else None
-    fits = points is None or (points.shape == shape and np.isfinite(points).all())
-    _require(fits, "'points' does not fit the rules and classes")
     return Classifier(
         rules=rules,
-        counts=_integers(document["counts"], "counts", shape),
-        decided=_integers(document["decided"], "decided", shape),
-        points=points,
+        counts=_by_class(document["counts"], "counts", shape),
+        decided=_by_class(document["decided"], "decided", shape),
+        points=_by_class(document["points"], "points", shape) if votes else None,
         scale=_typed(document["scale"], float, "scale"),
     )
+
+
+def _by_class(document: dict[str, Any], place: str, shape: tuple[int, int]) -> ByClass:
+    cells = (len(document["value"]),)
+    rule = _integers(document["rule"], place, cells, shape[0])
+    label = _integers(document["label"], place, cells, shape[1])
+    _require(tuple(document["shape"]) == shape, f"{place!r} does not fit the rules and classes")
+    if place != "points":
+        return ByClass.of_cells(shape, rule, label, _integers(document["value"], place, cells))
+    points = np.array(document["value"], np.float64)
+    _require(points.shape == cells and np.isfinite(points).all(), "'points' are not all numbers")
+    return ByClass.of_cells(shape, rule, label, points)

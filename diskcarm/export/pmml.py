@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator, Sequence
 from xml.etree.ElementTree import Element, indent, tostring
 
+import numpy as np
+
 from diskcarm import values
 from diskcarm.classifiers.probabilities import Answers
 from diskcarm.errors import InputError
@@ -38,13 +40,15 @@ def to_pmml(model: Model) -> str:
             )
     inputs = [_data_field(column, kind) for column, kind in kinds.items()]
     dates = [field for column in kinds if kinds[column] == "date" for field in _date_fields(column)]
-    probabilities = Answers.of(model).by_rule
+    probabilities = Answers.of(model).by_rule(np.arange(len(rules)))
     rule_set = _element(
         "RuleSet",
         _element("RuleSelectionMethod", criterion="firstHit"),
         *(
             _rule(rule, _distribution(model.classes, decided, shares))
-            for rule, decided, shares in zip(rules, classifier.decided, probabilities, strict=True)
+            for rule, decided, shares in zip(
+                rules, classifier.decided.dense(), probabilities, strict=True
+            )
         ),
         recordCount=model.cases,
         defaultScore=rules[-1].label,

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from diskcarm import measures
+from diskcarm.by_class import ByClass
 from diskcarm.model import NO_ITEM, Array, Classifier, Column, Condition, Model, Rules
 from diskcarm.results import Evaluation
 
@@ -86,14 +87,11 @@ def _rules(rules: Rules, figures: dict[str, Array]) -> dict[str, Any]:
     }
 
 
-def _points(points: Array | None) -> list[list[tuple[int, float]]] | None:
+def _points(points: ByClass | None) -> list[list[tuple[int, float]]] | None:
     """Each rule's classes and points, the highest first."""
     if points is None:
         return None
-    return [
-        sorted(((int(at), float(row[at])) for at in np.flatnonzero(row)), key=lambda p: -p[1])
-        for row in points
-    ]
+    return [sorted(points.row(at).items(), key=lambda pair: -pair[1]) for at in range(len(points))]
 
 
 def _spread(rows: Array, figures: dict[str, Array]) -> list[int]:
@@ -110,13 +108,14 @@ def _spread(rows: Array, figures: dict[str, Array]) -> list[int]:
 
 def _growth(model: Model, classifier: Classifier) -> dict[str, Any] | None:
     """Training figures after each rule of the list, giving every case to its first match."""
-    decided, labels = classifier.decided[:-1], model.mined.label[classifier.rules[:-1]]
+    labels = model.mined.label[classifier.rules[:-1]]
+    decided = classifier.decided.head(len(labels))
     if not len(decided):
         return None
-    taken = decided.cumsum(axis=0)
-    covered = taken.sum(axis=1)
-    correct = decided[np.arange(len(labels)), labels].cumsum()
-    by_default = (np.array(model.class_cases) - taken).max(axis=1)
+    covered = np.bincount(decided.rule, decided.value, len(labels)).cumsum()
+    correct = decided.at(np.arange(len(labels)), labels).cumsum()
+    remaining = (np.array(model.class_cases) - taken for taken in decided.running_totals())
+    by_default = np.concatenate([some.max(axis=1) for some in remaining])
     shown = np.unique(np.linspace(0, len(labels) - 1, MOST_MARKS).astype(int))
     series = {"coverage": covered / model.cases, "precision": correct / covered.clip(1)}
     if classifier.points is None:  # a vote's accuracy does not follow from first matches

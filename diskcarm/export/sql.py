@@ -7,14 +7,15 @@ source, and a filter on `case_id` can use the source's index.
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import numpy as np
 
+from diskcarm.by_class import ByClass
 from diskcarm.errors import InputError
 from diskcarm.export.predicates import Dialect, find_dialect
-from diskcarm.model import NO_ITEM, Array, Classifier, Condition, Model
+from diskcarm.model import NO_ITEM, Classifier, Condition, Model
 
 CHUNK = 40
 """Terms joined at one level, which keeps within limits on depth and on arguments."""
@@ -119,7 +120,7 @@ class _RuleList:
         classes = sql.labels(model.classes)
         return cls(model, sql, condsets, [classes[label] for label in rules.label], tests)
 
-    def predicted(self, points: Array | None) -> str:
+    def predicted(self, points: ByClass | None) -> str:
         stages = self._first_match() if points is None else self._vote(_whole_numbers(points))
         query = None
         for columns in filter(None, [self._cells(), *stages]):
@@ -142,13 +143,11 @@ class _RuleList:
         case = f"CASE\n{''.join(branches)}  ELSE {default}\nEND" if branches else default
         return [{"predicted": case}]
 
-    def _vote(self, points: Array) -> list[Stage]:
-        totals = {
-            f"total_{label}": self._total(
-                [(self.condsets[at], int(column[at])) for at in np.flatnonzero(column)]
-            )
-            for label, column in enumerate(points.T, 1)
-        }
+    def _vote(self, points: ByClass) -> list[Stage]:
+        votes: list[list[Vote]] = [[] for _ in self.model.classes]
+        for at, label, given in zip(points.rule, points.label, points.value.tolist(), strict=True):
+            votes[label].append((self.condsets[at], given))
+        totals = {f"total_{label}": self._total(some) for label, some in enumerate(votes, 1)}
         best = _greatest(list(totals), self.sql.GREATEST)
         winners = list(zip(totals, self.sql.labels(self.model.classes), strict=True))
         if self.model.algorithm == "cmar":  # the best total is 0 when no rule has voted
@@ -181,12 +180,12 @@ def _groups(votes: Sequence[Vote], factor: bool) -> Iterator[tuple[Condset, list
             yield shared, [(condset[1:], points) for condset, points in group]
 
 
-def _whole_numbers(points: Array) -> Array:
+def _whole_numbers(points: ByClass) -> ByClass:
     """The points in units of the power of two that they are all multiples of."""
-    unit = max(Fraction(point).denominator for point in np.unique(points).tolist())
-    if Fraction(np.abs(points).sum(axis=0).max()) * unit >= 2**63:
+    unit = max((Fraction(point).denominator for point in points.value.tolist()), default=1)
+    if Fraction(replace(points, value=np.abs(points.value)).totals().max()) * unit >= 2**63:
         raise InputError("the model's points are too fine to add up exactly; fit it again")
-    return np.asarray(points * unit, np.int64)
+    return replace(points, value=(points.value * unit).astype(np.int64))
 
 
 def _chunks(terms: Sequence[str]) -> list[Sequence[str]]:

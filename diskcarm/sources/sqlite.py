@@ -50,6 +50,15 @@ class SqliteSource:
     def estimate_rows(self) -> int | None:
         return None if self._stretches is None else sum(each.rows for each in self._stretches)
 
+    def last_key(self) -> int | None:
+        """The highest key by now, where the key is one integer."""
+        key = self.key or ([self.rowid] if self.rowid else [])
+        if self.table is None or len(key) != 1:
+            return None
+        with sqlite_cursor.snapshot(self.path, self.wait) as db:
+            (last,) = db.execute(f"SELECT max({quote(key[0])}) FROM {quote(self.table)}").fetchone()
+        return last if isinstance(last, int) else None
+
     @contextmanager
     def scan(
         self, columns: Sequence[str], block_rows: int, threads: int

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import sqlalchemy as sa
 
+from diskcarm.by_class import ByClass
 from diskcarm.model import NO_ITEM, Array, Classifier, Column, Condition, Model, Rules
 from diskcarm.store import schema
 from diskcarm.store.schema import BATCH, rows_of
@@ -104,11 +105,11 @@ def _read_classifier(
         return None
     listed = connection.scalars(_owned(schema.positions, header).order_by("position")).all()
     position = {rule_id: at for at, rule_id in enumerate(listed)}
-    counts, decided = np.zeros((2, len(listed), classes), np.int64)
-    points = np.zeros(counts.shape)
-    for rows in connection.execute(_owned(schema.figures, header)).partitions(BATCH):
-        ids, labels, *figures = zip(*rows, strict=True)
-        cells = [position[rule_id] for rule_id in ids], labels
-        counts[cells], decided[cells], points[cells] = figures
+    cell = np.dtype("i4, i4, i8, i8, f8")
+    found = connection.execute(_owned(schema.figures, header))
+    cells = np.fromiter(((position[row[0]], *row[1:]) for row in found), cell)
+    at, label, *figures = (cells[name] for name in cell.names or ())
+    shape = len(listed), classes
+    counts, decided, points = (ByClass.of_cells(shape, at, label, it) for it in figures)
     rules = np.searchsorted(rule_ids, listed).astype(np.int64)
     return Classifier(rules, counts, decided, points if header.has_points else None, header.scale)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import sqlalchemy as sa
 
+from diskcarm.by_class import slices
 from diskcarm.export.predicates import condition_sql
 from diskcarm.model import Array, Classifier, Condition, Model
 from diskcarm.store import schema
@@ -105,11 +106,10 @@ def _write_classifier(connection: sa.Connection, classifier: Classifier, first_i
 
 
 def _figure_rows(classifier: Classifier, rule_ids: Array) -> Iterator[tuple[Any, ...]]:
-    counts, decided = classifier.counts, classifier.decided
-    points = np.zeros(counts.shape) if classifier.points is None else classifier.points
-    # By their bits, so that -0.0 is kept.
-    cells = np.argwhere((counts != 0) | (decided != 0) | (points.view(np.int64) != 0))
-    for start in range(0, len(cells), BATCH):
-        at, label = cells[start : start + BATCH].T
-        fields = rule_ids[at], label, counts[at, label], decided[at, label], points[at, label]
+    counts, decided, points = classifier.counts, classifier.decided, classifier.points
+    for some in slices(np.arange(len(counts)), counts.shape[1]):
+        figures = [counts.dense(some), decided.dense(some)]
+        figures.append(np.zeros(figures[0].shape) if points is None else points.dense(some))
+        cells = at, label = np.nonzero(np.any(figures, axis=0))
+        fields = rule_ids[some][at], label, *(figure[cells] for figure in figures)
         yield from zip(*(field.tolist() for field in fields), strict=True)

@@ -81,7 +81,7 @@ def rules_of(model):
 def classifier_of(model):
     rules, classifier = rules_of(model), model.classifier
     kept = [rules[at] for at in classifier.rules[:-1]]
-    return naive.Classifier(kept, model.default_class, classifier.decided.tolist())
+    return naive.Classifier(kept, model.default_class, classifier.decided.dense().tolist())
 
 
 def essence(model):
@@ -114,7 +114,7 @@ def check_cuts(model, twin):
 def check_classifier(model, twin, expected):
     assert classifier_of(model) == expected
     counts = [twin.by_class(twin.matched(rule.condset)) for rule in expected.rules]
-    assert model.classifier.counts.tolist() == [*counts, twin.by_class(set(twin.y))]
+    assert model.classifier.counts.dense().tolist() == [*counts, twin.by_class(set(twin.y))]
 
 
 def check_cba(model, twin):
@@ -134,6 +134,8 @@ def check_cmar(model, twin):
         for rule in expected.rules
     ]
     points = np.array([*votes, [0] * len(twin.labels)])
-    assert model.classifier.points == pytest.approx(points, rel=1e-9, abs=points.sum() * 1e-15)
+    assert model.classifier.points.dense() == pytest.approx(
+        points, rel=1e-9, abs=points.sum() * 1e-15
+    )
     fewest, most = twin.vote_errors(expected)
     assert fewest <= model.training_errors <= most

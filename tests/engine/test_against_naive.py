@@ -106,9 +106,10 @@ def test_dropping_redundant_rules_leaves_the_classifier_as_it_was(seed):
 def test_probabilities_sum_to_one_and_favour_the_rules_class(seed):
     table = random_table(seed)
     answers = Answers.of(learnt(diskcarm.fit, table, seed, **random_options(seed, table)))
-    assert answers.by_rule.sum(axis=1) == pytest.approx(1)
-    assert (answers.by_rule >= 0).all()
-    assert np.array_equal(answers.by_rule.argmax(axis=1), answers.rules.label)
+    probabilities = answers.by_rule(np.arange(len(answers.rules)))
+    assert probabilities.sum(axis=1) == pytest.approx(1)
+    assert (probabilities >= 0).all()
+    assert np.array_equal(probabilities.argmax(axis=1), answers.rules.label)
 
 
 @pytest.mark.parametrize("algorithm", ["cba", "cmar"])

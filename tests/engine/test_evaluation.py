@@ -154,9 +154,9 @@ def test_the_figures_of_a_test_are_scikit_learns(algorithm):
     rules, answers = model.describe(model.classifier.rules), Answers.of(model)
     hits = np.array([np.all([[True] * 600, *map(matches, it.conditions)], axis=0) for it in rules])
     if algorithm == "cba":
-        probabilities = answers.by_rule[hits.argmax(axis=0)]
+        probabilities = answers.by_rule(hits.argmax(axis=0))
     else:
-        probabilities = answers.by_totals(hits.T @ model.classifier.points)
+        probabilities = answers.by_totals(hits.T @ model.classifier.points.dense())
     actual, predicted = np.array(rows["y"]), np.array(model.classes)[probabilities.argmax(axis=1)]
     assert np.array_equal(result.confusion, metrics.confusion_matrix(actual, predicted))
     assert result.balanced_accuracy == pytest.approx(

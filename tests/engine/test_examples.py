@@ -117,7 +117,7 @@ def test_support_by_class_finds_a_rare_class_that_global_support_loses():
 def test_where_nothing_tells_classes_apart_the_majority_is_likeliest(algorithm):
     model = diskcarm.fit(repeated((7, "x", "no"), (3, "x", "yes")), target="y", algorithm=algorithm)
     assert (model.classes, model.default_class, model.training_errors) == (("no", "yes"), "no", 3)
-    assert Answers.of(model).by_rule.tolist() == [pytest.approx([0.7, 0.3])]
+    assert Answers.of(model).by_rule(np.array([0])).tolist() == [pytest.approx([0.7, 0.3])]
     assert any("never predicted" in warning and "'yes'" in warning for warning in model.warnings)
 
 

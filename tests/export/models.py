@@ -4,6 +4,7 @@ import random
 
 import numpy as np
 
+from diskcarm.by_class import ByClass
 from diskcarm.model import NO_ITEM, Classifier, Column, Condition, Model, Rules
 from tests.export import cells
 
@@ -28,7 +29,11 @@ def build(conditions, condsets, labels, classes, algorithm="cba", points=None, *
         "columns": tuple(Column(name, kind) for name, kind in sorted(kinds.items())),
         "conditions": tuple(conditions),
         "mined": Rules(items, np.array(labels, np.int32), counts.sum(axis=1), counts.max(axis=1)),
-        "classifier": Classifier(np.arange(len(labels)), counts, counts, points),
+        "classifier": Classifier(
+            np.arange(len(labels)),
+            *[ByClass.of(counts)] * 2,
+            None if points is None else ByClass.of(points),
+        ),
         "settings": {"min_support": 0.01},
         "table": "cases",
     }
@@ -87,5 +92,5 @@ def predict(model, row):
     ]
     if model.algorithm == "cba" or (model.algorithm == "cmar" and len(matching) == 1):
         return model.classes[rules.label[matching[0]]]
-    totals = model.classifier.points[matching].sum(axis=0).tolist()
+    totals = model.classifier.points.dense()[matching].sum(axis=0).tolist()
     return model.classes[totals.index(max(totals))]

@@ -6,6 +6,7 @@ import sqlite3
 from contextlib import closing
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 
 import diskcarm
@@ -67,4 +68,4 @@ def test_pmml(make_db, pypmml):
     written = [
         [float(s.get("probability")) for s in r.findall("{*}ScoreDistribution")] for r in rules
     ]
-    assert written == Answers.of(model).by_rule.tolist()
+    assert written == Answers.of(model).by_rule(np.arange(len(written))).tolist()

@@ -6,6 +6,7 @@ from dataclasses import fields, replace
 import numpy as np
 import pytest
 
+from diskcarm.by_class import ByClass
 from diskcarm.errors import InputError
 from diskcarm.export.json_format import from_json, to_json
 from diskcarm.export.sql import to_sql
@@ -20,7 +21,10 @@ def assert_same(loaded, model):
             assert repr(ours) == repr(theirs)
             continue
         for name, array in vars(theirs).items():
-            np.testing.assert_array_equal(getattr(ours, name), array, strict=True)
+            loaded_array = getattr(ours, name)
+            if isinstance(array, ByClass):
+                loaded_array, array = loaded_array.dense(), array.dense()
+            np.testing.assert_array_equal(loaded_array, array, strict=True)
 
 
 @pytest.mark.parametrize("algorithm", models.ALGORITHMS)

@@ -4,6 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from diskcarm.by_class import ByClass
 from diskcarm.errors import InputError
 from diskcarm.export import report_data as contents
 from diskcarm.export.report import to_html
@@ -28,7 +29,7 @@ def many_rules(count):
     cases = rng.integers(10, 10_000, count + 1)
     mined = Rules(items, rng.integers(0, 2, count + 1), cases, rng.integers(5, cases))
     decided = np.ones((51, 2), np.int64)
-    classifier = Classifier(np.append(np.arange(50), count), decided, decided)
+    classifier = Classifier(np.append(np.arange(50), count), *[ByClass.of(decided)] * 2)
     model = models.build(models.thresholds(10), [[]], [0], ["no", "yes"])
     return replace(model, mined=mined, classifier=classifier, class_cases=(10_000, 10_000))
 

@@ -52,10 +52,10 @@ def check_figures(model, frame):
         decided[matching[0], label] += 1
         predicted = model.classes.index(rules[matching[0]].label)
         if model.algorithm != "cba" and len(matching) > 1:
-            predicted = classifier.points[matching].sum(axis=0).argmax()
+            predicted = classifier.points.dense()[matching].sum(axis=0).argmax()
         errors += predicted != label
-    assert classifier.counts.tolist() == counts.tolist()
-    assert classifier.decided.tolist() == decided.tolist()
+    assert classifier.counts.dense().tolist() == counts.tolist()
+    assert classifier.decided.dense().tolist() == decided.tolist()
     assert model.training_errors == errors
     for rule, row in zip(rules, counts, strict=True):
         assert (rule.cases, rule.correct) == (row.sum(), row[model.classes.index(rule.label)])

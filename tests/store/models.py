@@ -7,6 +7,7 @@ from itertools import combinations
 
 import numpy as np
 
+from diskcarm.by_class import ByClass
 from diskcarm.model import NO_ITEM, Classifier, Column, Condition, Model, Rules
 from diskcarm.results import Evaluation, Fold, RuleCheck
 from diskcarm.settings import Settings
@@ -63,7 +64,8 @@ def make_model(algorithm="cba", name="shop", target="label"):
         "scorecard": np.array([[3.0, -2, 0], [0, -0.0, 12], [0, 1, 0], [5, 0, -5]]),
     }.get(algorithm)
     scale = 10 / 3 if algorithm == "scorecard" else 1.0
-    classifier = Classifier(listed, counts[listed], first @ members, points, scale)
+    figures = ByClass.of(counts[listed]), ByClass.of(first @ members)
+    classifier = Classifier(listed, *figures, None if points is None else ByClass.of(points), scale)
     predicts = algorithm != "rules"
     return Model(
         name=name,

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from diskcarm.by_class import ByClass
 from diskcarm.errors import InputError
 from diskcarm.store import loading, saving, schema
 from tests.store.models import exactly, make_evaluation, make_model, query
@@ -28,7 +29,8 @@ def test_a_model_comes_back_exactly(store, monkeypatch, algorithm, batch):
 def test_a_model_with_no_rules(store, algorithm):
     model = make_model(algorithm)
     if of := model.classifier:
-        of = replace(of, rules=np.array([0]), counts=of.counts[-1:], decided=of.counts[-1:])
+        last = ByClass.of(of.counts.dense()[-1:])
+        of = replace(of, rules=np.array([0]), counts=last, decided=last)
     rules = model.mined.take(np.array([-1] if of else [], int))
     rules = replace(rules, items=rules.items[:, :0])
     saved = store.save(replace(model, mined=rules, classifier=of, conditions=()))

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from diskcarm.by_class import ByClass
 from diskcarm.model import Classifier, Condition, Rules
 from diskcarm.store.runs import Run
 from diskcarm.store.store import Store
@@ -25,7 +26,7 @@ def orders_model(condition, correct):
         class_cases=(100 - correct, correct),
         conditions=(DISCOUNTED, condition),
         mined=Rules(np.array([[0], [1], [-1]]), labels, counts.sum(1), counts[range(3), labels]),
-        classifier=Classifier(np.arange(3), counts, counts),
+        classifier=Classifier(np.arange(3), *[ByClass.of(counts)] * 2),
     )
 
 

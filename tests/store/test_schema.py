@@ -45,7 +45,7 @@ def test_a_store_of_each_schema_opens(store, tmp_path, revision):
     assert list(map(str, model.describe(model.classifier.rules))) == list(
         map(str, expected.describe(expected.classifier.rules))
     )
-    assert (model.classifier.points == expected.classifier.points).all()
+    assert (model.classifier.points.dense() == expected.classifier.points.dense()).all()
     assert store.latest_evaluation().confusion == make_evaluation().confusion
     assert store.save(expected).version == 2
     migrated = definitions(store.path)

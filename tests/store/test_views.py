@@ -62,7 +62,7 @@ def test_conditions_in_parts(store):
 def test_the_classifier_is_in_order_with_what_it_decided(store):
     store.save(make_model("rules", name="mined"))
     model = store.save(make_model())
-    rules, decided = model.classifier.rules, model.classifier.decided
+    rules, decided = model.classifier.rules, model.classifier.decided.dense()
     correct = decided[range(4), model.mined.label[rules]]
     rows = query(
         store.path, "SELECT position, rule_id, decided, decided_correct FROM carm_classifier"
@@ -73,14 +73,14 @@ def test_the_classifier_is_in_order_with_what_it_decided(store):
         "1",
     )
     rows = query(store.path, "SELECT cases, decided FROM carm_rule_classes")
-    assert rows == list(zip(model.classifier.counts.flat, decided.flat, strict=True))
+    assert rows == list(zip(model.classifier.counts.dense().flat, decided.flat, strict=True))
 
 
 def test_a_scorecard_s_points(store):
     model = store.save(make_model("scorecard"))
     assert query(store.path, "SELECT points FROM carm_classifier")[0] == ("1 +3, 2.5 -2",)
     rows = query(store.path, "SELECT points FROM carm_rule_classes")
-    assert [points for (points,) in rows] == model.classifier.points.ravel().tolist()
+    assert [points for (points,) in rows] == model.classifier.points.dense().ravel().tolist()
 
 
 def test_models_and_their_columns(store):

@@ -7,13 +7,15 @@ from itertools import groupby, pairwise
 import numpy as np
 
 from diskcarm import measures
+from diskcarm.by_class import ByClass
 from diskcarm.cases.encode import encode
 from diskcarm.cases.items import BYTE_BINS, Items, learn_items
 from diskcarm.cases.sample import Layout, draw_sample
 from diskcarm.cases.table import Cases
-from diskcarm.classifiers.assembly import Built, assemble, match_counts
+from diskcarm.classifiers.assembly import Built, assemble
 from diskcarm.classifiers.conditions import as_items, in_item_order, with_bounds_merged
 from diskcarm.classifiers.coverage import Coverage
+from diskcarm.classifiers.figures import class_counts, decided_counts
 from diskcarm.classifiers.scorecard.search import Feature, Scorecard, Test, sample_size, search
 from diskcarm.classifiers.scoring import training_confusion
 from diskcarm.mining.thresholds import Thresholds
@@ -142,13 +144,13 @@ def _search(cases: Cases, features: list[Binned], class_weights: Array) -> Score
 def _counted(cases: Cases, items: Array, card: Scorecard, weights: Array) -> Built:
     labels, positions = card.points.argmax(axis=1).astype(np.int32), np.arange(len(items))
     with cases.table.meter.stage("figures"):
-        counts, decided = match_counts(cases, items)
-    rules = Rules(items, labels, counts.sum(axis=1), counts[positions, labels])
+        counts, decided = class_counts(cases, items), decided_counts(cases, items)
+    rules = Rules(items, labels, counts.dense().sum(axis=1), counts.at(positions, labels))
     mined, classifier = assemble(cases, rules, Coverage(positions, decided), weights, counts)
     # The default rule answers as the base points do, not with the majority of what remains.
     mined.label[-1] = card.base.argmax()
     mined.correct[-1] = cases.class_cases[mined.label[-1]]
-    points = np.vstack([card.points, card.base]).astype(float)
+    points = ByClass.of(np.vstack([card.points, card.base]).astype(float))
     classifier = replace(classifier, points=points, scale=card.scale)
     with cases.table.meter.stage("vote"):
         return Built(mined, classifier, training_confusion(cases, "scorecard", mined, classifier))
