@@ -88,7 +88,7 @@ def essence(model):
     """All that must not depend on how a model was computed."""
     arrays = vars(model.classifier).values() if model.classifier else ()
     facts = model.classes, model.class_cases, model.columns, model.conditions, model.complete_to
-    figures = [np.asarray(array).tolist() for array in arrays]
+    figures = [np.asarray(it.dense() if isinstance(it, ByClass) else it).tolist() for it in arrays]
     return *facts, rules_of(model), figures, model.training_errors, model.warnings
 
 

@@ -245,3 +245,6 @@ def test_a_version_that_trained_on_every_row_is_no_fair_rival(nightly):
     diskcarm.fit(nightly, target="y")
     with pytest.raises(GateError, match="cannot be compared fairly"):
         diskcarm.fit(nightly, target="y", no_worse=True)
+    append(nightly, [("q", "Q"), ("r", "R")] * 100)
+    assert diskcarm.fit(nightly, target="y", no_worse=True).version == 3
+    assert Store(nightly).current_version("cases") == 3
