@@ -94,8 +94,9 @@ def shapes(tables: Tables, repeat: int, limit: float) -> Iterator[str]:
 
 
 def small(tables: Tables, repeat: int, limit: float) -> Iterator[str]:
-    from diskcarm.sklearn import CBAClassifier, CMARClassifier, ScorecardClassifier
     from sklearn.datasets import load_iris
+
+    from diskcarm.sklearn import CBAClassifier, CMARClassifier, ScorecardClassifier
 
     iris = tables.database("iris")
     with tempfile.TemporaryDirectory() as empty, patch.dict(os.environ, NUMBA_CACHE_DIR=empty):

@@ -1,4 +1,5 @@
 import diskcarm
+from diskcarm.by_class import ByClass
 
 
 def learnt(source, **options):
@@ -6,6 +7,7 @@ def learnt(source, **options):
     model = diskcarm.fit(source, target="outcome", store="models.db", **options)
     assert len(model.classifier.rules) > 3
     parts = (*vars(model.mined).values(), *vars(model.classifier).values())
+    parts = [part.dense() if isinstance(part, ByClass) else part for part in parts]
     return (
         [part.tolist() if hasattr(part, "tolist") else part for part in parts],
         (model.classes, model.class_cases, model.conditions, model.training_errors),
