@@ -1,5 +1,6 @@
 """Progress of a run: a bar on a terminal, log lines elsewhere, and totals by stage."""
 
+import ctypes
 import logging
 import sys
 import threading
@@ -43,6 +44,14 @@ def rows_bar(what: str, total: int | None) -> Iterator[Callable[[int], None]]:
             bar.close()
 
 
+def release_memory() -> None:
+    """Allocators keep what each thread has freed, which a later stage could not use."""
+    if arrow := sys.modules.get("pyarrow"):
+        arrow.default_memory_pool().release_unused()
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
+
+
 class Meter:
     """Seconds and passes by stage. A pass over a tenth of the cases counts as 0.1."""
 
@@ -63,6 +72,7 @@ class Meter:
             self.on_start()
         self.current, start = name, time.perf_counter()
         yield
+        release_memory()
         spent = time.perf_counter() - start
         self.seconds[name] += spent
         log.log(logging.DEBUG if sys.stderr.isatty() else logging.INFO, "%s: %.2f s", name, spent)

@@ -190,13 +190,13 @@ class Resources:
 
     @property
     def spare(self) -> int:
-        """Bytes left for data once Python and the libraries are loaded."""
-        return max(self.memory - 224 * 2**20, 32 * 2**20)
+        """Bytes left for data once Python, Arrow and the compiler have taken theirs."""
+        return max(self.memory - 272 * 2**20, 32 * 2**20)
 
     @property
     def workers(self) -> int:
         """As many of the threads as the memory can feed."""
-        return max(1, min(self.threads, self.spare // (32 * 2**20)))
+        return max(1, min(self.threads, self.spare // (30 * 2**20)))
 
     @classmethod
     def of(cls, **options: Any) -> "Resources":
@@ -219,14 +219,14 @@ class Resources:
         return cls(**given)
 
 
-MIN_MEMORY = 256 * 2**20
+MIN_MEMORY = 384 * 2**20
 
 
 def _memory(value: Any) -> int:
     found = re.fullmatch(r"([0-9]+\.?[0-9]*)\s*(?:([kmgt])i?)?b?", str(value).strip().lower())
     size = int(float(found[1]) * 1024 ** " kmgt".index(found[2] or " ")) if found else 0
     if size < MIN_MEMORY:
-        raise InputError(f"--memory is {value}; give a size from 256MB up, such as 512MB or 4GB")
+        raise InputError(f"--memory is {value}; give a size from 384MB up, such as 512MB or 4GB")
     return size
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from diskcarm.errors import BusyError, DiskcarmError, InputError
+from diskcarm.errors import BusyError, DiskcarmError, GateError, InputError
 from diskcarm.progress import Meter, log
 from diskcarm.store.runs import Run
 from diskcarm.store.store import Store
@@ -39,6 +39,8 @@ def recorded(
     except BaseException as error:
         if id(run) in _under_way or not isinstance(error, InputError):
             _finish(store, run, error, LAST_WAIT if _is_worth_a_wait(run, error) else BRIEF_WAIT)
+        if isinstance(error, GateError):
+            _clear_up(store)
         raise
     else:
         _finish(store, run, None, LAST_WAIT, create)

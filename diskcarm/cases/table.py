@@ -126,7 +126,7 @@ def scan(
     names = [name for name in source.columns if name not in skipped]
     rows = source.estimate_rows()
     if not resources.scheduler:
-        check_room(default_folder(resources.scratch), (rows or 0) * (len(names) + 1))
+        check_room(resources.scratch or default_folder(None), (rows or 0) * (len(names) + 1))
     with closing(open_runner(source, resources)) as runner:
         with meter.stage("scan"), rows_bar(f"reading {source.description}", rows) as advance:
             census = runner.run(Scan(target, names, holdout), advance)

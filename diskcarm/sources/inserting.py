@@ -22,7 +22,7 @@ TURN_SECONDS = 3.0
 """After writing for this long, pause so that other writers get their turn."""
 
 RETRY_SECONDS = 0.25
-CACHE = "PRAGMA cache_size = -65536"
+CACHE = "PRAGMA cache_size = -40960"
 """With room for a whole transaction, readers wait only while it is being committed."""
 
 

@@ -12,7 +12,7 @@ from diskcarm.settings import MAX_CELL_BYTES
 from diskcarm.sources.cells import INTEGER, Cells
 from diskcarm.sources.source import ROW_ID, Block
 
-BLOCK_BYTES = 8 * 2**20
+BLOCK_BYTES = 4 * 2**20
 """A block ends early once it holds this much text."""
 PART_ROWS = 10_000
 """Fewer rows than this do not repay a thread of their own."""

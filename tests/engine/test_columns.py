@@ -307,5 +307,5 @@ def test_a_file_and_a_table_give_one_model_in_any_blocks(tmp_path, make_db):
     path = tmp_path / "cases.csv"
     path.write_text("x,a,y\n" + "".join(f"{x},{a},{y}\n" for x, a, y in rows))
     expected = essence(diskcarm.fit(make_db("x TEXT, a, y", rows), target="y"))
-    small = {"memory": "256MB", "block_rows": 100, "store": tmp_path / "store.db"}
+    small = {"memory": "384MB", "block_rows": 100, "store": tmp_path / "store.db"}
     assert essence(diskcarm.fit(path, target="y", **small)) == expected
