@@ -9,24 +9,17 @@ from typing import Any
 import sqlalchemy as sa
 
 from diskcarm import values
-from diskcarm.api.job import Job, PathLike, data_file, default_store
+from diskcarm.api.job import Job, PathLike, data_file, database_path, default_store, store_path
 from diskcarm.errors import InputError, find_name
 from diskcarm.model import Model
 from diskcarm.settings import Resources, Settings, flag
 from diskcarm.sources.files.options import ReadOptions, file_stem
-from diskcarm.sources.locate import is_database, is_url, open_source, sqlite_file
+from diskcarm.sources.locate import is_database, open_source
 from diskcarm.sources.shards import Shards
 from diskcarm.sources.source import ROW_ID, Source
 from diskcarm.store.store import Store
 
 Database = PathLike | sa.Engine | sa.URL
-
-
-def database_path(db: Any) -> Path | None:
-    """The file that a path, or a SQLite URL or engine, names."""
-    if isinstance(db, sa.Engine | sa.URL) or is_url(db):
-        return sqlite_file(db)
-    return Path(db).expanduser() if isinstance(db, str) or hasattr(db, "__fspath__") else None
 
 
 def is_exported(db: Any) -> bool:
@@ -57,9 +50,7 @@ def read_model(
 
 
 def open_store(db: Database, wait: float | str | None = None) -> Store:
-    if (path := database_path(db)) is None:
-        raise InputError("models are kept in SQLite files; name the one that fit had as --store")
-    return Store(path, Resources.of(wait=wait).wait)
+    return Store(store_path(db), Resources.of(wait=wait).wait)
 
 
 def find_classifier(

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from diskcarm.api.applying import Database, database_path, open_job, open_store, predicting
+from diskcarm.api.applying import Database, open_job, open_store, predicting
 from diskcarm.api.fitted import FittedModel
+from diskcarm.api.job import database_path
 from diskcarm.errors import InputError
 from diskcarm.model import Array, Model, Rule
 from diskcarm.store.store import Store

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from diskcarm.api.applying import as_trained, predicting
+from diskcarm.api.applying import as_trained, is_exported, predicting, read_model
 from diskcarm.api.gate import checked_seed, holdout_of
 from diskcarm.api.job import Job, PathLike
 from diskcarm.api.learning import MINING_ONLY, refuse_options, scanned, steady_columns
@@ -39,6 +39,10 @@ def evaluate(
     under `fit`'s options. Without, it tests a stored model. With `save`, the result is stored
     beside the model.
     """
+    if store is not None and is_exported(store) and target is None and not isinstance(name, Model):
+        name, store = read_model(store, name, version), None
+        if save:
+            raise InputError("--save needs a model in a store, not one in a JSON file")
     job = Job.open("evaluate", source, table, query, store, options)
     refuse_options(job, MINING_ONLY, "is for mine, since a classifier needs all rules")
     if save:

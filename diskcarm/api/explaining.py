@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from diskcarm.api.applying import find_classifier, key_of, open_job
+from diskcarm.api.applying import find_classifier, is_exported, key_of, open_job
 from diskcarm.api.fitted import FittedModel
 from diskcarm.api.job import PathLike
 from diskcarm.classifiers.explanation import Explanation
@@ -36,6 +36,8 @@ def explain(
     """
     if key is None and not row:
         raise InputError("say which row to explain: give --key VALUE, or column=value pairs")
+    if store is None and key is None and is_exported(source):
+        store = source
     model = find_classifier(source, name, version, store, options.get("wait"))
     known = [model.target, *(column.name for column in model.columns)]
     place = f"model {model.name!r}"

@@ -6,15 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from diskcarm import database
-from diskcarm.api.applying import Database, database_path, open_store
-from diskcarm.api.job import PathLike
+from diskcarm.api.applying import Database, is_exported, open_store, read_model
+from diskcarm.api.job import PathLike, database_path
 from diskcarm.api.recording import recorded
 from diskcarm.errors import InputError, find_name, listed
 from diskcarm.export.output_file import check_output, whole_file
 from diskcarm.export.sql import create_view_sql, to_sql
 from diskcarm.model import Model
 from diskcarm.progress import log
-from diskcarm.settings import flag
+from diskcarm.settings import Resources, flag
 from diskcarm.sources.remote import DatabaseSource, parse_url
 from diskcarm.sources.sqlite import SqliteSource
 from diskcarm.store.runs import Run
@@ -58,8 +58,8 @@ def export_model(
     for_sql = {"dialect": dialect, "table": table, "key": key, "create_view": create_view}
     if format != "sql" and (given := [option for option in for_sql if for_sql[option]]):
         raise InputError(f"{flag(given[0])} is for --format sql, not {format}")
-    models = open_store(source if store is None else store, wait)
-    model = models.load(name, version, classifier=format != "json", mined=format == "json")
+    home = source if store is None else store
+    model = read_model(home, name, version, wait, format != "json", mined=format == "json")
     if out is not None:
         check_output(out)
     if format == "json":
@@ -71,10 +71,11 @@ def export_model(
 
         text = to_pmml(model)
     else:
-        place = _Place(database_path(source) or str(source), models.wait)
+        place = _Place(database_path(source) or str(source), Resources.of(wait=wait).wait)
         arguments = place.arguments(model, dialect, table, key, needed=create_view is not None)
         text = to_sql(model, **arguments)
         if create_view is not None:
+            models = None if is_exported(home) else open_store(home, wait)
             with recorded(models, Run("export", model.name, model.version)):
                 place.install(model, create_view, arguments, replace)
     if out is not None:
@@ -92,11 +93,10 @@ def report(
     wait: float | None = None,
 ) -> Exported:
     """A stored model and its latest evaluation as one HTML page, written to `out` if given."""
-    from diskcarm.export.report import to_html
+    from diskcarm.api.fitted import load
 
-    store = open_store(db, wait)
-    model = store.load(name, version)
-    page = to_html(model, store.latest_evaluation(model.name, model.version))
+    model = load(db, name, version, wait=wait)
+    page = model.to_html()
     if out is not None:
         with whole_file(out) as file:
             file.write(page)
@@ -131,6 +131,8 @@ class _Place:
         table = model.table if table is None else table
         query = model.query if table is None else None
         if as_given["dialect"] != self.dialect or (table is None and query is None):
+            return as_given
+        if is_exported(self.address) and not needed:
             return as_given
         try:
             rows = self.open(table, query)

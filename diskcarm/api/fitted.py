@@ -23,6 +23,7 @@ from diskcarm.errors import InputError, find_names
 from diskcarm.model import Array, Model, Rule, conditions_text
 from diskcarm.results import Evaluation
 from diskcarm.sources.objects import to_cell
+from diskcarm.values import Label
 
 SHOWN_RULES = 20
 """In a notebook."""
@@ -80,9 +81,9 @@ class FittedModel(Model):
     def predict(self, data: Any, **options: Any) -> Any:
         """An array with each row's class; or, for one row given as a dict, just its class."""
         if (row := self._one_row(data, options)) is not None:
-            return self.classes[self._scorer.score(row).predicted]
+            return self._labels[self._scorer.score(row).predicted]
         mixed = len(set(map(type, self.classes))) > 1 or isinstance(self.classes[0], str)
-        labels = np.array(self.classes, object if mixed else None)
+        labels = np.array(self._labels, object if mixed else None)
         return labels.take(self.class_indexes(data, **options))
 
     def class_indexes(self, data: Any, **options: Any) -> Array:
@@ -97,6 +98,8 @@ class FittedModel(Model):
 
     def explain(self, row: Any) -> Explanation:
         """Why one row, such as a dict or a pandas Series, gets its class."""
+        if hasattr(row, "iloc") and row.shape[:-1] == (1,):  # a frame of one row
+            row = row.astype(object).iloc[0]
         if not hasattr(row, "keys") or getattr(row, "ndim", 1) != 1:
             raise InputError(f"cannot explain type {type(row).__name__!r}; give one row as a dict")
         return self._scorer.explain(self._cells(dict(row)))
@@ -129,6 +132,12 @@ class FittedModel(Model):
         from diskcarm.export.report import to_html
 
         return to_html(self, self.evaluation)
+
+    @cached_property
+    def _labels(self) -> tuple[Label, ...]:
+        """The classes as the training frame had them."""
+        is_boolean = self.settings.get("boolean_target")
+        return tuple(map(bool, self.classes)) if is_boolean else self.classes
 
     @cached_property
     def _scorer(self) -> RowScorer:

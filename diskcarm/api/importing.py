@@ -3,8 +3,8 @@
 from dataclasses import fields
 from typing import Any
 
-from diskcarm.api.applying import Database, database_path
-from diskcarm.api.job import PathLike
+from diskcarm.api.applying import Database
+from diskcarm.api.job import PathLike, database_path
 from diskcarm.api.recording import recorded
 from diskcarm.cases.scratch import default_folder
 from diskcarm.errors import InputError, find_name

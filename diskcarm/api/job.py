@@ -7,13 +7,15 @@ from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
+import sqlalchemy as sa
+
 from diskcarm.api.recording import recorded
 from diskcarm.cases.scratch import default_folder
 from diskcarm.errors import InputError
 from diskcarm.progress import Meter
 from diskcarm.settings import Resources, Settings, split_options
 from diskcarm.sources.files.options import ReadOptions, file_stem
-from diskcarm.sources.locate import open_source
+from diskcarm.sources.locate import is_url, open_source, sqlite_file
 from diskcarm.sources.shards import Shards
 from diskcarm.sources.source import Source
 from diskcarm.sources.sqlite import SqliteSource
@@ -51,7 +53,7 @@ class Job:
         reading = ReadOptions(**{name: given[name] for name in given.keys() & of_files})
         of_files.remove("categorical")  # it matters to both reading and learning
         settings, resources = split_options({name: given[name] for name in given.keys() - of_files})
-        path = None if store is None else Path(store).expanduser()
+        path = None if store is None else store_path(store)
         # Unless one is named, a data file's store is in the working folder.
         spills = _with_scratch(resources, path or Path("new.db")).scratch
         found = open_source(
@@ -76,6 +78,19 @@ class Job:
 
     def recorded(self) -> AbstractContextManager[None]:
         return recorded(self.store, self.run, self.meter)
+
+
+def database_path(db: Any) -> Path | None:
+    """The file that a path, or a SQLite URL or engine, names."""
+    if isinstance(db, sa.Engine | sa.URL) or is_url(db):
+        return sqlite_file(db)
+    return Path(db).expanduser() if isinstance(db, str) or hasattr(db, "__fspath__") else None
+
+
+def store_path(db: Any) -> Path:
+    if (path := database_path(db)) is None:
+        raise InputError("models are kept in SQLite files; name one with --store")
+    return path
 
 
 def _with_scratch(resources: Resources, store: Path | None) -> Resources:

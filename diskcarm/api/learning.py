@@ -18,6 +18,8 @@ from diskcarm.evaluation.methods import hold_out
 from diskcarm.model import Column, Model
 from diskcarm.results import Evaluation
 from diskcarm.settings import flag, share, whole_number
+from diskcarm.sources.frames import FrameSource
+from diskcarm.sources.sqlite import SqliteSource
 
 MINING_ONLY = ("classes", "require", "top")
 
@@ -69,6 +71,10 @@ def fit(
         chosen["last_key"] = newest
         if data_file(job.source):  # files of new rows are then read the same way
             chosen["reading"] = {"na": list(job.reading.na), "date_order": job.reading.date_order}
+        if isinstance(job.source, SqliteSource) and not job.source.has_rowid:
+            chosen["no_rowid"] = True  # exported SQL must number a view's rows itself
+        if isinstance(job.source, FrameSource) and job.source.is_boolean(model.target):
+            chosen["boolean_target"] = True
         model = replace(model, name=name, settings={**model.settings, **chosen})
         fitted = _saved(job, model, file, keep, evaluation, current=not failures)
         if failures:

@@ -46,6 +46,7 @@ DIALECTS: dict[str, Dialect] = {"sqlite": sqlite, "postgresql": postgresql}
 
 
 def find_dialect(name: str) -> Dialect:
+    name = "postgresql" if name == "postgres" else name
     return DIALECTS[find_name(name, DIALECTS, "dialect", "the SQL export")]
 
 

@@ -16,6 +16,7 @@ from diskcarm.by_class import ByClass
 from diskcarm.errors import InputError
 from diskcarm.export.predicates import Dialect, find_dialect
 from diskcarm.model import NO_ITEM, Classifier, Condition, Model
+from diskcarm.sources.sqlite_schema import bare_query
 
 CHUNK = 40
 """Terms joined at one level, which keeps within limits on depth and on arguments."""
@@ -52,10 +53,11 @@ def to_sql(
     if table is not None:
         source = sql.table(table)
     elif model.query is not None:
-        source = f"(\n{model.query.rstrip().rstrip(';')}\n)"  # it may end with a comment
+        source = f"(\n{bare_query(model.query)}\n)"
     else:
-        raise InputError(f"model {model.name!r} was not fitted on a table; name one with --table")
-    has_rowid = rowid and table is not None and sql is find_dialect("sqlite")
+        raise InputError(f"model {model.name!r} was not fitted on a table; name the table to score")
+    is_view = table == model.table and model.settings.get("no_rowid", False)
+    has_rowid = rowid and table is not None and not is_view and sql is find_dialect("sqlite")
     case_id = _case_id(model, keys, has_rowid, sql)
     predicted = _RuleList.of(model, classifier, sql).predicted(classifier.points)
     return f"SELECT {case_id} AS case_id, {predicted} AS predicted\nFROM {source} AS source"

@@ -9,7 +9,7 @@ import numpy as np
 
 from diskcarm.errors import InputError
 from diskcarm.sources.cells import Cells
-from diskcarm.sources.objects import from_objects
+from diskcarm.sources.objects import from_objects, to_cell
 from diskcarm.sources.scanning import (
     BLOCK_BYTES,
     PART_ROWS,
@@ -70,6 +70,15 @@ class FrameSource:
 
     def estimate_rows(self) -> int:
         return self._rows
+
+    def is_boolean(self, name: str) -> bool:
+        """Whether the column holds True and False, which are read as 1 and 0."""
+        values = self._values[name]
+        kind = str(getattr(values, "dtype", getattr(values, "type", "object"))).lower()
+        if kind not in ("object", "category"):
+            return kind.startswith("bool")
+        known = (each for each in values if to_cell(each) is not None)
+        return all(isinstance(each, bool | np.bool_) for each in known)
 
     @contextmanager
     def scan(

@@ -28,7 +28,7 @@ from diskcarm.sources.scanning import (
     stored,
 )
 from diskcarm.sources.source import Block
-from diskcarm.sources.sqlite_schema import choose_table
+from diskcarm.sources.sqlite_schema import bare_query, choose_table
 from diskcarm.values import Cell
 
 Result = TypeVar("Result")
@@ -38,9 +38,6 @@ _OBJECT_BYTES = 16
 _MOST_FETCHED = 2_048
 _LOCK_NOT_AVAILABLE = "55P03"
 _SECRET_OPTION = re.compile("pass|pwd|secret|token|key|connect|dsn|conninfo", re.IGNORECASE)
-_TOKEN = re.compile(
-    r"""(?P<idle>[\s;]+|--[^\n]*|/\*.*?\*/)|'[^']*'|"[^"]*"|(\$\w*\$).*?\2|.""", re.DOTALL
-)
 
 
 def parse_url(url: str | sa.URL) -> sa.URL:
@@ -125,7 +122,7 @@ class DatabaseSource:
 
     def _describe(self, connection: sa.Connection) -> None:
         if self.query is not None:
-            probe = f"SELECT * FROM ({_bare(self.query)}) carm_query WHERE 1 = 0"
+            probe = f"SELECT * FROM ({bare_query(self.query)}) carm_query WHERE 1 = 0"
             with _stream(connection, probe) as result:
                 self.columns = distinct_names(result.keys())
             return
@@ -148,7 +145,7 @@ class DatabaseSource:
     def _blocks(self, connection: sa.Connection, read: Sequence[str], block_rows: int) -> Blocks:
         statement: str | sa.Executable
         if self.query is not None:
-            statement, places = _bare(self.query), [self.columns.index(name) for name in read]
+            statement, places = bare_query(self.query), [self.columns.index(name) for name in read]
         else:  # untyped columns, because reflected types would round and reinterpret values
             source = sa.table(self.name, *map(sa.column, read), schema=self.schema)
             statement, places = sa.select(source), list(range(len(read)))
@@ -234,12 +231,6 @@ def _find_table(inspector: sa.Inspector, wanted: str | None, place: str) -> tupl
         schema = find_name(prefix, inspector.get_schema_names(), "schema", place)
         return schema, choose_table(name, *names(schema), f"schema {schema!r} of {place}")
     return None, choose_table(wanted, *names(None), place)
-
-
-def _bare(query: str) -> str:
-    """The query without the semicolons and comments after it, so that it can be nested."""
-    ends = [token.end() for token in _TOKEN.finditer(query) if not token["idle"]]
-    return query[: max(ends, default=0)]
 
 
 def _stream(connection: sa.Connection, statement: str | sa.Executable) -> sa.CursorResult[Any]:

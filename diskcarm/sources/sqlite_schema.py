@@ -12,6 +12,11 @@ from diskcarm.sources.scanning import distinct_names
 _NOT_USERS = (OWN_PREFIX, "sqlite_", "alembic_version")
 _HIDDEN = 1
 _PREDICTED = OWN_PREFIX + "made_by_predict:"
+_TOKEN = re.compile(
+    r"(?P<idle>[\s;]+|--[^\n]*|/\*.*?(?:\*/|\Z))"
+    r"""|'[^']*'|"[^"]*"|`[^`]*`|\[[^]']*]|(\$\w*\$).*?\2|.""",
+    re.DOTALL,
+)
 
 
 class Layout(NamedTuple):
@@ -94,6 +99,12 @@ def _key_order(db: sqlite3.Connection, table: str) -> str:
         )
     ]
     return f"ORDER BY {', '.join(terms)}" if terms else "NOT INDEXED"
+
+
+def bare_query(query: str) -> str:
+    """The query without the semicolons and comments after it, so that it can be nested."""
+    ends = [token.end() for token in _TOKEN.finditer(query) if not token["idle"]]
+    return query[: max(ends, default=0)]
 
 
 def query_layout(db: sqlite3.Connection, query: str) -> Layout:

@@ -101,7 +101,8 @@ def test_case_id(db):
     assert case_id(replace(model, key=("a", "rowid", "b"))) == """["x",9,"x'ff'"]"""
     assert case_id(model, table="seen", rowid=False) == 1
     assert case_id(replace(model, table=None, query="SELECT a FROM cases; ")) == 1
-    assert case_id(replace(model, table=None, query="SELECT a FROM cases -- all")) == 1
+    for ending in "-- all", "; -- it's all", "; /* open", "AS `it's;--`;\n", "AS [--];":
+        assert case_id(replace(model, table=None, query=f"SELECT a FROM cases {ending}")) == 1
 
 
 def test_a_view_finds_one_case_by_its_key(db):

@@ -232,3 +232,17 @@ def test_diff_sorts_rules(make_db, run):
     assert diskcarm.diff(store, 2, 1).added == found.gone
     assert "0 rules added, 0 gone, 0 changed" in run("diff", store, 2, 2)
     assert "a = turned => q (was p)" in run("diff", store)
+
+
+def test_commands_take_an_exported_model_for_a_store(shop, run, tmp_path):
+    file = tmp_path / "model.json"
+    run("export", shop, "--out", file)
+    assert select(shop, run("export", file, "--format", "sql")) == select(shop, run("export", shop))
+    assert '"things"' in run("export", file, "--dialect", "postgres")
+    assert run("explain", file, "size=9", "colour=") == run("explain", shop, "size=9", "colour=")
+    assert run("evaluate", shop, "--store", file) == run("evaluate", shop)
+    assert "--save needs" in run("evaluate", shop, "--store", file, "--save", status=2)
+    run("export", shop, "--store", file, "--create-view", "scored")
+    assert select(shop, "SELECT count(*) FROM scored") == [(300,)]
+    run("report", file, "--out", tmp_path / "model.html")
+    assert "colour" in (tmp_path / "model.html").read_text()

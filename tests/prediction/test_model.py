@@ -164,3 +164,22 @@ def test_one_row_needs_no_compiler(shop):
         "assert not {'numba', 'alembic', 'pandas', 'pyarrow'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", program, shop], check=True)
+
+
+@pytest.mark.parametrize("frame", [dict, pd.DataFrame, pl.DataFrame, pa.table])
+@pytest.mark.parametrize("gap", [True, None])
+def test_true_and_false_come_back_as_they_were(frame, gap, tmp_path):
+    rows = frame({"a": ["x", "z"] * 10 + ["x"], "y": [True, False] * 10 + [gap]})
+    store = sa.create_engine(f"sqlite:///{tmp_path / 'models.db'}")
+    for model in diskcarm.fit(rows, target="y", store=store), diskcarm.load(store):
+        assert model.predict(rows).dtype == bool
+        assert model.predict({"a": "x"}) is True
+        assert model.explain(pd.DataFrame({"a": ["z"]})).predicted == 0
+
+
+def test_the_sql_of_a_view_numbers_its_rows(shop):
+    select(shop, "CREATE VIEW seen AS SELECT size, colour, sold FROM things")
+    diskcarm.fit(shop, table="seen", target="sold")
+    model = diskcarm.load(shop, "seen")
+    assert [case_id for case_id, _ in select(shop, model.to_sql())] == list(range(1, 301))
+    assert select(shop, model.to_sql(table="things"))[0][0] == 10
