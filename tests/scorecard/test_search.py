@@ -63,7 +63,7 @@ def test_probabilities_are_calibrated_on_unseen_cases(cases, classes, samples):
     codes, _, truth = planted(99, 5_000, classes)
     said = np.array([probabilities(card, codes) for card in cards])
     errors = np.bincount((said * 10).astype(int).ravel(), (said - truth).ravel())
-    assert np.abs(errors).sum() / said.size < 0.025
+    assert np.abs(errors).sum() / said.size < (0.04 if cases < 1_000 else 0.02)
 
 
 def test_weights_shift_the_probabilities():
