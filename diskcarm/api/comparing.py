@@ -9,7 +9,7 @@ import numpy as np
 from diskcarm.api.applying import Database, open_job, open_store, predicting
 from diskcarm.api.fitted import FittedModel
 from diskcarm.api.job import database_path
-from diskcarm.errors import InputError
+from diskcarm.errors import InputError, listed
 from diskcarm.model import Array, Model, Rule
 from diskcarm.store.store import Store
 from diskcarm.values import Label, as_category
@@ -115,7 +115,9 @@ def diff(
 def _version_before(store: Store, model: Model) -> int:
     versions: list[int] = [row["version"] for row in store.models(model.name)]
     if min(versions) >= model.version:
-        way_out = "give two versions" if len(versions) > 1 else "fit it again first"
+        way_out = (
+            f"give two of {listed(sorted(versions))}" if len(versions) > 1 else "fit it again first"
+        )
         raise InputError(f"{model.title} has no earlier version to compare with; {way_out}")
     return max(version for version in versions if version < model.version)
 

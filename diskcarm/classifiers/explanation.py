@@ -28,6 +28,9 @@ class Explanation:
     """CMAR's votes or a scorecard's points, by class."""
     row: Mapping[str, Cell]
     """The row's cells in the columns that the classifier reads."""
+    decided: int
+    """Training cases that matched `rule` and none before it."""
+    decided_correct: int
 
     @property
     def probability(self) -> float:
@@ -40,8 +43,9 @@ class Explanation:
     def to_dict(self) -> dict[str, Any]:
         """Everything, as JSON values."""
         names = "model", "version", "algorithm", "target", "predicted", "probability", "rule_id"
+        first_matches = {"decided": self.decided, "decided_correct": self.decided_correct}
         return {name: getattr(self, name) for name in names} | {
-            "rule": self.rule.to_dict(),
+            "rule": self.rule.to_dict() | (first_matches if self.algorithm == "cba" else {}),
             "matching": [rule.to_dict() for rule in self.matching],
             "probabilities": dict(self.probabilities),
             "totals": self.totals and dict(self.totals),
@@ -54,7 +58,8 @@ class Explanation:
     def lines(self) -> Iterator[str]:
         yield f"{self.target} = {self.predicted}, with probability {self.probability:.1%}"
         if self.totals is not None and any(self.totals.values()):
-            yield f"{'Votes' if self.algorithm == 'cmar' else 'Points'}: {_points(self.totals)}"
+            what = "Votes" if self.algorithm == "cmar" else "Points"
+            yield f"{what}: {self._points(self.totals)}"
         # A scorecard's rules are few, and the reader will want to add them up.
         shown = self.matching if self.algorithm == "scorecard" else self.matching[:MOST_SHOWN]
         for rule in shown:
@@ -65,7 +70,7 @@ class Explanation:
             yield f"and {len(self.matching) - len(shown):,} more matching rules"
 
     def _rule_lines(self, rule: Rule) -> Iterator[str]:
-        outcome = _points(rule.points, "+") or f"{self.target} = {rule.label}"
+        outcome = self._points(rule.points, "+") or f"{self.target} = {rule.label}"
         yield f"Rule {rule.rule_id} (position {rule.position}): {outcome}"
         tests = [str(condition) for condition in rule.conditions]
         width = min(max(map(len, tests), default=0), 40)
@@ -76,10 +81,26 @@ class Explanation:
             return
         if not tests:
             yield "  the default rule, since no other matches this row"
+        if not tests and self.decided:
+            yield (
+                f"  {self.decided_correct:,} of the {self.decided:,} training cases that no other "
+                f"rule matches are {rule.label} ({self.decided_correct / self.decided:.1%})"
+            )
+            return
         yield (
             f"  {rule.correct:,} of the {rule.cases:,} training cases that match are "
             f"{rule.label} ({rule.confidence:.1%}, lift {rule.lift:.2f})"
         )
+
+    def _points(self, by_class: Mapping[Label, float], sign: str = "") -> str:
+        """The highest few, and always those of the predicted class."""
+        ranked = sorted(by_class.items(), key=lambda pair: -pair[1])
+        shown = [
+            f"{label} {points:{sign},.{0 if points % 1 == 0 else 2}f}"
+            for at, (label, points) in enumerate(ranked)
+            if at < MOST_SHOWN or label == self.predicted
+        ]
+        return ", ".join(shown) + ", ..." * (len(by_class) > len(shown))
 
     def _cell(self, condition: Condition) -> str:
         cell = self.row[condition.column]
@@ -91,12 +112,3 @@ class Explanation:
 
     def _repr_html_(self) -> str:
         return f"<pre>{escape(repr(self))}</pre>"
-
-
-def _points(by_class: Mapping[Label, float], sign: str = "") -> str:
-    ranked = sorted(by_class.items(), key=lambda pair: -pair[1])
-    shown = [
-        f"{label} {points:{sign},.{0 if points % 1 == 0 else 2}f}"
-        for label, points in ranked[:MOST_SHOWN]
-    ]
-    return ", ".join(shown) + ", ..." * (len(by_class) > MOST_SHOWN)

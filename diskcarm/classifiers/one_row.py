@@ -82,6 +82,7 @@ class RowScorer:
             leads = (positions == len(classifier.rules) - 1) & (given.max() <= 0)
             positions = positions[np.lexsort((-given, ~leads))]
         matching = tuple(model.describe(classifier.rules[positions]))
+        decided = classifier.decided.row(int(positions[0]))
 
         def by_class(figures: Array) -> dict[Any, float]:
             return dict(zip(model.classes, figures.tolist(), strict=True))
@@ -97,4 +98,6 @@ class RowScorer:
             matching=matching,
             totals=None if totals is None else by_class(totals),
             row=row,
+            decided=int(sum(decided.values())),
+            decided_correct=int(decided.get(model.classes.index(matching[0].label), 0)),
         )

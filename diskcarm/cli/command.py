@@ -19,6 +19,19 @@ Decorator = Callable[[Function], Function]
 OWN, GENERAL = "Options", "General"
 _CONFIG = "diskcarm.config"
 
+SYNONYMS = {
+    "--name": ("--model",),
+    "--key": ("--row", "--id", "--case", "--case-id", "--rowid"),
+    "--ignore": ("--exclude", "--without", "--forbid"),
+    "--require": ("--with", "--include", "--using"),
+    "--limit": ("--top", "-n"),
+    "--top": ("--limit", "-k"),
+    "--csv": ("--format",),
+    "--out": ("-o", "--file"),
+    "--threads": ("--jobs", "--workers", "-j"),
+}
+"""What people try for an option, where its spelling would not lead to it."""
+
 
 class Option(click.Option):
     """An option that is None unless given: by a flag, else a variable, else the TOML file."""
@@ -85,6 +98,20 @@ class Command(click.Command):
                 help="Take options from a TOML file.",
             ),
         ]
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, args)
+        except click.NoSuchOption as error:
+            own = (name for parameter in self.params for name in parameter.opts)
+            meant = [name for name in own if error.option_name in SYNONYMS.get(name, ())]
+            error.possibilities = meant or error.possibilities
+            raise
+        except click.UsageError as error:
+            error.ctx = error.ctx or ctx
+            if error.message.startswith("Got unexpected extra"):
+                error.message += "; a model, table or column is given by an option, such as --name."
+            raise
 
     def invoke(self, ctx: click.Context) -> Any:
         with logging_to_stderr(quiet=ctx.params.pop("quiet")):

@@ -131,6 +131,18 @@ def _lines(model: "Model", pages: Iterator[Page], shown: int, mined: bool) -> It
     for page in pages:
         yield ""
         yield from _listing(page) if shown else ["No rule to show."]
+        if model.algorithm == "cba" and 0 in page["length"]:
+            yield from _about_default(model)
+
+
+def _about_default(model: "Model") -> Iterator[str]:
+    """Its line counts every case, since all match it. It answers for far fewer."""
+    assert model.classifier
+    left = model.classifier.decided.row(len(model.classifier.rules) - 1)
+    if cases := int(sum(left.values())):
+        right = int(left.get(model.classes.index(model.default_class), 0))
+        yield ""
+        yield f"The default decides {counted(cases, 'training case')}, and is right on {right:,}."
 
 
 def _listing(page: Page) -> Iterator[str]:

@@ -83,7 +83,7 @@ def _rules(rules: Rules, figures: dict[str, Array]) -> dict[str, Any]:
         "correct": rules.correct.tolist(),
         "support": figures["support"].round(9).tolist(),
         "confidence": figures["confidence"].round(9).tolist(),
-        "lift": figures["lift"].round(4).tolist(),
+        "lift": figures["lift"].round(6).tolist(),
     }
 
 
@@ -117,7 +117,9 @@ def _growth(model: Model, classifier: Classifier) -> dict[str, Any] | None:
     remaining = (np.array(model.class_cases) - taken for taken in decided.running_totals())
     by_default = np.concatenate([some.max(axis=1) for some in remaining])
     shown = np.unique(np.linspace(0, len(labels) - 1, MOST_MARKS).astype(int))
-    series = {"coverage": covered / model.cases, "precision": correct / covered.clip(1)}
+    series = {"coverage": covered / model.cases}
+    if model.algorithm != "scorecard":  # whose rules do not each stand for one class
+        series["precision"] = correct / covered.clip(1)
     if classifier.points is None:  # a vote's accuracy does not follow from first matches
         series["accuracy"] = (correct + by_default) / model.cases
     shares = {name: share[shown].round(6).tolist() for name, share in series.items()}

@@ -1,11 +1,11 @@
 """A classifier as one SELECT.
 
-Each row goes through stages: its cells are read once, a vote adds up points, and a CASE picks the
-class. The stages are a subquery in the select list, so the outer query is a plain scan of the
-source, and a filter on `case_id` can use the source's index.
+Each row goes through stages: its cells are read once, a long list tests each condition once or a
+vote adds up points, and a CASE picks the class. The stages are a subquery in the select list, so
+the outer query is a plain scan of the source, and a filter on `case_id` can use its index.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -23,6 +23,12 @@ CHUNK = 40
 
 NESTING = 3
 """How many shared conditions a vote factors out. SQLite's parser allows few more."""
+
+LONG_LIST = 100
+"""Rules past which SQLite is quicker if each condition is tested once, before the CASE."""
+
+MOST_NAMED = 2_000
+"""Conditions that can be, as SQLite allows no more columns."""
 
 Condset = tuple[int, ...]
 Vote = tuple[Condset, int]
@@ -55,7 +61,7 @@ def to_sql(
     elif model.query is not None:
         source = f"(\n{bare_query(model.query)}\n)"
     else:
-        raise InputError(f"model {model.name!r} was not fitted on a table; name the table to score")
+        raise InputError(f"model {model.name!r} was not fitted on a table; name one with --table")
     is_view = table == model.table and model.settings.get("no_rowid", False)
     has_rowid = rowid and table is not None and not is_view and sql is find_dialect("sqlite")
     case_id = _case_id(model, keys, has_rowid, sql)
@@ -137,13 +143,32 @@ class _RuleList:
         return {name: self.sql.read(f"source.{name}", used) for name, used in by_column.items()}
 
     def _first_match(self) -> list[Stage]:
+        is_long = len(self.labels) > LONG_LIST and len(self.tests) <= MOST_NAMED
+        if not is_long or self.sql is not find_dialect("sqlite"):
+            return [self._case()]
+        names = self._test_names()
+        tested = {names[item]: test for item, test in self.tests.items()}
+        return [tested, replace(self, tests=names)._case()]
+
+    def _test_names(self) -> dict[int, str]:
+        """Each condition's own words where they make a name, so that the rules stay readable."""
+        words = {item: str(self.model.conditions[item]) for item in self.tests}
+        uses = Counter(text.lower() for text in words.values())
+        return {
+            item: self.sql.name(
+                text if text.isprintable() and uses[text.lower()] == 1 else f"condition_{item}"
+            )
+            for item, text in words.items()
+        }
+
+    def _case(self) -> Stage:
         *labels, default = self.labels
         branches = [
             f"  WHEN {self._matches(condset)} THEN {label}\n"
             for condset, label in zip(self.condsets[:-1], labels, strict=True)
         ]
         case = f"CASE\n{''.join(branches)}  ELSE {default}\nEND" if branches else default
-        return [{"predicted": case}]
+        return {"predicted": case}
 
     def _vote(self, points: ByClass) -> list[Stage]:
         votes: list[list[Vote]] = [[] for _ in self.model.classes]

@@ -69,3 +69,14 @@ def test_pmml(make_db, pypmml):
         [float(s.get("probability")) for s in r.findall("{*}ScoreDistribution")] for r in rules
     ]
     assert written == Answers.of(model).by_rule(np.arange(len(written))).tolist()
+
+
+def test_a_long_list_tests_each_condition_once(make_db):
+    """Values that differ only in case, or that cannot be printed, make no names."""
+    kinds = [f"{start}{at}" for start in ("k", "K", "`\r") for at in range(40)]
+    rows = [(kind, at % 7) for at, kind in enumerate(kinds) for _ in range(3)]
+    path = make_db("kind, y", [*rows, *[("other", 7)] * 9])
+    sql = diskcarm.fit(path, target="y").to_sql()
+    assert "WHEN `kind = other` THEN 7" in sql
+    with closing(sqlite3.connect(path)) as db:
+        assert [label for _, label in db.execute(sql)] == [y for _, y in rows] + [7] * 9

@@ -36,7 +36,7 @@ def many_rules(count):
 
 def test_growth_down_the_list():
     model = models.build(models.thresholds(1), [[0], [1], []], [0, 1, 0], ["a", "b"])
-    decided = np.array([[4, 1], [0, 3], [2, 0]])
+    decided = ByClass.of(np.array([[4, 1], [0, 3], [2, 0]]))
     model = replace(
         model, class_cases=(6, 4), classifier=replace(model.classifier, decided=decided)
     )
@@ -132,3 +132,9 @@ def test_no_rules_and_no_classifier(tmp_path):
     model = replace(model, algorithm="rules", classifier=None, mined=model.mined.take(np.arange(0)))
     script = 'return [byId("shown").textContent, byId("growth-section").hidden];'
     assert run_in_page(to_html(model), script, tmp_path) == ["No rule matches", True]
+
+
+def test_a_scorecard_is_not_judged_by_first_matches():
+    growth = report_data(replace(many_rules(60), algorithm="scorecard"), None)["growth"]
+    assert "coverage" in growth
+    assert "precision" not in growth

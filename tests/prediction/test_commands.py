@@ -246,3 +246,26 @@ def test_commands_take_an_exported_model_for_a_store(shop, run, tmp_path):
     assert select(shop, "SELECT count(*) FROM scored") == [(300,)]
     run("report", file, "--out", tmp_path / "model.html")
     assert "colour" in (tmp_path / "model.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("guess", "advice"),
+    [
+        ("explain --row 3", "Did you mean '--key'"),
+        ("rules --format csv", "Did you mean '--csv'"),
+        ("mine --exclude size", "Did you mean '--ignore'"),
+        ("rules things", "such as --name"),
+        ("export --create-view", "diskcarm export --help"),
+    ],
+)
+def test_a_natural_guess_is_shown_the_way(shop, run, guess, advice):
+    command, *rest = guess.split()
+    assert advice in run(command, shop, *rest, status=2)
+
+
+def test_the_default_rule_is_shown_with_the_cases_that_it_decided(make_db, run):
+    rows = [("x", "no")] * 30 + [(f"v{at}", "yes" if at else "no") for at in range(10)]
+    path = make_db("a, y", rows)
+    diskcarm.fit(path, target="y", min_support="30%", categorical=["a"])
+    assert "9 of the 10 training cases that no other rule" in run("explain", path, "a=w")
+    assert "decides 10 training cases, and is right on 9." in run("rules", path)

@@ -46,9 +46,12 @@ function drawScatter() {
     byId("scatter-note").append(" Crowded areas are thinned.");
   }
   const supports = [1e-6, 1e-5, 1e-4, 1e-3, 0.003, 0.01, 0.03, 0.1, 0.3, 1];
+  const drawn = traces.flatMap((trace) => trace.x);
+  const isNarrow = Math.max(...drawn) < 10 * Math.min(...drawn);
+  const scale = isNarrow ? { tickformat: "~%" } : { type: "log", tickvals: supports, tickformat: ".1~p" };
   draw("scatter", traces.filter((trace) => trace.x.length), {
     showlegend: true,
-    x: { title: { text: "Support" }, type: "log", tickvals: supports, tickformat: ".1~p" },
+    x: { title: { text: "Support" }, ...scale },
     y: { title: { text: "Confidence" }, tickformat: "~%" },
   }).then((chart) => chart.on("plotly_click", ({ points }) => findRule(points[0].customdata)));
 }
