@@ -100,7 +100,7 @@ class Range:
         journal = folder / f"{DB}-journal"
         if self.mode == "delete" and dice.random() < 0.5:  # aim at a transaction
             while not journal.exists() and process.is_running():
-                pass
+                time.sleep(0.0003)
             time.sleep(dice.expovariate(500))
         process.send(signal.SIGKILL)
         if process.wait() != -signal.SIGKILL:
@@ -166,7 +166,7 @@ def main(kills: int = 500, seed: int = 0) -> None:
     ranges = [(job, mode) for job in JOBS for mode in ("delete", "wal")]
     total: Counter[str] = Counter()
     with tempfile.TemporaryDirectory() as root, closing(Forks()) as forks:
-        prepare(forks, Path(root), 10_000)
+        prepare(forks, Path(root), 4_000)
         for number, (job, mode) in enumerate(ranges):
             share = len(range(number, kills, len(ranges)))
             total += (seen := sweep(forks, Path(root), job, mode, share, seed))

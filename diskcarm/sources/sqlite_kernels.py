@@ -167,7 +167,7 @@ def read_rows(
                         return LONG_ROW, row, used
                     _copy(base + used, data, size)
                     used += size
-        if used >= BLOCK_BYTES:
+        if used >= BLOCK_BYTES:  # numba's cache sees a new value only if this file changes too
             return ROW, row + 1, used
     return ROW, most_rows, used
 

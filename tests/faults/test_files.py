@@ -33,7 +33,8 @@ except OSError:
 if libc.mount(b"none", b"small", b"tmpfs", 0, b"size={size}"):
     os._exit(77)
 """
-MANY_RULES = "--max-length 6 --prune none --min-support 0.1%"
+MANY_RULES = """mine shop.db --table orders --target returned
+    --max-length 5 --prune none --min-support 0.1% --categorical customer_age,discount,quantity"""
 QUOTA = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, ({0}, {0}))"
 MANY_ROWS = """CREATE VIEW many AS SELECT random() AS a, random() AS b, random() AS c, o.returned
     FROM orders AS o, (SELECT 1 FROM orders LIMIT 150)"""
@@ -46,7 +47,7 @@ MANY_ROWS = """CREATE VIEW many AS SELECT random() AS a, random() AS b, random()
         ("8k", f"{FIT} --scratch small", "--scratch", True),
         ("512k", f"{FIT} --store small/new.db", "is full", True),
         ("1m", "fit shop.db --table many --target returned --scratch small", "--scratch", False),
-        ("1100k", f"{FIT} {MANY_RULES} --store small/new.db", "is full", False),
+        ("1100k", f"{MANY_RULES} --store small/new.db", "is full", False),
         ("8k", "predict shop.db --out small/scores.csv", "No space left", False),
     ],
 )
@@ -67,7 +68,7 @@ def test_a_database_that_cannot_grow_keeps_what_it_had(forks, shop, mode):
     sql("VACUUM")
     sql(f"PRAGMA journal_mode = {mode}")
     quota = QUOTA.format(Path("shop.db").stat().st_size + 20_000 if mode == "delete" else 100_000)
-    for command in f"{FIT} {MANY_RULES}", "import shop.db orders.csv --replace":
+    for command in MANY_RULES, "import shop.db orders.csv --replace":
         assert_failed(forks.run(command, setup=quota), 1, "space")
     assert (versions(), sql("SELECT count(*) FROM orders")) == ([1], [(ROWS,)])
     assert forks.run(FIT).status == 0
