@@ -2,6 +2,7 @@
 
 import heapq
 import math
+import sys
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -14,6 +15,8 @@ from diskcarm.model import Array, Kind
 
 TIE = 1e-12
 """Entropies this close, relative to their size, differ only by rounding: the lower cut wins."""
+LAST_MOMENT = 253_402_300_799.0
+"""The end of the year 9999. A time zone can put a value past it, but no cut is printable."""
 
 
 @dataclass(frozen=True)
@@ -151,10 +154,13 @@ def _accepted_gain(sides: Array) -> float | None:
 
 def short_decimal(low: float, high: float) -> float:
     """The shortest decimal near the middle of a gap, with `low <= cut < high`."""
+    # A gap with an infinite end has no middle, so the cut stays near its other end.
     if math.isinf(high):
-        return 0.0 if math.isinf(low) else low
+        return 0.0 if low <= 0 else _shortest(low, min(2 * low, sys.float_info.max), low)
     if math.isinf(low):
-        return min(high - 1, math.nextafter(high, low))
+        below = min(high - 1, math.nextafter(high, low))
+        least = max(below - abs(below), -sys.float_info.max)
+        return _shortest(least, below, below) if math.isfinite(below) else below
     quarter = high / 4 - low / 4
     cut = _shortest(low + quarter, high - quarter, low / 2 + high / 2)
     return cut if low <= cut < high else low
@@ -175,6 +181,9 @@ def _shortest(least: float, most: float, near: float) -> float:
 
 def _round_moment(low: float, high: float) -> float:
     """The start of the longest unit of time that has one with `low <= cut < high`."""
+    if low >= LAST_MOMENT:
+        return LAST_MOMENT
+    high = min(high, LAST_MOMENT + 1)
     middle = np.datetime64(int((low + high) // 2), "s")
     for unit in "YMDhm":
         start = middle.astype(f"datetime64[{unit}]")

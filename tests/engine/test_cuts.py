@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import diskcarm
 from diskcarm import values
-from diskcarm.cases.cuts import Histogram, entropy_cuts, short_decimal
+from diskcarm.cases.cuts import LAST_MOMENT, Histogram, entropy_cuts, short_decimal
 from diskcarm.cases.keys import number_keys
 from diskcarm.cases.summaries import EXACT_VALUES, NumberSummary
 from tests import naive
@@ -46,6 +46,8 @@ def test_cuts_are_fayyad_and_iranis(seed, max_bins, classes):
         (940, 1_070, 1_000),
         (1.00000001, 1.00000002, 1.000000015),
         (1, math.nextafter(1, 2), 1),
+        (19.842227, math.inf, 20),
+        (-math.inf, -3.14159, -5),
     ],
 )
 def test_a_cut_is_a_short_decimal(low, high, cut):
@@ -72,6 +74,7 @@ def test_a_cut_lies_in_its_gap(low, high, steps):
         ("1955-06-03 22:10", "1955-06-04 03:00", "1955-06-04"),
         ("2024-05-05 10:40", "2024-05-05 11:10", "2024-05-05 11:00:00"),
         ("2024-05-05 10:40:01", "2024-05-05 10:40:02", "2024-05-05 10:40:01"),
+        ("9999-12-31 23:59:58", "9999-12-31 23:00-05:00", "9999-12-31 23:59:59"),
         ("2024-05-05T12:00+02:00", "2024-05-05T10:00:02Z", "2024-05-05 10:00:00"),
     ],
 )
@@ -134,3 +137,8 @@ def test_a_cut_reads_back_as_itself():
     table = repeated((10, 0.1 + 0.2, "A"), (10, math.nextafter(0.1 + 0.2, 1), "B"))
     [cut] = column(diskcarm.fit(table, target="y"), "a").cuts
     assert float(values.number_text(cut)) == cut == 0.1 + 0.2
+
+
+def test_no_cut_lies_past_the_last_date():
+    table = repeated((10, "9999-12-31 23:00-05:00", "A"), (12, "9999-12-31 23:00-09:00", "B"))
+    assert column(diskcarm.fit(table, target="y"), "a").cuts == (LAST_MOMENT,)
