@@ -131,7 +131,8 @@ class Cluster:
 
     def _dealt(self) -> list[_Shard]:
         runs = deal(self._sources, SHARDS_PER_WORKER * len(self._living()))
-        sources = [run[0] if len(run) == 1 else Shards(run) for run in runs]
+        names = self._sources[0].columns  # `Shards` finds them where a file spells them otherwise
+        sources = [r[0] if len(r) == 1 and r[0].columns == names else Shards(r) for r in runs]
         return [_Shard(Plan(at, source, self._resources)) for at, source in enumerate(sources)]
 
     def _living(self) -> dict[str, int]:

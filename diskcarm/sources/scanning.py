@@ -107,14 +107,19 @@ def too_long(column: str, place: str) -> InputError:
     )
 
 
-def distinct_names(names: Iterable[str]) -> tuple[str, ...]:
-    """Tell repeated names apart, as `id`, `id_2`."""
+def distinct_names(names: Iterable[str], for_sqlite: bool = False) -> tuple[str, ...]:
+    """Tell repeated names apart, as `id`, `id_2`.
+
+    A SQLite table's must differ by more than case, and there a blank one is c1, c2, ...
+    """
     given = list(names)
-    taken, found = set(given), dict[str, None]()
-    for name in given:
-        unique, number = name, 1
-        while unique in found or (number > 1 and unique in taken):
+    fold: Callable[[str], str] = str.lower if for_sqlite else str
+    taken, found = set(map(fold, given)), dict[str, str]()
+    for place, name in enumerate(given, 1):
+        stem = unique = f"c{place}" if for_sqlite and not name else name
+        number = 1
+        while fold(unique) in found or (unique != name and fold(unique) in taken):
             number += 1
-            unique = f"{name}_{number}"
-        found[unique] = None
-    return tuple(found)
+            unique = f"{stem}_{number}"
+        found[fold(unique)] = unique
+    return tuple(found.values())

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from itertools import accumulate, groupby
 
-from diskcarm.errors import InputError, listed
+from diskcarm.errors import InputError, find_names, listed
 from diskcarm.sources.scanning import Blocks, Part, raise_if_stopped, stopping
-from diskcarm.sources.source import Block, Source
+from diskcarm.sources.source import ROW_ID, Block, Source
 
 
 class Shards:
@@ -24,6 +24,7 @@ class Shards:
         self.name = _shared_name({source.name for source in sources})
         self.description = f"{label(first)} and {len(sources) - 1:,} more"
         self.columns = first.columns
+        self.categorical = getattr(first, "categorical", ())
         self.key = first.key if all(source.key == first.key for source in sources) else ()
 
     def estimate_rows(self) -> int | None:
@@ -50,8 +51,10 @@ class _Relay:
 
     def blocks(self, columns: Sequence[str], block_rows: int) -> Blocks:
         for source in self._sources:
+            spelling = find_names(columns, [*source.columns, ROW_ID], label(source))
+            own = [spelling[name] for name in columns]
             with self._changing:
-                parts = self._open.enter_context(source.scan(columns, block_rows, 1))
+                parts = self._open.enter_context(source.scan(own, block_rows, 1))
             try:
                 for part in parts:
                     yield from part
@@ -89,8 +92,8 @@ def label(source: Source) -> str:
 
 def _check_columns(first: Source, other: Source) -> None:
     for has, lacks in (first, other), (other, first):
-        present = set(lacks.columns)
-        if missing := [name for name in has.columns if name not in present]:
+        present = {name.strip().casefold() for name in lacks.columns}
+        if missing := [name for name in has.columns if name.strip().casefold() not in present]:
             raise InputError(
                 f"{label(lacks)} has no column {listed(missing)}, as {label(has)} has;"
                 " give files with the same columns"

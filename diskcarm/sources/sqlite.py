@@ -8,6 +8,7 @@ from pathlib import Path
 
 from diskcarm.database import WAIT, quote
 from diskcarm.errors import InputError
+from diskcarm.settings import MAX_COLUMNS
 from diskcarm.sources import sqlite_cursor
 from diskcarm.sources.scanning import Part, arranged, stopping, stored
 from diskcarm.sources.source import ROW_ID, Block
@@ -95,6 +96,11 @@ class SqliteSource:
         terms = [quote(name) for name in names]
         if ROW_ID in columns and layout.rowid:
             names, terms = [*names, ROW_ID], [*terms, layout.rowid]
+            if len(terms) > MAX_COLUMNS:
+                raise InputError(
+                    f"{self.description} has {MAX_COLUMNS:,} columns, and SQLite cannot read its"
+                    " rowid as well; leave a column out with --ignore"
+                )
         limits = (">=", low), ("<", high)
         tests = [f"{layout.rowid} {sign} {limit}" for sign, limit in limits if limit is not None]
         where = f"WHERE {' AND '.join(tests)}" if tests else ""

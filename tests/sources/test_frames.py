@@ -92,7 +92,7 @@ def test_a_tall_frame_is_split_and_bulky_text_is_rationed():
     assert len(read_parts(tall, threads=4)) == 2
     assert read_rows(tall, ["a", ROW_ID], 4_096, 4) == [(a, a) for a in range(1, 20_002)]
     (blocks,) = read_parts(frame_source({"a": [f"{row:<1000000}" for row in range(20)]}))
-    assert [len(block) for block in blocks] == [8, 8, 4]
+    assert [len(block) for block in blocks] == [4] * 5
 
 
 @pytest.mark.parametrize(

@@ -63,7 +63,7 @@ def test_mistakes_are_named_and_create_nothing(make_db, tmp_path, name, options,
 def test_shards_are_one_table_in_order(make_db, tmp_path, threads):
     make_db("a, b", [(1, "x"), (2, "y")], file="1.db")
     make_db("a, b", [], file="2.db")
-    make_db("b, a", [("z", 3), ("w", 4)], file="3.db")
+    make_db("b, A", [("z", 3), ("w", 4)], file="3.db")
     (tmp_path / "3.db-journal").touch()
     shards = pickle.loads(pickle.dumps(open_source(tmp_path / "*")))
     assert (shards.name, len(shards.sources), shards.estimate_rows()) == ("cases", 3, 4)
@@ -92,3 +92,9 @@ def test_leaving_stops_a_shard_that_is_slow_or_locked(make_db, locked):
         assert isinstance(reading.exception(), DiskcarmError)
         writer.rollback()
         writer.execute("BEGIN EXCLUSIVE")
+
+
+def test_the_widest_table_leaves_no_room_for_its_rowid(make_db):
+    source = open_source(make_db(", ".join(f"c{n}" for n in range(2_000)), []))
+    with pytest.raises(InputError, match="leave a column out"):
+        read_rows(source, [*source.columns, ROW_ID])

@@ -12,6 +12,7 @@ import pyarrow as pa
 from diskcarm.errors import InputError
 from diskcarm.settings import MAX_CELL_BYTES, MAX_COLUMNS
 from diskcarm.sources.cells import MAX_BLOCK_ROWS
+from diskcarm.sources.scanning import distinct_names
 
 Batch = list[Any]
 """Consecutive rows, as one Arrow array a column."""
@@ -41,23 +42,11 @@ class Table:
     def __post_init__(self) -> None:
         if len(self.names) > MAX_COLUMNS:
             raise too_wide(self.description, len(self.names))
-        one_line = (re.sub(r"\s*[\0\r\n]\s*", " ", name).strip() for name in self.names)
-        self.names = self._distinct(list(one_line))
-
-    def _distinct(self, given: list[str]) -> tuple[str, ...]:
-        """Names that differ by more than case, as SQLite needs. A blank one is c1, c2, ..."""
-        reserved = {name.lower() for name in given}
-        names: dict[str, str] = {}
-        for place, name in enumerate(given, 1):
-            stem = new = name or f"c{place}"
-            copy = 1
-            while new.lower() in names or (new != name and new.lower() in reserved):
-                copy += 1
-                new = f"{stem}_{copy}"
+        given = [re.sub(r"\s*[\0\r\n]\s*", " ", name).strip() for name in self.names]
+        self.names = distinct_names(given, for_sqlite=True)
+        for place, (name, new) in enumerate(zip(given, self.names, strict=True), 1):
             if name and new != name:
                 self.notes.append(f"the name {name!r} is taken, so column {place} is {new!r}")
-            names[new.lower()] = new
-        return tuple(names.values())
 
 
 def too_wide(description: str, columns: int) -> InputError:
@@ -80,9 +69,11 @@ def no_rows(description: str) -> InputError:
 
 def text_array(texts: Iterable[str]) -> Any:
     """Like `pyarrow.array`, which would spend half a second on importing pandas."""
-    encoded = [text.encode(errors="replace") for text in texts]
+    given = list(texts)
+    joined = "".join(given)
+    encoded = given if joined.isascii() else [text.encode(errors="replace") for text in given]
     offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
-    buffers = pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))
+    buffers = pa.py_buffer(offsets), pa.py_buffer(joined.encode(errors="replace"))
     return pa.StringArray.from_buffers(len(encoded), *buffers)
 
 
