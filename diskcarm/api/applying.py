@@ -59,6 +59,7 @@ def find_classifier(
     version: int | None,
     store: PathLike | None,
     wait: float | str | None,
+    table: str | None = None,
 ) -> Model:
     """The model to apply: as given, or from the store, which by default goes with the source."""
     if isinstance(name, Model):
@@ -71,7 +72,16 @@ def find_classifier(
             store = Path(file_stem(store) + ".db")
         if not store or not store.is_file():
             raise InputError("these rows come with no model; name the file of models with --store")
+    if name is None and table is not None and not is_exported(store):
+        name = _fitted_on(open_store(store, wait), table)
     return predicting(read_model(store, name, version, wait, classifier=True))
+
+
+def _fitted_on(store: Store, table: str) -> str | None:
+    """The name of this table's classifier, if it has just one."""
+    classifiers = (row for row in store.models() if row["rules"] is not None)
+    names = {row["model"] for row in classifiers if row["source_table"] == table}
+    return names.pop() if len(names) == 1 else None
 
 
 def predicting(model: Model) -> Model:
@@ -131,6 +141,7 @@ def as_trained(source: Source, models: Sequence[Model]) -> Source:
         categorical=(*reading.categorical, *text),
         na=reading.na or tuple(then.get("na", ())),
         date_order=reading.date_order or then.get("date_order"),
+        decimal=reading.decimal or then.get("decimal"),
     )
     scratch = getattr(source, "scratch", None)
     return source if steered == reading else open_source(path, reading=steered, scratch=scratch)

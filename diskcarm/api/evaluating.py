@@ -60,6 +60,7 @@ def evaluate(
         raise InputError("give --target to cross-validate, or --name to test a model; not both")
     if folds is not None and holdout is not None:
         raise InputError("give --folds or --holdout, not both")
+    job.aim_at(target)
     folds = whole_number("folds", 10 if folds is None else folds, 2, MAX_FOLDS)
     seed, steady = checked_seed(seed), steady_columns(job, cuts_from)
     split = None if holdout is None else holdout_of(job.source, holdout, seed)
@@ -83,6 +84,7 @@ def _test(job: Job, name: str | Model | None, version: int | None, save: bool) -
         raise InputError("give --target to cross-validate, or --name and --store to test a model")
     else:
         model = job.needed_store().load(name, version, classifier=True, mined=False)
+    job.aim_at(model.target)
     job.source = as_trained(job.source, [predicting(model)])
     job.run.model, job.run.version = model.name, model.version or None
     nothing_else = replace(job.settings, columns=(model.target,))

@@ -64,6 +64,13 @@ class Job:
         models = Store(path, resources.wait) if path else None
         return cls(found, models, settings, resources, reading, run)
 
+    def aim_at(self, target: str) -> None:
+        """Baskets have no column to predict, so their target is one of the items."""
+        path, only = data_file(self.source), self.source.columns == ("items",)
+        if path and only and self.reading.format in (None, "basket") and target != "items":
+            self.reading = replace(self.reading, class_item=target)
+            self.source = open_source(path, reading=self.reading, scratch=self.resources.scratch)
+
     def needed_store(self) -> Store:
         if self.store is None:
             raise InputError(

@@ -1,12 +1,12 @@
 """`fit` and `mine`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import replace
 from typing import Any
 
 from diskcarm.api.fitted import FittedModel
-from diskcarm.api.gate import GATE_HOLDOUT, Gate, checked_seed, holdout_of, last_key
+from diskcarm.api.gate import GATE_HOLDOUT, Gate, checked_seed, declare_key, holdout_of, last_key
 from diskcarm.api.job import Job, PathLike, data_file
 from diskcarm.api.kept_file import KeptFile
 from diskcarm.cases.groups import Holdout
@@ -35,6 +35,7 @@ def fit(
     cuts_from: str | Model | None = None,
     holdout: float | str | None = None,
     seed: int = 0,
+    key: str | Sequence[str] | None = None,
     min_accuracy: float | str | None = None,
     no_worse: bool = False,
     keep: int | None = None,
@@ -49,6 +50,7 @@ def fit(
     """
     job = Job.open("fit", source, table, query, store, options)
     refuse_options(job, MINING_ONLY, "is for mine, since a classifier needs all rules")
+    job.aim_at(target)
     file = KeptFile.of(job, table)
     name = _prepare(job, name, file, "", target, keep)
     least = None if min_accuracy is None else share("min_accuracy", min_accuracy, zero=True)
@@ -56,6 +58,7 @@ def fit(
     if holdout is None and (least is not None or no_worse):
         holdout = float(GATE_HOLDOUT)
     seed = checked_seed(seed)
+    declare_key(job.source, key)
     split = None if holdout is None else holdout_of(job.source, holdout, seed, gate.rival)
     steady = steady_columns(job, cuts_from)
     with job.recorded(), _read_once(job, file, target):
@@ -70,7 +73,8 @@ def fit(
         chosen: dict[str, Any] = {"holdout": split and split.share, "seed": seed}
         chosen["last_key"] = newest
         if data_file(job.source):  # files of new rows are then read the same way
-            chosen["reading"] = {"na": list(job.reading.na), "date_order": job.reading.date_order}
+            marks = {"date_order": job.reading.date_order, "decimal": job.reading.decimal}
+            chosen["reading"] = {"na": list(job.reading.na), **marks}
         if isinstance(job.source, SqliteSource) and not job.source.has_rowid:
             chosen["no_rowid"] = True  # exported SQL must number a view's rows itself
         if isinstance(job.source, FrameSource) and job.source.is_boolean(model.target):
@@ -102,6 +106,7 @@ def mine(
     if job.settings.algorithm == "scorecard":
         raise InputError("a scorecard is a classifier; learn one with fit")
     refuse_options(job, ("max_rules",), "is for classifiers; to keep the best rules, give --top")
+    job.aim_at(target)
     file = KeptFile.of(job, table)
     name = _prepare(job, name, file, "_rules", target, keep)
     steady = steady_columns(job, cuts_from)

@@ -226,3 +226,23 @@ def test_names_of_data_files():
     assert all(map(is_data_file, ["a.CSV", "a.csv.gz", "a.num", "-"]))
     assert not any(map(is_data_file, ["a.db", "a", "sqlite:///a.csv"]))
     assert file_stem("x/orders.csv.gz") == "orders"
+
+
+@pytest.mark.parametrize(
+    "footer",
+    ["Source: ONS, 2024\n", "\nNotes:\nIn euros.\n", "Total,24.75,\n,,\nSource: ONS,,\nNote: x,,"],
+)
+def test_footnotes_are_skipped_and_reported(load, footer):
+    table = load(CLEAN + footer)
+    assert table.rows == ROWS
+    assert "footnote" in table.notes
+
+
+def test_a_note_within_the_table_is_a_ragged_row(load):
+    with pytest.raises(InputError, match=r"line 6 of .* has 1 field"):
+        load(CLEAN + "Note: see below\n" + BODY)
+
+
+@pytest.mark.parametrize("footer", ["Source: ONS, 2024", "Source: ONS, London, 2024"])
+def test_a_footnote_may_have_commas(load, footer):
+    assert load(f"x,y\n1,a\n2,b\n{footer}\n").rows == [(1, "a"), (2, "b")]

@@ -197,7 +197,18 @@ def test_published_files_without_a_class(load, data):
     assert text.columns["Date"] == book.columns["Date"]
     assert text.columns["CO(GT)"] == book.columns["CO(GT)"]
     assert min(filter(None, text.columns["CO(GT)"])) > 0
-    with pytest.raises(InputError, match="--format basket"):
-        load(data / "wild/groceries.csv")
+    baskets = load(data / "wild/groceries.csv")
+    assert (baskets.names, len(baskets.rows)) == (["items"], 9835)
+    assert "--class-item" in baskets.notes
     milk = load(data / "wild/groceries.csv", class_item="whole milk").columns["whole milk"]
     assert (len(milk), milk.count("yes")) == (9835, 2513)
+
+
+@pytest.mark.parametrize("text", ["1 20 9 \n0 8\n", "# c\n1  20 9\n\n00 8"])
+def test_plain_and_untidy_num_lines_are_read_alike(load, text):
+    assert load(text, "data.num").rows == [("[1,20]", 9), ("[0]", 8)]
+
+
+def test_a_faulty_json_line_is_named_among_many(load):
+    with pytest.raises(InputError, match="line 3 "):
+        load('{"a": 1}\n\n{"a": 2}, {"a": 3}\n{"a": 4}\n', "data.jsonl")

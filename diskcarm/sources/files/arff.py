@@ -15,6 +15,7 @@ _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNOREC
 _FIELD = re.compile(rf"\s*+((?:[0-9]+\s+)?(?:{_QUOTED})|[^,]*)\s*,")
 _COMMENT = re.compile(rf"({_QUOTED})|(?<=\s)%.*")
 _WEIGHT = re.compile(r",\s*\{\s*[0-9.]+\s*\}$")
+_SPECIAL = re.compile("['\"<]")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 _JAVA_DATE = {
     **{"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m"},
@@ -84,14 +85,14 @@ def _rows(file: DataFile) -> Iterator[list[str]]:
     for number, line in lines:
         if line.startswith("%"):
             continue
-        line = _WEIGHT.sub("", _uncommented(line))
+        line = _WEIGHT.sub("", _uncommented(line)) if "}" in line else _uncommented(line)
         if line.startswith("{"):
             row = _sparse_row(line, defaults, file.at(number))
         else:
             fields = _fields(line)
             if len(fields) == 1 < len(attributes):
                 fields = re.findall(rf"{_QUOTED}|\S+", line)
-            row = [_unquoted(field) for field in fields]
+            row = list(map(_unquoted if _SPECIAL.search(line) else str.strip, fields))
         if len(row) < len(attributes) or any(row[len(attributes) :]):
             raise InputError(
                 f"{file.at(number)} has {len(row)} fields, but the header declares"

@@ -2,18 +2,25 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 
+import numpy as np
+import pyarrow.compute as pc
+
 from diskcarm.errors import InputError, find_name
+from diskcarm.sources.files.arrays import matching, where
 from diskcarm.sources.files.delimited import Splitter
 from diskcarm.sources.files.opening import DataFile
 from diskcarm.sources.files.options import ReadOptions
-from diskcarm.sources.files.table import Table, in_batches, no_rows
+from diskcarm.sources.files.table import Batch, Table, in_batches, no_rows, text_array
 
 ITEMS, CLASS = "items", "class"
 MAX_SUGGESTIONS = 10_000
 _ITEM_NUMBERS = re.compile(r"[0-9]{1,15}(?:\s+[0-9]{1,15})*")
+_PLAIN_LINES = r"(?:(?:0|[1-9][0-9]{0,14})(?: (?:0|[1-9][0-9]{0,14}))+ ?\n)+"
 _as_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
@@ -34,6 +41,7 @@ def read_baskets(file: DataFile, reading: ReadOptions) -> Table:
             [ITEMS],
             lambda: in_batches([_as_json(basket)] for basket in baskets()),
             verbatim=[0],
+            notes=["read each line as a basket; --class-item makes an item a column to predict"],
         )
     item = _find_item(reading.class_item, baskets(), file)
 
@@ -47,6 +55,25 @@ def read_baskets(file: DataFile, reading: ReadOptions) -> Table:
         lambda: in_batches(map(labelled, baskets())),
         verbatim=[0, 1],
     )
+
+
+def holds_baskets(file: DataFile) -> bool:
+    """Whether lines have no usual length, and items, the first line's too, no place in them."""
+    sample = next(file.chunks(2**15), "")
+    delimiter = _find_delimiter(sample.splitlines())
+    rows: list[list[str]] = []
+    with suppress(InputError):  # the sample ends within quotes
+        rows.extend(row.cells for row in Splitter(file, delimiter, [sample]).all_rows())
+    widths = Counter(map(len, rows))
+    if (
+        delimiter == " "
+        or len(rows) < 20
+        or len(widths) < 4
+        or 2 * max(widths.values()) > len(rows)
+    ):
+        return False
+    places = Counter(item for item, _ in {(c, n) for row in rows for n, c in enumerate(row) if c})
+    return 2 * sum(places[item] > 1 for item in rows[0]) > len(rows[0])
 
 
 def _find_delimiter(lines: list[str]) -> str:
@@ -68,10 +95,11 @@ def _find_item(wanted: str, baskets: Iterator[list[str]], file: DataFile) -> str
 
 def read_num(file: DataFile, reading: ReadOptions) -> Table:
     """A line lists a case's item numbers, and last its class."""
+    skipped = reading.skip_rows or 0
 
-    def rows() -> Iterator[list[str]]:
-        for number, line in file.lines():
-            if number <= (reading.skip_rows or 0) or line.startswith("#"):
+    def rows(chunk: str, above: int) -> Iterator[list[str]]:
+        for number, line in enumerate(map(str.strip, chunk.split("\n")), above + 1):
+            if number <= skipped or not line or line.startswith("#"):
                 continue
             if not _ITEM_NUMBERS.fullmatch(line):
                 raise InputError(
@@ -81,6 +109,25 @@ def read_num(file: DataFile, reading: ReadOptions) -> Table:
             *items, label = map(int, line.split())
             yield [str(items).replace(" ", ""), str(label)]
 
-    if next(rows(), None) is None:
+    def batches(characters: int | None = None) -> Iterator[Batch]:
+        above = 0
+        for chunk in file.chunks(characters):
+            if above >= skipped and matching(text_array([chunk]), _PLAIN_LINES)[0]:
+                yield _plain_batch(chunk)
+            else:
+                yield from in_batches(rows(chunk, above))
+            above += chunk.count("\n")
+
+    if next(batches(2**12), None) is None:
         raise no_rows(file.description)
-    return Table(file.description, [ITEMS, CLASS], lambda: in_batches(rows()), verbatim=[0])
+    return Table(file.description, [ITEMS, CLASS], batches, verbatim=[0])
+
+
+def _plain_batch(chunk: str) -> Batch:
+    """Lines `1 2 9` as the cells `[1,2]` and `9`."""
+    text = chunk.replace(" \n", "\n")[:-1].replace(" ", ",").replace("\n", "\n[")
+    lines = pc.split_pattern(text_array(["[" + text]), "\n").flatten()
+    halves = pc.split_pattern(lines, ",", max_splits=1, reverse=True).flatten()
+    is_class = np.arange(len(halves)) % 2 == 1
+    items = pc.binary_replace_slice(where(halves, ~is_class), len(text), len(text), "]")
+    return [items, where(halves, is_class)]

@@ -26,7 +26,7 @@ from diskcarm.sources.files.layout import (
     Row,
     find_layout,
     usual_width,
-    without_total,
+    without_footer,
 )
 from diskcarm.sources.files.opening import MAX_LINE, DataFile
 from diskcarm.sources.files.options import ReadOptions
@@ -69,7 +69,7 @@ def _read(file: DataFile, reading: ReadOptions, c45: bool) -> Table:
     delimiter = reading.delimiter or _find_delimiter(file, sample, reading)
     head = _head(Splitter(file, delimiter, chunks(2**16)).all_rows())
     layout = find_layout(head, reading, file.description, expect_header=not c45)
-    names, notes, declared = layout.names, list(layout.notes), {}
+    names, notes, declared = layout.names, layout.notes, {}
     if c45 and not any(names) and not reading.no_header:
         declared = _declared_columns(file, len(names))
     if declared:
@@ -78,7 +78,7 @@ def _read(file: DataFile, reading: ReadOptions, c45: bool) -> Table:
     return Table(
         file.description,
         names,
-        lambda: without_total(Splitter(file, delimiter, chunks()).batches(layout), notes),
+        lambda: without_footer(Splitter(file, delimiter, chunks()).batches(layout), notes),
         categorical=[place for place, nominal in enumerate(declared.values()) if nominal],
         delimiter=delimiter,
         notes=notes,

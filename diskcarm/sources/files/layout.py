@@ -18,6 +18,7 @@ COMMENT_MARKS = "#", "//", "%"
 _FIGURE = re.compile(r"[-+$€£]?\.?[0-9][-+0-9.,:/ eET%]*")
 _FRACTION = re.compile(r"[-+]?[0-9]*[.,][0-9]+")
 _TOTAL = re.compile(r"(?:grand )?(?:totals?|sum):?", re.IGNORECASE)
+_FOOTNOTE = re.compile(r"\W{0,3}(?:(?:data )?sources?|(?:foot)?notes?) ?:.*", re.I | re.DOTALL)
 _PLACEHOLDER = re.compile(f"{PLACEHOLDER}|")
 
 
@@ -51,17 +52,22 @@ class Layout:
 
     def body(self, rows: Iterable[Row]) -> Iterator[list[str]]:
         """The cells of each row of data."""
-        width = len(self.header)
+        width, footer = len(self.header), None
         for line, cells, _ in rows:
             if not any(cells) or line < self.first_line:
                 continue
             if self.repeats_header and cells == self.header:
                 continue
-            if len(cells) == width == len(self.kept):
+            misfit = len(cells) <= self.kept[-1] or any(cells[width:])
+            if misfit and (_FOOTNOTE.fullmatch(cells[0]) or (footer and len(cells) == 1)):
+                footer = footer or (line, len(cells))
+            elif footer:  # the table goes on, so that was no footer
+                raise self._ragged(*footer)
+            elif len(cells) == width == len(self.kept):
                 yield cells
             elif cells[0].startswith(COMMENT_MARKS) and len(cells) != width:
                 continue
-            elif len(cells) <= self.kept[-1] or any(cells[width:]):
+            elif misfit:
                 raise self._ragged(line, len(cells))
             else:
                 row = [cells[place] for place in self.kept]
@@ -71,6 +77,8 @@ class Layout:
                         " name and is empty above; name the column, or remove the value"
                     )
                 yield row
+        if footer and (note := f"skipped the footnotes from line {footer[0]}") not in self.notes:
+            self.notes.append(note)
 
     def _ragged(self, line: int, fields: int) -> InputError:
         return InputError(
@@ -135,13 +143,20 @@ def _is_units(row: Row, below: Sequence[Row], width: int) -> bool:
     )
 
 
-def without_total(batches: Iterator[Batch], notes: list[str]) -> Iterator[Batch]:
-    """Leave out a last row that starts with "Total" and has only sums and gaps."""
+def without_footer(batches: Iterator[Batch], notes: list[str]) -> Iterator[Batch]:
+    """Leave out footnotes, and a last row that starts with "Total" and has only sums and gaps."""
     if (last := next(batches, None)) is None:
         return
     for batch in batches:
         yield last
         last = batch
+    while len(last) > 1 and len(last[0]) > 1:
+        label, *others = (column[-1].as_py().strip() for column in last)
+        under_figures = _FIGURE.fullmatch(last[0][-2].as_py().strip())
+        if not _FOOTNOTE.fullmatch(label) or (any(others) and not under_figures):
+            break
+        notes.append(f"skipped the footnote {label[:60]!r}")
+        last = [column[:-1] for column in last]
     if len(last[0]) > 1:
         *above, label = (cell.strip() for cell in last[0][-HEAD_ROWS:].to_pylist())
         sums = [column[-1].as_py().strip() for column in last[1:]]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from diskcarm.errors import InputError
 from diskcarm.sources.files.arff import read_arff
-from diskcarm.sources.files.baskets import read_baskets, read_num
+from diskcarm.sources.files.baskets import holds_baskets, read_baskets, read_num
 from diskcarm.sources.files.delimited import read_c45, read_csv
 from diskcarm.sources.files.json_lines import read_json_lines
 from diskcarm.sources.files.opening import DataFile
@@ -51,4 +51,6 @@ def _format_of(file: DataFile, reading: ReadOptions) -> str:
         return "basket"
     named = FORMAT_OF_SUFFIX.get(file.suffix, "csv")
     shown = (name for name, opening in OPENINGS.items() if re.match(opening, start))
-    return next(shown, named) if named in ("csv", "c45") else named
+    found = next(shown, named) if named in ("csv", "c45") else named
+    is_grid = reading.no_header or reading.delimiter or reading.skip_rows is not None
+    return "basket" if found == "csv" and not is_grid and holds_baskets(file) else found

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any
 
 from diskcarm.errors import InputError, find_name, listed
-from diskcarm.sources.files.layout import HEAD_ROWS, Row, find_layout, without_total
+from diskcarm.sources.files.layout import HEAD_ROWS, Row, find_layout, without_footer
 from diskcarm.sources.files.opening import DataFile
 from diskcarm.sources.files.options import ReadOptions
 from diskcarm.sources.files.table import Table, in_batches, no_rows, spelled
@@ -46,7 +46,7 @@ def read_workbook(file: DataFile, reading: ReadOptions) -> Table:
     return Table(
         description,
         layout.names,
-        lambda: without_total(in_batches(layout.body(rows())), notes),
+        lambda: without_footer(in_batches(layout.body(rows())), notes),
         delimiter="",
         rows=sheet.height,
         notes=notes,
