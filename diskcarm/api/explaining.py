@@ -38,7 +38,7 @@ def explain(
         raise InputError("say which row to explain: give --key VALUE, or column=value pairs")
     if store is None and key is None and is_exported(source):
         store = source
-    model = find_classifier(source, name, version, store, options.get("wait"))
+    model = find_classifier(source, name, version, store, options.get("wait"), table)
     known = [model.target, *(column.name for column in model.columns)]
     place = f"model {model.name!r}"
     given = {find_name(name, known, "column", place): value for name, value in (row or {}).items()}

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from diskcarm import database
-from diskcarm.api.applying import Database, is_exported, open_store, read_model
+from diskcarm.api.applying import Database, is_exported, key_of, open_store, read_model
 from diskcarm.api.job import PathLike, database_path
 from diskcarm.api.recording import recorded
 from diskcarm.errors import InputError, find_name, listed
@@ -16,6 +16,7 @@ from diskcarm.model import Model
 from diskcarm.progress import log
 from diskcarm.settings import Resources, flag
 from diskcarm.sources.remote import DatabaseSource, parse_url
+from diskcarm.sources.source import ROW_ID
 from diskcarm.sources.sqlite import SqliteSource
 from diskcarm.store.runs import Run
 
@@ -143,10 +144,9 @@ class _Place:
             return as_given
         for column in model.inputs:
             find_name(column, rows.columns, "column", rows.description)
-        keys = (key,) if isinstance(key, str) else key or rows.key
         return as_given | {
             "table": rows.table,
-            "key": [find_name(each, rows.columns, "column", rows.description) for each in keys],
+            "key": [name for name in key_of(rows, model, key) if name != ROW_ID],
             "rowid": isinstance(rows, SqliteSource) and rows.has_rowid,
         }
 

@@ -1,6 +1,6 @@
 """The quality gate: whether a new version is good enough to become current."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
@@ -8,11 +8,13 @@ from typing import Any
 
 from diskcarm.cases.groups import NEW_TO_BOTH, Holdout
 from diskcarm.cases.table import Table
-from diskcarm.errors import BusyError, InputError
+from diskcarm.errors import BusyError, InputError, find_name, listed
 from diskcarm.evaluation.methods import test
 from diskcarm.model import Model
+from diskcarm.progress import log
 from diskcarm.results import Evaluation
 from diskcarm.settings import share, whole_number
+from diskcarm.sources.remote import DatabaseSource
 from diskcarm.sources.source import ROW_ID, Source
 from diskcarm.sources.sqlite import SqliteSource
 
@@ -24,12 +26,39 @@ def checked_seed(seed: Any) -> int:
     return whole_number("seed", seed, 0, 2**32 - 1)
 
 
+def declare_key(source: Source, key: str | Sequence[str] | None) -> None:
+    """Let these columns stand for the primary key that a view or a query lacks."""
+    if not key:
+        return
+    if not isinstance(source, SqliteSource | DatabaseSource):
+        raise InputError(f"--key needs a database, which {source.description} is not; import it")
+    names = (key,) if isinstance(key, str) else key
+    found = tuple(find_name(name, source.columns, "column", source.description) for name in names)
+    if source.key not in ((), found):
+        raise InputError(
+            f"{source.description} has the primary key {listed(source.key)}; leave --key out"
+        )
+    source.key = found
+
+
+def _only_numbered(source: Source) -> bool:
+    if isinstance(source, SqliteSource):
+        return not source.key and not source.has_rowid
+    return isinstance(source, DatabaseSource) and not source.key
+
+
 def holdout_of(source: Source, asked: Any, seed: int, rival: Model | None = None) -> Holdout:
     part = share("holdout", asked)
     if part == 1:
         raise InputError("--holdout is 100%, which leaves nothing to learn from; give less")
     earlier = None
     if rival:
+        if _only_numbered(source):
+            log.warning(
+                "%s has no key, so rows are held out by their place; if that shifts, --no-worse "
+                "tests the current version on rows that it trained on. Give --key",
+                source.description,
+            )
         then = rival.settings
         key = rival.key or (ROW_ID,)
         earlier = Holdout(

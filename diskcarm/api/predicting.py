@@ -67,7 +67,7 @@ def predict(
         raise InputError("give --into or --out, not both")
     if replace and into is None:
         raise InputError("--replace is for the table that --into names; give both, or neither")
-    model = find_classifier(source, name, version, store, options.get("wait"))
+    model = find_classifier(source, name, version, store, options.get("wait"), table)
     job = open_job("predict", source, [model], table, query, store, options)
     work = Spill(job.source, model, key_of(job.source, model, key), probabilities)
     columns = _columns(model, probabilities)

@@ -1,5 +1,6 @@
 """`diskcarm explain`."""
 
+import re
 from typing import Any
 
 import click
@@ -35,15 +36,19 @@ def explain(source: str, pairs: tuple[str, ...], as_json: bool | None, **given: 
       diskcarm explain shop.db --key 17 discount=0 channel=store
 
     The row is a stored one, or the values given, or a stored one with some values changed.
-    COLUMN= stands for no value.
+    COLUMN= stands for no value, and \\= is an = in a column's name.
     """
     from diskcarm.api.explaining import explain
 
-    for pair in (pair for pair in pairs if "=" not in pair):
-        raise InputError(f"{pair!r} is not COLUMN=VALUE; to name a row by its key, give --key")
-    row = {column: value or None for column, value in (pair.split("=", 1) for pair in pairs)}
-    explanation = explain(source, row=row, **given)
+    explanation = explain(source, row=dict(map(_cell, pairs)), **given)
     if as_json:
         show_json(explanation.to_dict())
     else:
         show(explanation.lines())
+
+
+def _cell(pair: str) -> tuple[str, str | None]:
+    column, *value = re.split(r"(?<!\\)=", pair, maxsplit=1)
+    if not value:
+        raise InputError(f"{pair!r} is not COLUMN=VALUE; to name a row by its key, give --key")
+    return column.replace("\\=", "="), value[0] or None

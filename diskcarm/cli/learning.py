@@ -30,6 +30,9 @@ keep = option("--keep", metavar="N", help="Delete all but the newest N versions 
 @option("--min-accuracy", metavar="SHARE", heading=GATE, help="Least accuracy on the holdout.")
 @option("--no-worse", is_flag=True, heading=GATE, help="At least match the current version.")
 @option("--seed", metavar="N", default="0", heading=GATE, help="Picks the holdout. Default: 0.")
+@options.columns_option(
+    "--key", heading=GATE, help="What identifies a row of a view or query from night to night."
+)
 @options.reading
 @options.resources
 def fit(source: Any, as_json: bool, **given: Any) -> None:

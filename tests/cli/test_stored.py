@@ -132,8 +132,11 @@ def test_a_view_replaces_no_table_and_nothing_of_ours(call, name):
 
 def test_the_rows_of_a_view_are_numbered_or_keyed(call):
     sql("CREATE VIEW latest AS SELECT * FROM orders ORDER BY order_id DESC LIMIT 2")
-    for option, ids in ("", [1, 2]), ("--key Order_ID", [ROWS, ROWS - 1]):
-        query = call(f"export shop.db --table Latest {option}").out
+    inputs = ", ".join(name for (name,) in sql("SELECT DISTINCT column_name FROM carm_conditions"))
+    sql(f"CREATE VIEW bare AS SELECT order_id AS code, {inputs} FROM latest")
+    last = [ROWS, ROWS - 1]
+    for option, ids in ("bare", [1, 2]), ("bare --key Code", last), ("Latest", last):
+        query = call(f"export shop.db --table {option}").out
         assert [case_id for case_id, _ in sql(query)] == ids
 
 

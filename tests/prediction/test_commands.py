@@ -269,3 +269,33 @@ def test_the_default_rule_is_shown_with_the_cases_that_it_decided(make_db, run):
     diskcarm.fit(path, target="y", min_support="30%", categorical=["a"])
     assert "9 of the 10 training cases that no other rule" in run("explain", path, "a=w")
     assert "decides 10 training cases, and is right on 9." in run("rules", path)
+
+
+def test_a_table_with_one_classifier_needs_no_name(shop, run):
+    select(shop, "CREATE TABLE other AS SELECT id, size AS `a=b`, sold FROM things")
+    assert run("predict", shop, "--table", "things").splitlines()[1].endswith("things,1")
+    run("fit", shop, "--table", "other", "--target", "sold", "--ignore", "id")
+    assert run("predict", shop, "--table", "other").splitlines()[1].endswith("other,1")
+    assert "this row: '9'" in run("explain", shop, "--table", "other", "a\\=b=9")
+    run("fit", shop, "--table", "other", "--target", "sold", "--name", "second")
+    assert "--name" in run("predict", shop, "--table", "other", status=2)
+
+
+def test_sql_and_predict_agree_on_a_key_that_rows_only_carry(shop, run):
+    select(shop, "CREATE TABLE copy AS SELECT * FROM things")
+    run("predict", shop, "--table", "copy", "--into", "answers")
+    expected = select(shop, "SELECT case_id, predicted FROM answers")
+    assert select(shop, run("export", shop, "--table", "copy")) == expected
+
+
+def test_a_declared_key_holds_out_the_same_rows_in_any_order(shop, run):
+    def fit(order, **options):
+        query = f"SELECT * FROM things ORDER BY {order}"
+        return diskcarm.fit(shop, query=query, target="sold", name="q", holdout=0.3, **options)
+
+    first, second = fit("size", key="id"), fit("colour", key="id", no_worse=True)
+    assert first.evaluation.confusion == second.evaluation.confusion
+    assert select(shop, run("export", shop, "--name", "q") + "ORDER BY 1")[0][0] == 10
+    with pytest.raises(diskcarm.GateError, match="fairly"):
+        fit("size", no_worse=True)
+    assert "has the primary key" in run("fit", shop, "--target", "sold", "--key", "size", status=2)
