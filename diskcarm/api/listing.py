@@ -1,6 +1,7 @@
 """`rules`: choosing among a model's rules."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -30,8 +31,18 @@ def rules(
     `filters` are `classes`, `columns` (a rule must use them all), `min_confidence`, `min_lift`,
     `sort` and `limit`.
     """
-    model = read_model(db, name, version, wait, mined=all)
+    model = listed_model(db, name, version, wait, all)
     return model.describe(choose(model, all, **filters))
+
+
+def listed_model(
+    db: Database, name: str | None, version: int | None, wait: float | None, all: bool
+) -> Model:
+    """A store's one classifier needs no name, even beside mined rules."""
+    if name is None and not all:
+        with suppress(InputError):
+            return read_model(db, name, version, wait, classifier=True)
+    return read_model(db, name, version, wait, mined=all)
 
 
 def choose(

@@ -84,6 +84,11 @@ def decide_roles(
         elif name in settings.categorical:
             column = Column(name, "text", categorical=True)
         elif name in settings.items:
+            if not figures[form.LIST] and figures[form.WORD]:
+                raise InputError(
+                    f'{name!r} is in --items, but holds no JSON array such as ["milk", "tea"];'
+                    " write its lists that way, or take it out of --items"
+                )
             column = Column(name, "items", categorical=True)
         elif name in settings.numeric:
             column = Column(name, "date" if figures[form.DATE] > figures[form.NUMBER] else "number")

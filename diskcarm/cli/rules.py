@@ -63,12 +63,11 @@ def rules(
     \b
       diskcarm rules shop.db --name orders --all --class yes --sort lift --limit 10
     """
-    from diskcarm.api.applying import read_model
-    from diskcarm.api.listing import choose
+    from diskcarm.api.listing import choose, listed_model
 
     if as_csv and as_json:
         raise InputError("give --csv or --json, not both")
-    model = read_model(db, name, version, wait, mined=all)
+    model = listed_model(db, name, version, wait, all)
     index = choose(model, all, **filters)
     pages = (_page(model, index[first : first + PAGE]) for first in range(0, len(index) or 1, PAGE))
     if as_json:

@@ -26,3 +26,17 @@ def test_new_rows_are_read_with_the_decimal_mark_of_training(call):
     Path("pay.tsv").write_text("pay\ty\n" + "1.200\tlow\n3.400\thigh\n" * 10)
     call("fit pay.tsv --target y --decimal ,")
     assert call("evaluate pay.tsv --name pay --json").json["accuracy"] == 1
+
+
+def test_items_that_are_not_json_arrays_are_refused(call):
+    Path("tags.csv").write_text("tags,y\n" + '"a,b",p\n"b,c",q\n' * 9)
+    assert "no JSON array" in call("fit tags.csv --target y --items tags", 2).err
+    assert not Path("tags.db").exists()
+
+
+def test_the_one_classifier_is_listed_without_its_name(call):
+    Path("few.csv").write_text("a,y\n" + "x,p\nz,q\n" * 9)
+    call("fit few.csv --target y")
+    call("mine few.db --target y")
+    assert "(default)" in call("rules few.db").out
+    assert "--name" in call("rules few.db --all", 2).err
