@@ -36,7 +36,7 @@ def rules(
 
 
 def listed_model(
-    db: Database, name: str | None, version: int | None, wait: float | None, all: bool
+    db: Database, name: str | None, version: int | None, wait: float | str | None, all: bool
 ) -> Model:
     """A store's one classifier needs no name, even beside mined rules."""
     if name is None and not all:
