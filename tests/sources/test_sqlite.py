@@ -184,7 +184,7 @@ def test_bad_queries_are_refused(build, either_scan, query):
 def test_bulky_text_ends_a_block_and_a_huge_cell_is_refused(build, either_scan):
     path = build("")
     query = f"{COUNT.format(12)} SELECT i || hex(zeroblob(500000)) FROM n"
-    assert [len(block) for block in read_parts(SqliteSource(path, query=query))[0]] == [9, 3]
+    assert [len(block) for block in read_parts(SqliteSource(path, query=query))[0]] == [5, 5, 2]
     with pytest.raises(InputError, match="column 'b' of the query has a cell of over 16 MB"):
         read_rows(SqliteSource(path, query=f"SELECT 1 a, zeroblob({MAX_CELL_BYTES + 1}) b"))
     with pytest.raises(InputError, match="row of over 64 MB"):
