@@ -1,6 +1,6 @@
 """Accuracy against number of rules: our three algorithms beside four outside learners.
 
-    python scripts/accuracy.py --data DATA --chart docs/accuracy.png
+    python scripts/accuracy.py --data DATA --chart docs/accuracy.png --page docs/algorithms.md
     python scripts/accuracy.py --data DATA --sets adult iris --learners CBA tree --per-set
 
 Large sets hold out every fifth row from the first. Small sets are split ten-fold, alike for every
@@ -35,6 +35,7 @@ import diskcarm
 
 SIZES = {"large": (10, 25, 50, 100), "small": (25,)}
 TITLES = {"large": "large sets, every fifth row held out", "small": "small sets, ten-fold"}
+FIGURES = {"accuracy": "accuracy", "balanced": "balanced accuracy"}
 UNLIMITED = 0
 COLOURS = {
     "scorecard": "#0072b2",
@@ -256,7 +257,7 @@ def draw(charts: list[tuple[str, Results, list[str]]], figure: str, path: Path) 
                 [handles[learner]] = axes.plot(
                     [rules[run] for run in runs], percents, line, **style
                 )
-        axes.set(xlabel="mean number of rules", ylabel=f"mean {figure}, %")
+        axes.set(xlabel="mean number of rules", ylabel=f"mean {FIGURES[figure]}, %")
         axes.set_title(f"{len(names)} {title}", fontsize=10)
         axes.xaxis.set_major_formatter("{x:,.0f}")
         axes.grid(alpha=0.25)
@@ -275,11 +276,12 @@ def parse() -> argparse.Namespace:
     add("--rules", nargs="+", type=int, help="only these of 10, 25, 50, 100 and 0 (no limit)")
     add("--class-weight", choices=["balanced"], help="weigh classes, and score balanced accuracy")
     add("--seconds", type=int, default=60, help="CPU time for FIGS or RuleFit on a set and size")
-    add("--slow-rules", type=int, default=50, help="the most rules to ask of FIGS and RuleFit")
+    add("--slow-rules", type=int, default=25, help="the most rules to ask of FIGS and RuleFit")
     add("--cache", type=Path, default=Path.home() / ".cache" / "diskcarm-accuracy")
     add("--redo", nargs="+", choices=LEARNERS, default=[], help="ignore their cached results")
     add("--per-set", action="store_true", help="also print each set's figures")
     add("--chart", type=Path, help="a PNG file to draw")
+    add("--page", type=Path, help="a Markdown file to update between its two marks")
     options = parser.parse_args()
     if options.class_weight:  # neither takes class weights
         options.learners = [learner for learner in options.learners if learner not in SLOW]
@@ -295,21 +297,27 @@ def main() -> None:
     large, small = datasets.large(options.data), datasets.small(options.data)
     if unknown := set(options.sets) - {*SIZES, *large, *small}:
         raise SystemExit(f"no set named {', '.join(sorted(unknown))} in {options.data}")
-    charts = []
+    charts, parts = [], []
     for group, known, usual in ("large", large, datasets.TWELVE), ("small", small, small):
         names = [*usual] if group in options.sets else [n for n in known if n in options.sets]
         if not names:
             continue
         results = measure(group, [known[name] for name in names], options)
-        print(f"Mean {figure}, %, on {TITLES[group]}:\n")
+        parts.append(f"Mean {FIGURES[figure]}, %, on {TITLES[group]}:")
         for some in panels(results, names):
-            print(by_size(results, some, figure), end="\n\n")
+            parts.append(by_size(results, some, figure))
             if some is names or group == "large":
                 title = TITLES[group] if some is names else "of them that every learner could take"
                 charts.append((title, results, some))
-        print(*skips(results), "", sep="\n")
+        parts.append("\n".join(skips(results)))
         if options.per_set:
-            print(by_set(results, names, figure), end="\n\n")
+            parts.append(by_set(results, names, figure))
+    tables = "\n\n".join(filter(None, parts))
+    print(tables)
+    if options.page:
+        mark = f"<!-- {FIGURES[figure]} -->"
+        before, _, after = options.page.read_text().split(mark)
+        options.page.write_text(f"{before}{mark}\n{tables}\n\n{mark}{after}")
     if options.chart:
         draw(charts, figure, options.chart)
 
