@@ -35,7 +35,7 @@ class BusyError(DiskcarmError):
 
 def find_name(wanted: str, names: Iterable[str], noun: str, place: str) -> str:
     """The name that the user means, regardless of letter case and outer spaces."""
-    known = list(names)
+    known, wanted = list(names), str(wanted)  # a frame's columns may be numbered
     if wanted in known:
         return wanted
     folded = wanted.strip().casefold()

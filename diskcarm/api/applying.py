@@ -14,6 +14,7 @@ from diskcarm.errors import InputError, find_name
 from diskcarm.model import Model
 from diskcarm.settings import Resources, Settings, flag
 from diskcarm.sources.files.options import ReadOptions, file_stem
+from diskcarm.sources.frames import FrameSource
 from diskcarm.sources.locate import is_database, open_source
 from diskcarm.sources.shards import Shards
 from diskcarm.sources.source import ROW_ID, Source
@@ -130,6 +131,11 @@ def as_trained(source: Source, models: Sequence[Model]) -> Source:
     """
     if isinstance(source, Shards):
         return Shards([as_trained(shard, models) for shard in source.sources])
+    if isinstance(source, FrameSource):
+        words = {name.strip().casefold(): pair for name, pair in truth_words(models[-1]).items()}
+        for name in source.columns:
+            if (pair := words.get(name.strip().casefold())) and source.is_boolean(name):
+                source.truth_words[name] = pair
     if (path := data_file(source)) is None:
         return source
     reading: ReadOptions = source.reading  # type: ignore[attr-defined]
@@ -147,16 +153,32 @@ def as_trained(source: Source, models: Sequence[Model]) -> Source:
     return source if steered == reading else open_source(path, reading=steered, scratch=scratch)
 
 
+def truth_words(model: Model) -> dict[str, dict[values.Cell, str]]:
+    """How training saw False and True spelt, in the columns where they were text.
+
+    pandas reads such a column as booleans, which as 0 and 1 would match nothing.
+    """
+    words: dict[str, dict[values.Cell, str]] = {}
+    for column, text in _named_texts(model):
+        if text.lower() in ("false", "true"):
+            words.setdefault(column, {})[int(text.lower() == "true")] = text
+    return words
+
+
+def _named_texts(model: Model) -> list[tuple[str, str]]:
+    """The categories in conditions, and the classes that are text, each with its column."""
+    named = [(c.column, str(v)) for c in model.conditions if c.kind == "text" for v in c.values]
+    return named + [(model.target, label) for label in model.classes if isinstance(label, str)]
+
+
 def _typed_columns(model: Model) -> set[str]:
     """The columns that training saw as text, letter for letter.
 
     One that a database held as numbers is not among them: there, 7.0 was the category 7.
     """
     declared = () if model.settings.get("reading") else model.settings.get("categorical", ())
-    named = [(c.column, text) for c in model.conditions if c.kind == "text" for text in c.values]
-    named += [(model.target, label) for label in model.classes if isinstance(label, str)]
     return {
         column
-        for column, text in named
+        for column, text in _named_texts(model)
         if column not in declared or values.as_category(values.as_number(text)) != text
     }

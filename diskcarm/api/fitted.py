@@ -16,6 +16,7 @@ from diskcarm.api.applying import (
     open_store,
     predicting,
     read_model,
+    truth_words,
 )
 from diskcarm.classifiers.explanation import Explanation
 from diskcarm.classifiers.one_row import Row, RowScorer
@@ -167,7 +168,15 @@ class FittedModel(Model):
     def _cells(self, row: dict[Any, Any]) -> Row:
         names = {str(name): name for name in row}
         spelling = find_names(self.inputs, names, "the row")
-        return {name: to_cell(row[names[spelt]]) for name, spelt in spelling.items()}
+        given = {name: row[names[spelt]] for name, spelt in spelling.items()}
+        for name, words in self._truth_words.items():
+            if isinstance(value := given.get(name), bool | np.bool_):
+                given[name] = words.get(int(value), value)
+        return {name: to_cell(value) for name, value in given.items()}
+
+    @cached_property
+    def _truth_words(self) -> Mapping[str, Mapping[Any, str]]:
+        return truth_words(self)
 
     def __getstate__(self) -> dict[str, Any]:
         """Without what is cached, which may be a million rules as objects."""

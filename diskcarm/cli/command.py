@@ -104,14 +104,15 @@ class Command(click.Command):
             return super().parse_args(ctx, args)
         except click.NoSuchOption as error:
             own = (name for parameter in self.params for name in parameter.opts)
-            meant = [name for name in own if error.option_name in SYNONYMS.get(name, ())]
-            error.possibilities = meant or error.possibilities
+            for meant in (name for name in own if error.option_name in SYNONYMS.get(name, ())):
+                message = f"No such option {error.option_name!r}. Did you mean {meant!r}?"
+                raise click.UsageError(message, ctx) from None
             raise
         except click.UsageError as error:
-            error.ctx = error.ctx or ctx
-            if error.message.startswith("Got unexpected extra"):
-                error.message += "; a model, table or column is given by an option, such as --name."
-            raise
+            message = error.format_message()
+            if message.startswith("Got unexpected extra"):
+                message += "; a model, table or column is given by an option, such as --name."
+            raise click.UsageError(message, ctx) from None
 
     def invoke(self, ctx: click.Context) -> Any:
         with logging_to_stderr(quiet=ctx.params.pop("quiet")):

@@ -21,6 +21,7 @@ from diskcarm.sources.scanning import (
     stopping,
 )
 from diskcarm.sources.source import ROW_ID, Block, Source
+from diskcarm.values import Cell
 
 NAME, DESCRIPTION = "frame", "the data frame"
 
@@ -60,6 +61,8 @@ class FrameSource:
             name: _sliceable(name, values)
             for name, values in zip(self.columns, columns, strict=True)
         }
+        self.truth_words: dict[str, Mapping[Cell, str]] = {}
+        """For some boolean columns, the text to read for 0 and for 1."""
         self._rows = len(columns[0]) if columns else 0
         for name, values in self._values.items():
             if len(values) != self._rows:
@@ -103,7 +106,11 @@ class FrameSource:
     def _cells(self, name: str, start: int, stop: int) -> Cells:
         if name == ROW_ID:
             return row_numbers(start + 1, stop - start)
-        return checked(_coded(self._values[name][start:stop]), name, self.description)
+        cells = _coded(self._values[name][start:stop])
+        if words := self.truth_words.get(name):
+            spelt = Cells.of(words.get(cell, cell) for cell in cells.entries())
+            cells = spelt._replace(codes=spelt.codes[cells.codes])
+        return checked(cells, name, self.description)
 
 
 def _library(value: Any) -> str:

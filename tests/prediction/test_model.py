@@ -183,3 +183,19 @@ def test_the_sql_of_a_view_numbers_its_rows(shop):
     model = diskcarm.load(shop, "seen")
     assert [case_id for case_id, _ in select(shop, model.to_sql())] == list(range(1, 301))
     assert select(shop, model.to_sql(table="things"))[0][0] == 10
+
+
+@pytest.mark.parametrize("read", [pd.read_csv, pl.read_csv])
+def test_booleans_are_the_true_and_false_of_a_training_file(read, tmp_path):
+    file = tmp_path / "flags.csv"
+    file.write_text("Gift,y\n" + "TRUE,false\nFALSE,true\n" * 10)
+    model = diskcarm.fit(file, target="y", store=tmp_path / "models.db")
+    assert model.predict(read(file)).tolist() == ["false", "true"] * 10
+    assert [model.predict({"gift": gift}) for gift in (True, np.False_)] == ["false", "true"]
+    assert model.evaluate(read(file)).accuracy == 1
+
+
+def test_a_numbered_column_can_be_the_target():
+    frame = pd.DataFrame([["x", 3], ["z", 7]] * 10)
+    assert diskcarm.fit(frame, target=1).predict(frame)[:2].tolist() == [3, 7]
+    assert diskcarm.evaluate(frame, target=1, folds=2).accuracy == 1
