@@ -66,7 +66,7 @@ def test_rows_are_streamed(engine):
 
 def test_bulky_rows_make_short_blocks(engine):
     source = DatabaseSource(engine, query="SELECT repeat('x', 1000000) FROM generate_series(1, 15)")
-    assert [len(block) for block in read_parts(source)[0]] == [10, 5]
+    assert [len(block) for block in read_parts(source)[0]] == [5, 5, 5]
 
 
 @pytest.mark.parametrize(
