@@ -48,7 +48,8 @@ class _Counted:
     column: Column
     conditions: list[Condition]
     pairs: tuple[Array, Array, Array]
-    exact: bool = True
+    decisive: bool = True
+    """Whether a condition can be ruled out by these counts."""
 
 
 def learn_items(cases: Cases, min_counts: Array, steady: Mapping[str, Column]) -> Items:
@@ -114,7 +115,10 @@ def _intervals(
     counts = np.vstack([counts, histogram.missing])
     condition, label = np.nonzero(counts)
     pairs = condition, label, counts[condition, label]
-    return _Counted(column, conditions, pairs, exact=histogram.grid == 1)
+    # Counts from a coarse grid are not exact, and a scorecard's conditions span many bins.
+    return _Counted(
+        column, conditions, pairs, histogram.grid == 1 and settings.algorithm != "scorecard"
+    )
 
 
 def _categories(column: Column, summary: CategorySummary) -> _Counted:
@@ -144,7 +148,7 @@ def _frequent(counted: _Counted, cases: Cases, min_counts: Array) -> Items:
     matched, most = np.zeros((2, missing + 1), np.int64)
     np.add.at(matched, condition, correct)
     np.maximum.at(most, condition, correct)
-    least = min_counts[label] if counted.exact and not settings.keep_infrequent else 1
+    least = min_counts[label] if counted.decisive and not settings.keep_infrequent else 1
     keep = (correct >= least) & ((condition != missing) | (settings.missing == "item"))
     universal = (matched == cases.total) & (column.kind != "items")
     if matched[missing] == cases.total:

@@ -99,3 +99,14 @@ def test_a_short_model_survives_the_store_and_agrees_with_its_sql(algorithm, mak
     assert np.count_nonzero(np.array(answers) != frame["y"]) == model.training_errors
     tested = diskcarm.evaluate(path, target="y", algorithm=algorithm, max_rules=8, folds=2)
     assert tested.accuracy > 0.6
+
+
+@pytest.mark.parametrize("rows", [60, 3_000])
+def test_a_clear_cut_table_gets_only_the_rules_that_it_needs(rows):
+    random = np.random.default_rng(0)
+    amount, kind = random.normal(size=rows), random.choice(list("pqr"), rows)
+    table = {"amount": amount.tolist(), "kind": kind.tolist()}
+    for concept in amount > 0.3, kind == "q":
+        model = scorecard(table | {"y": concept.astype(int).tolist()})
+        assert model.training_errors == 0
+        assert len(model.rules) == 2  # with the base points

@@ -1,8 +1,10 @@
 """Moves that improve an ensemble: add the best rule, exchange rules, reshape each in turn."""
 
+from copy import deepcopy
+
 import numpy as np
 
-from diskcarm.classifiers.scorecard.ensemble import Ensemble, softmax, totals
+from diskcarm.classifiers.scorecard.ensemble import Ensemble, softmax, totals, winners
 from diskcarm.classifiers.scorecard.growing import Grower
 from diskcarm.classifiers.scorecard.space import shortened
 from diskcarm.classifiers.scorecard.terms import Floats, Rule
@@ -98,6 +100,26 @@ def exchange_rules(model: Ensemble) -> None:
     while len(model.rules) > size:
         model.drop(1 + int(np.argmin(model.importances()[1:].sum(axis=1))))
         model.fit(FIT_STEPS)
+
+
+def without_spares(model: Ensemble) -> Ensemble:
+    """Of a model that gets every case right, drop the rules that it gets them right without.
+
+    On such a table a rule that repeats another still cuts the loss, by sharing its penalty.
+    """
+
+    def is_flawless(candidate: Ensemble) -> bool:
+        return bool((winners(candidate.scores) == candidate.labels).all())
+
+    if is_flawless(model):
+        terms = 1 + np.argsort(model.importances()[1:].sum(axis=1), kind="stable")
+        for rule in [model.rules[term] for term in terms]:
+            fewer = deepcopy(model, {id(model.space): model.space})
+            fewer.drop(fewer.rules.index(rule))
+            fewer.refresh()
+            fewer.fit(2 * FIT_STEPS)
+            model = fewer if is_flawless(fewer) else model
+    return model
 
 
 def reshape_rules(model: Ensemble) -> None:

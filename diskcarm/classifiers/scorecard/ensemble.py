@@ -34,6 +34,11 @@ def softmax(scores: Floats, labels: NDArray[np.int32]) -> tuple[Floats, Floats]:
     return chances, losses
 
 
+def winners(scores: Floats) -> NDArray[np.intp]:
+    """Each case's class. Two classes share one output, which is the second's lead."""
+    return np.asarray(scores[:, 0] > 0 if scores.shape[1] == 1 else scores.argmax(axis=1), np.intp)
+
+
 class Ensemble:
     """Term 0 is the base, an empty rule. Cases of weight zero are scored but teach nothing.
 

@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 from numpy.typing import NDArray
 
-from diskcarm.classifiers.scorecard.boosting import add_rule, revise
+from diskcarm.classifiers.scorecard.boosting import add_rule, revise, without_spares
 from diskcarm.classifiers.scorecard.ensemble import Ensemble
 from diskcarm.classifiers.scorecard.rounding import whole_points
 from diskcarm.classifiers.scorecard.space import Space
@@ -58,4 +58,6 @@ def search(
             pass
         if plan.rules and len(labels) >= FEW_CASES:  # on fewer, a harder search only fits noise
             revise(model)
+        if plan.clear_cut:
+            model = without_spares(model)
     return whole_points(model, plan.sharpness)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from diskcarm.classifiers.scorecard import logistic
 from diskcarm.classifiers.scorecard.boosting import add_rule
-from diskcarm.classifiers.scorecard.ensemble import Ensemble, dot, softmax
+from diskcarm.classifiers.scorecard.ensemble import Ensemble, dot, softmax, winners
 from diskcarm.classifiers.scorecard.space import Space
 from diskcarm.classifiers.scorecard.terms import Floats
 
@@ -35,6 +35,9 @@ RULE_COST = 0.02
 PATIENCE = 10
 """Growth ends this many rules past the best size, or at twice that size if it is more."""
 
+NEARLY_NONE = 0.025
+"""The share of held-out errors up to which a table counts as clear-cut."""
+
 SHARPNESS_PRIOR = 10.0
 """The precision of a normal prior around 1, which steadies the sharpness on tiny tables."""
 
@@ -46,6 +49,8 @@ class Plan(NamedTuple):
     penalty: float
     sharpness: float
     """What to multiply the scores' departures from the prior by, to calibrate them."""
+    clear_cut: bool = False
+    """Whether the held-out cases were all but perfectly classified."""
 
 
 def choose_plan(
@@ -70,10 +75,11 @@ def choose_plan(
             best, least = Plan(size, folds.models[0].penalty, sharpness), loss * (1 + cost * size)
         elif last:
             break
+    best = best._replace(clear_cut=folds.errors() <= NEARLY_NONE * len(folds.labels))
     if len(labels) < FEW_CASES:
         # So few cases give a noisy verdict, and too few rules cost more than too many.
         rules = min(best.rules * 3 // 2, max_rules)
-        return Plan(rules, math.sqrt(best.penalty * penalty), best.sharpness)
+        return best._replace(rules=rules, penalty=math.sqrt(best.penalty * penalty))
     return best
 
 
@@ -110,6 +116,9 @@ class _Folds:
     def _scores(self) -> Floats:
         pairs = zip(self.models, self.held_out, strict=True)
         return np.concatenate([model.scores[rows] for model, rows in pairs])
+
+    def errors(self) -> int:
+        return int(np.count_nonzero(winners(self._scores()) != self.labels))
 
     def judge(self) -> tuple[float, float]:
         """The held-out loss at the best sharpness, and that sharpness, by Newton's method."""
