@@ -39,7 +39,7 @@ JOBS = {
 NEXT = [f"import {DB} ../few.csv", f"{FIT} --max-length 1"]
 NEXT_WITH_A_MODEL = [*NEXT, PREDICT, f"drop {DB} --name new"]
 SMALL_STEPS = """
-from diskcarm.sources import inserting
+from diskcarm.writing import inserting
 from diskcarm.sources.files import opening
 inserting.COMMIT_CELLS, opening.CHUNK_CHARACTERS = 1, 2**17
 """

@@ -5,9 +5,11 @@ import diskcarm
 
 LAYERS = [
     "sources",
+    "writing",
     "cases",
     "mining",
     "classifiers",
+    "prediction",
     "evaluation",
     "export",
     "store",

@@ -103,7 +103,7 @@ def diff(
     rules = tuple(added), tuple(gone), tuple(changed), unchanged
     if source is None and table is None and query is None:
         return Difference(later.name, old.version, later.version, *rules)
-    from diskcarm.classifiers.many_rows import Compare, scored
+    from diskcarm.prediction.many_rows import Compare, scored
 
     both, source = [predicting(old), predicting(later)], db if source is None else source
     job = open_job("diff", source, both, table, query, database_path(db), options)

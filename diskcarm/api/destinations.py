@@ -14,10 +14,10 @@ from diskcarm.errors import InputError
 from diskcarm.export.output_file import check_output, whole_file
 from diskcarm.sources.lookup import tables_read
 from diskcarm.sources.source import Block, Source
-from diskcarm.sources.sqlite import SqliteSource
-from diskcarm.sources.staging import check_destination, write_table
+from diskcarm.sources.sqlite.source import SqliteSource
 from diskcarm.store.store import Store
 from diskcarm.store.tables import made_table, remember_table
+from diskcarm.writing.staging import check_destination, write_table
 
 PURPOSE = "predict"
 

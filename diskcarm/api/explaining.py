@@ -8,9 +8,9 @@ from typing import Any
 from diskcarm.api.applying import find_classifier, is_exported, key_of, open_job
 from diskcarm.api.fitted import FittedModel
 from diskcarm.api.job import PathLike
-from diskcarm.classifiers.explanation import Explanation
 from diskcarm.errors import InputError, find_name, find_names, listed
 from diskcarm.model import Model
+from diskcarm.prediction.explanation import Explanation
 from diskcarm.sources.lookup import find_rows
 from diskcarm.sources.objects import to_cell
 from diskcarm.sources.source import ROW_ID, Source

@@ -17,7 +17,7 @@ from diskcarm.progress import log
 from diskcarm.settings import Resources, flag
 from diskcarm.sources.remote import DatabaseSource, parse_url
 from diskcarm.sources.source import ROW_ID
-from diskcarm.sources.sqlite import SqliteSource
+from diskcarm.sources.sqlite.source import SqliteSource
 from diskcarm.store.runs import Run
 
 FORMATS = ("sql", "pmml", "json")

@@ -18,10 +18,10 @@ from diskcarm.api.applying import (
     read_model,
     truth_words,
 )
-from diskcarm.classifiers.explanation import Explanation
-from diskcarm.classifiers.one_row import Row, RowScorer
 from diskcarm.errors import InputError, find_names
 from diskcarm.model import Array, Model, Rule, conditions_text
+from diskcarm.prediction.explanation import Explanation
+from diskcarm.prediction.one_row import Row, RowScorer
 from diskcarm.results import Evaluation
 from diskcarm.sources.objects import to_cell
 from diskcarm.values import Label
@@ -145,7 +145,7 @@ class FittedModel(Model):
         return RowScorer(predicting(self))
 
     def _all(self, data: Any, options: dict[str, Any], probabilities: bool = False) -> Array:
-        from diskcarm.classifiers.many_rows import gather
+        from diskcarm.prediction.many_rows import gather
 
         if isinstance(data, list | tuple) and not data:
             data = {name: [] for name in self.inputs}

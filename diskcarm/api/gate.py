@@ -16,7 +16,7 @@ from diskcarm.results import Evaluation
 from diskcarm.settings import share, whole_number
 from diskcarm.sources.remote import DatabaseSource
 from diskcarm.sources.source import ROW_ID, Source
-from diskcarm.sources.sqlite import SqliteSource
+from diskcarm.sources.sqlite.source import SqliteSource
 
 GATE_HOLDOUT = Fraction(1, 10)
 """Held out when a gate is asked for without a share."""

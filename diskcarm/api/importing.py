@@ -11,10 +11,10 @@ from diskcarm.errors import InputError, find_name
 from diskcarm.progress import Meter
 from diskcarm.settings import Resources
 from diskcarm.sources.files.options import ReadOptions, is_data_file
-from diskcarm.sources.importing import Imported, import_files
 from diskcarm.sources.locate import expand, is_database
 from diskcarm.store.runs import Run
 from diskcarm.store.store import Store
+from diskcarm.writing.importing import Imported, import_files
 
 
 def import_file(

@@ -18,7 +18,7 @@ from diskcarm.sources.files.options import ReadOptions, file_stem
 from diskcarm.sources.locate import is_url, open_source, sqlite_file
 from diskcarm.sources.shards import Shards
 from diskcarm.sources.source import Source
-from diskcarm.sources.sqlite import SqliteSource
+from diskcarm.sources.sqlite.source import SqliteSource
 from diskcarm.store.runs import Run
 from diskcarm.store.store import Store
 

@@ -9,8 +9,8 @@ import sqlalchemy as sa
 
 from diskcarm.api.job import Job, data_file
 from diskcarm.errors import InputError
-from diskcarm.sources import staging
 from diskcarm.store.tables import made_table, remember_table
+from diskcarm.writing import staging
 
 if TYPE_CHECKING:
     from diskcarm.sources.files.file_source import FileSource
@@ -50,7 +50,7 @@ class KeptFile:
     @contextmanager
     def publishing(self) -> Iterator[sa.Connection]:
         """Write the table, and yield the transaction that makes it appear."""
-        from diskcarm.sources.importing import new_table
+        from diskcarm.writing.importing import new_table
 
         store, new = self.job.patient_store(), [new_table(self.table, self._surveyed())]
         with staging.publishing(store.path, new, "fail", store.wait, self._is_ours) as (within, _):
@@ -58,7 +58,7 @@ class KeptFile:
             yield within
 
     def _surveyed(self) -> "Survey":
-        from diskcarm.sources.importing import check_room
+        from diskcarm.writing.importing import check_room
 
         if self._survey is None:
             self._survey = self._held.enter_context(cast("FileSource", self.job.source).held())

@@ -19,7 +19,7 @@ from diskcarm.model import Column, Model
 from diskcarm.results import Evaluation
 from diskcarm.settings import flag, share, whole_number
 from diskcarm.sources.frames import FrameSource
-from diskcarm.sources.sqlite import SqliteSource
+from diskcarm.sources.sqlite.source import SqliteSource
 
 MINING_ONLY = ("classes", "require", "top")
 

@@ -13,9 +13,9 @@ from diskcarm.api.applying import find_classifier, key_of, open_job
 from diskcarm.api.destinations import TableDestination, open_file
 from diskcarm.api.job import PathLike
 from diskcarm.cases.scratch import Scratch
-from diskcarm.classifiers.many_rows import VERDICTS, Spill, distinct, scored
 from diskcarm.errors import InputError
 from diskcarm.model import Array, Model
+from diskcarm.prediction.many_rows import VERDICTS, Spill, distinct, scored
 from diskcarm.sources.cells import Cells
 from diskcarm.sources.source import Block
 from diskcarm.values import Label

@@ -59,7 +59,7 @@ def _build(
     if settings.algorithm == "cmar":
         found = found.take(significant(found, cases, weights, settings.significance))
     if settings.max_rules:
-        from diskcarm.classifiers.short import Shortener
+        from diskcarm.classifiers.short.fit import Shortener
 
         return Shortener(cases, conditions, found, thresholds).build(settings.max_rules, last_use)
     if settings.algorithm == "cba":

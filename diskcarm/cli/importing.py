@@ -12,7 +12,7 @@ from diskcarm.cli.command import command, option
 from diskcarm.cli.output import counted, labelled, pasteable, several, show_json, tell
 
 if TYPE_CHECKING:
-    from diskcarm.sources.importing import Imported
+    from diskcarm.writing.importing import Imported
 
 
 @command("import")

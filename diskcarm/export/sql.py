@@ -16,7 +16,7 @@ from diskcarm.by_class import ByClass
 from diskcarm.errors import InputError
 from diskcarm.export.predicates import Dialect, find_dialect
 from diskcarm.model import NO_ITEM, Classifier, Condition, Model
-from diskcarm.sources.sqlite_schema import bare_query
+from diskcarm.sources.sqlite.layout import bare_query
 
 CHUNK = 40
 """Terms joined at one level, which keeps within limits on depth and on arguments."""

@@ -20,7 +20,7 @@ from diskcarm.sources.frames import frame_source
 from diskcarm.sources.remote import DatabaseSource, parse_url
 from diskcarm.sources.shards import Shards
 from diskcarm.sources.source import Source
-from diskcarm.sources.sqlite import SqliteSource
+from diskcarm.sources.sqlite.source import SqliteSource
 
 _URL = re.compile(r"[A-Za-z][\w+]+://")
 _COMPANIONS = ("-wal", "-shm", "-journal")

@@ -8,11 +8,11 @@ import numpy as np
 
 from diskcarm.database import quote
 from diskcarm.model import Array
-from diskcarm.sources import sqlite_cursor
 from diskcarm.sources.cells import MAX_BLOCK_ROWS, Cells
 from diskcarm.sources.remote import DatabaseSource
 from diskcarm.sources.source import ROW_ID, Source
-from diskcarm.sources.sqlite import SqliteSource
+from diskcarm.sources.sqlite import cursor
+from diskcarm.sources.sqlite.source import SqliteSource
 from diskcarm.values import Cell, as_category
 
 Key = Mapping[str, Cell]
@@ -48,7 +48,7 @@ def _in_sqlite(source: SqliteSource, columns: Sequence[str], key: Key) -> Rows:
     values = [spelling for cell in key.values() for spelling in _spellings(cell)]
     where = " AND ".join(f"{term} IN (?, ?)" for term in terms.values())
     select = f"SELECT {', '.join([*map(quote, columns), 'NULL'])} FROM {rows} WHERE {where}"
-    with sqlite_cursor.snapshot(source.path, source.wait) as db:
+    with cursor.snapshot(source.path, source.wait) as db:
         _name_query(db, source)
         return [row[:-1] for row in db.execute(f"{select} LIMIT {ENOUGH}", values)]
 
@@ -89,7 +89,7 @@ def tables_read(source: SqliteSource) -> set[str]:
             names.add(table)
         return sqlite3.SQLITE_OK
 
-    with sqlite_cursor.snapshot(source.path, source.wait) as db:
+    with cursor.snapshot(source.path, source.wait) as db:
         db.set_authorizer(note)
         db.execute(f"EXPLAIN {source.query or 'SELECT * FROM ' + quote(source.name)}").fetchall()
     return names - {""}

@@ -28,7 +28,7 @@ from diskcarm.sources.scanning import (
     stored,
 )
 from diskcarm.sources.source import Block
-from diskcarm.sources.sqlite_schema import bare_query, choose_table
+from diskcarm.sources.sqlite.layout import bare_query, choose_table
 from diskcarm.values import Cell
 
 Result = TypeVar("Result")

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from diskcarm.sources.files.options import ReadOptions
-from diskcarm.sources.importing import import_files
+from diskcarm.writing.importing import import_files
 
 
 def _query(db, sql):

@@ -8,10 +8,10 @@ from contextlib import closing
 import pytest
 
 from diskcarm.errors import BusyError, InputError
-from diskcarm.sources import insert_kernel, inserting
 from diskcarm.sources.cells import Cells
-from diskcarm.sources.importing import import_files
-from diskcarm.sources.staging import sweep, write_table
+from diskcarm.writing import insert_kernel, inserting
+from diskcarm.writing.importing import import_files
+from diskcarm.writing.staging import sweep, write_table
 
 COLUMNS = [("x", "INTEGER")]
 TABLES = "SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY name"
@@ -120,7 +120,8 @@ def test_a_lock_that_outlasts_the_wait(db, query):
 
 KILLED = """
 import os, pathlib, signal, sys
-from diskcarm.sources import inserting, staging
+from diskcarm.writing import inserting
+from diskcarm.writing import staging
 from diskcarm.sources.cells import Cells
 
 def die(*_):

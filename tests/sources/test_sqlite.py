@@ -14,9 +14,9 @@ import pytest
 
 from diskcarm.errors import BusyError, DiskcarmError, InputError
 from diskcarm.settings import MAX_CELL_BYTES
-from diskcarm.sources import native, sqlite_native
 from diskcarm.sources.source import ROW_ID
-from diskcarm.sources.sqlite import SqliteSource
+from diskcarm.sources.sqlite import fast_scan, native
+from diskcarm.sources.sqlite.source import SqliteSource
 from tests.sources.reading import read_parts, read_rows, typed
 
 needs_native = pytest.mark.skipif(native.LIBRARY is None, reason="needs SQLite's symbols")
@@ -63,7 +63,7 @@ def test_mixed_cells_come_back_as_written(make_db, either_scan, block_rows):
 
 @needs_native
 def test_equal_cells_share_an_entry_and_stamps_wrap(make_db, monkeypatch):
-    monkeypatch.setattr(sqlite_native, "_STAMPS", 2)
+    monkeypatch.setattr(fast_scan, "_STAMPS", 2)
     rows = [(f"a rather long text {row // 100 + row % 3}", row % 5) for row in range(1_000)]
     source = SqliteSource(make_db("a, b", rows))
     assert read_rows(source, block_rows=100) == rows
@@ -306,7 +306,7 @@ import sys
 from diskcarm.sources.locate import open_source
 with open_source({str(path)!r}).scan(["a"], 10, 1) as (part,):
     print(next(part)[0].to_list(), "pyarrow" in sys.modules)
-from diskcarm.sources.sqlite_kernels import read_rows
+from diskcarm.sources.sqlite.kernels import read_rows
 print(len(read_rows.stats.cache_misses))
 """
     printed = subprocess.check_output([sys.executable, "-c", program], text=True)

@@ -19,7 +19,7 @@ from diskcarm.classifiers.assembly import Built
 from diskcarm.classifiers.conditions import as_items, in_item_order
 from diskcarm.classifiers.coverage import Coverage
 from diskcarm.classifiers.figures import class_counts, decided_counts
-from diskcarm.classifiers.short_space import Space, are_rules
+from diskcarm.classifiers.short.space import Space, are_rules
 from diskcarm.mining.ruleitems import Ruleitems, condset_order, precedence
 from diskcarm.mining.thresholds import Thresholds
 from diskcarm.model import NO_ITEM, Array, Condition, Rules

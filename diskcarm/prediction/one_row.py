@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from diskcarm.classifiers.explanation import Explanation
 from diskcarm.classifiers.probabilities import Answers
 from diskcarm.model import NO_ITEM, READ, Array, Condition, Kind, Model
+from diskcarm.prediction.explanation import Explanation
 from diskcarm.values import Cell
 
 Row = Mapping[str, Cell]

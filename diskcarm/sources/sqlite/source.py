@@ -9,12 +9,12 @@ from pathlib import Path
 from diskcarm.database import WAIT, quote
 from diskcarm.errors import InputError
 from diskcarm.settings import MAX_COLUMNS
-from diskcarm.sources import sqlite_cursor
 from diskcarm.sources.scanning import Part, arranged, stopping, stored
 from diskcarm.sources.source import ROW_ID, Block
-from diskcarm.sources.sqlite_cursor import Select, unreadable
-from diskcarm.sources.sqlite_ranges import boundaries, survey
-from diskcarm.sources.sqlite_schema import find_table, query_layout, table_layout
+from diskcarm.sources.sqlite import cursor
+from diskcarm.sources.sqlite.cursor import Select, unreadable
+from diskcarm.sources.sqlite.layout import find_table, query_layout, table_layout
+from diskcarm.sources.sqlite.ranges import boundaries, survey
 
 
 class SqliteSource:
@@ -30,7 +30,7 @@ class SqliteSource:
         if table is not None and query is not None:
             raise InputError("both --table and --query were given; give one of them")
         self.path, self.query, self.wait = Path(path).absolute(), query, wait
-        with sqlite_cursor.snapshot(Path(path), wait) as db:
+        with cursor.snapshot(Path(path), wait) as db:
             self.table = find_table(db, table, repr(str(path))) if query is None else None
             self.name = self.path.stem if self.table is None else self.table
             self.description = "the query" if self.table is None else f"table {self.table!r}"
@@ -56,7 +56,7 @@ class SqliteSource:
         key = self.key or ([self.rowid] if self.rowid else [])
         if self.table is None or len(key) != 1:
             return None
-        with sqlite_cursor.snapshot(self.path, self.wait) as db:
+        with cursor.snapshot(self.path, self.wait) as db:
             (last,) = db.execute(f"SELECT max({quote(key[0])}) FROM {quote(self.table)}").fetchone()
         return last if isinstance(last, int) else None
 
@@ -64,23 +64,26 @@ class SqliteSource:
     def scan(
         self, columns: Sequence[str], block_rows: int, threads: int
     ) -> Iterator[list[Iterator[Block]]]:
-        from diskcarm.sources import native, sqlite_native  # these import numba
+        from diskcarm.sources.sqlite import (
+            fast_scan,  # these import numba
+            native,
+        )
 
         if native.LIBRARY is None:
             select = self._select(columns)
-            with sqlite_cursor.snapshot(self.path, self.wait) as db:
-                blocks = sqlite_cursor.blocks(db, self.path, select, block_rows)
+            with cursor.snapshot(self.path, self.wait) as db:
+                blocks = cursor.blocks(db, self.path, select, block_rows)
                 with stopping([Part(arranged(blocks, select.names, columns), db.interrupt)]) as one:
                     yield one
             return
         cuts = boundaries(self._stretches or [], threads)
-        with sqlite_native.snapshot(self.path, self.wait, len(cuts) + 1) as connections:
+        with fast_scan.snapshot(self.path, self.wait, len(cuts) + 1) as connections:
             # The outer ranges are open, so they take in rows added since the survey.
             ranges = pairwise([None, *cuts[: len(connections) - 1], None])
             parts = []
             for connection, (low, high) in zip(connections, ranges, strict=True):
                 select = self._select(columns, low, high)
-                blocks = sqlite_native.blocks(connection, select, block_rows)
+                blocks = fast_scan.blocks(connection, select, block_rows)
                 parts.append(Part(arranged(blocks, select.names, columns), connection.interrupt))
             with stopping(parts) as readers:
                 yield readers

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from diskcarm.classifiers.short_drafts import Choice, Choices, Draft
+from diskcarm.classifiers.short.drafts import Choice, Choices, Draft
 from diskcarm.model import NO_ITEM, Array
 
 SHORTLIST = 500

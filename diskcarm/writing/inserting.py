@@ -71,7 +71,8 @@ class _Writer:
 
     def commit(self, blocks: list[Block], compiled: bool) -> None:
         if compiled:
-            from diskcarm.sources import insert_kernel, native
+            from diskcarm.sources.sqlite import native
+            from diskcarm.writing import insert_kernel
 
             if native.LIBRARY is not None:
                 direct = native.Connection(self.db, "rw", RETRY_SECONDS)

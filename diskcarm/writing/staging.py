@@ -17,8 +17,8 @@ from diskcarm.claims import TOKEN_LENGTH, claimed, sweep_claims
 from diskcarm.database import MOMENT, OWN_PREFIX, WAIT, connect, quote
 from diskcarm.errors import DiskcarmError, InputError, find_name
 from diskcarm.progress import log
-from diskcarm.sources.inserting import insert_blocks
 from diskcarm.sources.source import Block
+from diskcarm.writing.inserting import insert_blocks
 
 IfExists = Literal["fail", "replace", "append"]
 OnPublish = Callable[[sa.Connection], None]

@@ -9,8 +9,8 @@ from diskcarm.cases.sample import draw_bitmaps
 from diskcarm.cases.table import Cases
 from diskcarm.classifiers import cmar
 from diskcarm.classifiers.conditions import with_bounds_merged
-from diskcarm.classifiers.short_drafts import Choices, ListDraft, VoteDraft
-from diskcarm.classifiers.short_search import Search
+from diskcarm.classifiers.short.drafts import Choices, ListDraft, VoteDraft
+from diskcarm.classifiers.short.search import Search
 from diskcarm.mining.counting import CASES, CORRECT, Count
 from diskcarm.mining.ruleitems import Ruleitems
 from diskcarm.mining.thresholds import Thresholds

@@ -15,7 +15,7 @@ from diskcarm.sources.files.readers import open_table
 from diskcarm.sources.files.shapes import Shape
 from diskcarm.sources.files.survey import Survey, categorical_columns, surveyed
 from diskcarm.sources.source import Block
-from diskcarm.sources.staging import IfExists, NewTable, check_destination, publishing
+from diskcarm.writing.staging import IfExists, NewTable, check_destination, publishing
 
 
 @dataclass(frozen=True)

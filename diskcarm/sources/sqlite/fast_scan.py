@@ -14,12 +14,11 @@ import numpy as np
 from diskcarm.database import MOMENT, PIN, reading_uri
 from diskcarm.errors import BusyError
 from diskcarm.model import Array
-from diskcarm.sources import native
-from diskcarm.sources import sqlite_kernels as kernels
 from diskcarm.sources.cells import Cells
 from diskcarm.sources.scanning import BLOCK_BYTES, Blocks, too_long
 from diskcarm.sources.source import Block
-from diskcarm.sources.sqlite_cursor import MAX_ROW_BYTES, Select, patiently
+from diskcarm.sources.sqlite import kernels, native
+from diskcarm.sources.sqlite.cursor import MAX_ROW_BYTES, Select, patiently
 
 _STAMPS = 0xFFFF
 _PAD = 40
@@ -78,7 +77,7 @@ def blocks(connection: native.Connection, select: Select, block_rows: int) -> Bl
 
 
 class _Coder:
-    """The working memory of one reader, laid out as `sqlite_kernels` describes."""
+    """The working memory of one reader, laid out as `kernels` describes."""
 
     def __init__(self, places: Sequence[int], block_rows: int) -> None:
         width, slots = len(places), 1 << (2 * block_rows - 1).bit_length()

@@ -9,10 +9,10 @@ from numba import types
 
 from diskcarm.jit import kernel
 from diskcarm.model import Array
-from diskcarm.sources import native
 from diskcarm.sources.cells import BLOB, INTEGER, REAL, TEXT
-from diskcarm.sources.native import DONE, external
 from diskcarm.sources.source import Block
+from diskcarm.sources.sqlite import native
+from diskcarm.sources.sqlite.native import DONE, external
 
 ROWS_AT_ONCE = 64
 

@@ -1,0 +1,1 @@
+"""Reading SQLite files. `source` is the way in."""

@@ -1,0 +1,1 @@
+"""Writing large tables so that they appear whole: imports and predictions."""
