@@ -191,7 +191,7 @@ class Resources:
     @property
     def spare(self) -> int:
         """Bytes left for data once Python, Arrow and the compiler have taken theirs."""
-        return max(self.memory - 272 * 2**20, 32 * 2**20)
+        return max(self.memory - 272 * 2**20, 48 * 2**20)
 
     @property
     def workers(self) -> int:
@@ -219,14 +219,16 @@ class Resources:
         return cls(**given)
 
 
-MIN_MEMORY = 384 * 2**20
+MIN_MEMORY = 256 * 2**20
+FILE_MEMORY = 384 * 2**20
+"""The least with which Arrow's buffers for a large data file fit as well."""
 
 
 def _memory(value: Any) -> int:
     found = re.fullmatch(r"([0-9]+\.?[0-9]*)\s*(?:([kmgt])i?)?b?", str(value).strip().lower())
     size = int(float(found[1]) * 1024 ** " kmgt".index(found[2] or " ")) if found else 0
     if size < MIN_MEMORY:
-        raise InputError(f"--memory is {value}; give a size from 384MB up, such as 512MB or 4GB")
+        raise InputError(f"--memory is {value}; give a size from 256MB up, such as 512MB or 4GB")
     return size
 
 

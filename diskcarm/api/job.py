@@ -13,8 +13,8 @@ from diskcarm.api.recording import recorded
 from diskcarm.cases.scratch import default_folder
 from diskcarm.errors import InputError
 from diskcarm.progress import Meter
-from diskcarm.settings import Resources, Settings, split_options
-from diskcarm.sources.files.options import ReadOptions, file_stem
+from diskcarm.settings import FILE_MEMORY, Resources, Settings, split_options
+from diskcarm.sources.files.options import COMPRESSED, ReadOptions, file_stem
 from diskcarm.sources.locate import is_url, open_source, sqlite_file
 from diskcarm.sources.shards import Shards
 from diskcarm.sources.source import Source
@@ -23,6 +23,9 @@ from diskcarm.store.runs import Run
 from diskcarm.store.store import Store
 
 PathLike = str | os.PathLike[str]
+
+SMALL_FILE = 8 * 2**20
+"""Bytes, taking a compressed file for ten times its size."""
 
 
 @dataclass
@@ -59,6 +62,7 @@ class Job:
         found = open_source(
             source, table=table, query=query, wait=resources.wait, reading=reading, scratch=spills
         )
+        _check_memory(found, resources)
         path = path or default_store(found)
         resources = _with_scratch(resources, path)
         models = Store(path, resources.wait) if path else None
@@ -98,6 +102,18 @@ def store_path(db: Any) -> Path:
     if (path := database_path(db)) is None:
         raise InputError("models are kept in SQLite files; name one with --store")
     return path
+
+
+def _check_memory(source: Source, resources: Resources) -> None:
+    for part in source.sources if isinstance(source, Shards) else [source]:
+        if resources.memory < FILE_MEMORY and (file := data_file(part)):
+            path = Path(file)
+            packing = 10 if path.suffix.lower() in COMPRESSED else 1
+            if not path.is_file() or path.stat().st_size * packing > SMALL_FILE:
+                raise InputError(
+                    f"reading {part.description} needs --memory {FILE_MEMORY >> 20}MB or more; "
+                    "raise it, or import the file first"
+                )
 
 
 def _with_scratch(resources: Resources, store: Path | None) -> Resources:

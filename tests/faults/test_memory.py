@@ -1,4 +1,4 @@
-"""Hostile shapes at the least --memory, in fresh processes whose peak is their own."""
+"""Hostile shapes with little --memory, in fresh processes whose peak is their own."""
 
 import csv
 import subprocess
@@ -7,7 +7,7 @@ import sys
 import numpy as np
 import pytest
 
-from diskcarm.settings import MIN_MEMORY
+from diskcarm.settings import FILE_MEMORY, MIN_MEMORY
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
@@ -19,11 +19,11 @@ main()
 """
 
 
-def run(source, options):
+def run(source, options, memory=FILE_MEMORY):
     command = [sys.executable, "-c", MEASURED, "fit", source, "--target", "y", "--quiet"]
-    command += ["--memory", str(MIN_MEMORY), "--threads", "64", *options.split()]
+    command += ["--memory", str(memory), "--threads", "64", *options.split()]
     done = subprocess.run(command, cwd=source.parent, capture_output=True, text=True)
-    assert int(done.stdout) * 1024 <= MIN_MEMORY
+    assert int(done.stdout) * 1024 <= memory
     return done
 
 
@@ -36,6 +36,21 @@ def test_dense_columns_with_no_budget_stop_early(tmp_path):
     assert done.returncode == 1
     assert "--max-candidates" in done.stderr
     assert not (tmp_path / "dense.db").exists()
+
+
+def test_the_least_memory_holds_a_default_search_of_a_table(make_db):
+    dice = np.random.default_rng(0)
+    cells = dice.integers(0, 2, (100_000, 1)) ^ (dice.random((100_000, 31)) < 0.3)
+    db = make_db(", ".join([f"c{n}" for n in range(30)] + ["y"]), cells.tolist())
+    run(db, "")  # compiling takes memory of its own
+    assert run(db, "", MIN_MEMORY).returncode == 0
+
+
+def test_a_large_file_is_refused_where_its_buffers_would_not_fit(tmp_path):
+    (tmp_path / "large.csv").write_text("a,y\n" + "some words,yes\nothers,no\n" * 400_000)
+    done = run(tmp_path / "large.csv", "", MIN_MEMORY)
+    assert done.returncode == 2
+    assert "--memory 384MB" in done.stderr
 
 
 @pytest.mark.parametrize(("values", "status"), [(160, 0), (40, 1)])

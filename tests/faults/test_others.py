@@ -43,7 +43,7 @@ def test_the_table_is_free_after_the_scan_and_the_model_is_of_the_scan(forks, sh
 def test_a_commit_in_the_middle_of_a_scan_is_not_seen(forks, shop):
     sql("PRAGMA journal_mode = wal")
     point = Checkpoint("cases.scan:Scan.visit")
-    parts = "from diskcarm.sources import sqlite_ranges; sqlite_ranges.PART_ROWS = 100"
+    parts = "from diskcarm.sources.sqlite import ranges; ranges.PART_ROWS = 100"
     job = forks.start(f"{FIT} --threads 3", setup=point.setup + parts)
     point.reached_by(job)
     sql("DELETE FROM orders")
