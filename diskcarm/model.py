@@ -129,7 +129,9 @@ class Rules:
         return cls(items, counts[0].astype(np.int32), counts[1], counts[2])
 
     def take(self, index: Array) -> "Rules":
-        return Rules(self.items[index], self.label[index], self.cases[index], self.correct[index])
+        """The rules at some indexes, or where a mask is true."""
+        index = np.flatnonzero(index) if index.dtype == bool else index
+        return Rules(*(figures.take(index, axis=0) for figures in vars(self).values()))
 
 
 @dataclass(frozen=True, eq=False)

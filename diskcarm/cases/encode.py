@@ -75,26 +75,12 @@ class ColumnEncoder:
         """`firsts` and `items`, where entry `e` has `items[firsts[e]:firsts[e + 1]]`."""
         members = column.members(self.kind)
         entries = np.arange(len(members.keys)) if members.entries is None else members.entries
-        atoms = np.empty(len(entries), np.int64)
+        below = keys.floors(members.keys, self._keys)
+        atoms = 2 * below + 1 + (self._keys.take(below) != members.keys)
         firsts = np.zeros(len(column.forms) + 1, np.int64)
-        items = np.empty(_look_up(members.keys, self._keys, self._starts, atoms) + 1, np.int64)
+        items = np.empty(np.diff(self._starts).take(atoms).sum(), np.int64)
         _list_items(entries, atoms, self._starts, self._items, firsts, items)
         return firsts, items
-
-
-@kernel
-def _look_up(found: Array, mentioned: Array, starts: Array, atoms: Array) -> int:
-    """Fill `atoms`, and return how many items they have in all."""
-    total = 0
-    for member in range(len(found)):
-        last, left = 0, len(mentioned)  # a binary search with no branch to mispredict
-        while left > 1:
-            half = left >> 1
-            last += half * (mentioned[last + half] <= found[member])
-            left -= half
-        atom = atoms[member] = 2 * last + 1 + (mentioned[last] != found[member])
-        total += starts[atom + 1] - starts[atom]
-    return total
 
 
 @kernel

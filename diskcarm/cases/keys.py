@@ -65,6 +65,50 @@ def _hash_spans(text: Array, starts: Array, stops: Array, keys: Array) -> None:
         keys[span] = np.int64(state)
 
 
+def floors(found: Array, ascending: Array) -> Array:
+    """For each key, the place of the last one in `ascending` that is no higher, else 0."""
+    places = np.empty(len(found), np.int64)
+    _search(found, ascending, places)
+    return places
+
+
+@kernel
+def _search(found: Array, ascending: Array, places: Array) -> None:
+    for at in range(len(found)):
+        last, left = 0, len(ascending)  # a binary search with no branch to mispredict
+        while left > 1:
+            half = left >> 1
+            last += half * (ascending[np.uint64(last + half)] <= found[at])
+            left -= half
+        places[at] = last
+
+
+def among(found: Array, ascending: Array) -> Array:
+    """Whether each key is one of some, which must be at least one."""
+    return np.asarray(ascending[floors(found, ascending)] == found)
+
+
+def first_mentions(owners: Array, members: Array) -> Array:
+    """The places to keep, since an item that a basket lists twice is in it once."""
+    largest = int(np.bincount(owners).max(initial=0))
+    first = np.ones(len(owners), bool)
+    _mark_repeats(owners, members, np.full(4 << largest.bit_length(), -1), first)
+    return np.flatnonzero(first)
+
+
+@kernel
+def _mark_repeats(owners: Array, members: Array, table: Array, first: Array) -> None:
+    """`table` holds places by their hash. Those of earlier owners count as empty."""
+    start = 0
+    for at in range(len(owners)):
+        start = start if owners[at] == owners[start] else at
+        slot = members[at] & (len(table) - 1)
+        while table[slot] >= start and members[table[slot]] != members[at]:
+            slot = (slot + 1) & (len(table) - 1)
+        first[at] = table[slot] < start
+        table[slot] = at
+
+
 def split_arrays(cells: Cells, is_list: Array) -> tuple[Array, Array, Array, Array]:
     """The members of plain JSON arrays, as (entry, start, stop), and which entries were plain.
 

@@ -110,7 +110,7 @@ class Reading:
         found = [keys.span_keys(text, starts, stops), keys.text_keys(names)]
         members = np.concatenate([*found, np.full(len(missing), keys.MISSING)])
         order = np.argsort(owners, kind="stable")
-        order = order[_without_repeats(owners[order], members[order])]
+        order = order[keys.first_mentions(owners[order], members[order])]
 
         def name(at: int) -> str:
             if at >= len(entries):
@@ -129,14 +129,6 @@ class Reading:
         codes = codes.astype(np.uint8) if len(tags) <= 256 else codes
         parts = codes, tags, bits if bits.any() else None, offsets, text
         return _unspill, (*parts, self.forms if len(offsets) else None, self.parsed)
-
-
-def _without_repeats(owners: Array, members: Array) -> Array | slice:
-    """The places to keep, since an item that a basket lists twice is in it once."""
-    pairs = members + owners  # keys are hashes, so this is one too
-    if np.diff(np.sort(pairs)).all():
-        return slice(None)
-    return np.sort(np.unique(pairs, return_index=True)[1])
 
 
 def _unspill(*parts: Any) -> Reading:

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from diskcarm.cases.keys import MISSING
+from diskcarm.cases.keys import MISSING, among
 from diskcarm.cases.reading import Members
 from diskcarm.cases.tally import Tally
 from diskcarm.errors import DiskcarmError
@@ -95,7 +95,7 @@ class CategorySummary:
         """Count the members at these places, which come from `seen` cases of each class."""
         keys = members.keys[at]
         if self.only is not None:
-            wanted = np.isin(keys, self.only)
+            wanted = np.flatnonzero(among(keys, self.only))
             at, keys, labels, counts = at[wanted], keys[wanted], labels[wanted], counts[wanted]
         before = len(self.tally)
         self.tally.add(keys, labels, counts)
@@ -106,12 +106,12 @@ class CategorySummary:
             self._forget_rare()
 
     def _name(self, members: Members, at: Array, keys: Array) -> None:
-        distinct, first = np.unique(keys, return_index=True)
-        if self._too_many(len(distinct) - (MISSING in distinct[:1])):
-            return
-        new = [key != MISSING and key not in self.names for key in distinct.tolist()]
-        self.names.update(zip(distinct[new].tolist(), members.names(at[first[new]]), strict=True))
-        self._too_many(len(self.names))
+        named = np.sort(np.array([MISSING, *self.names], np.int64))
+        unnamed = np.flatnonzero(~among(keys, named))
+        new, first = np.unique(keys[unnamed], return_index=True)
+        if not self._too_many(len(self.names) + len(new)):
+            self.names.update(zip(new.tolist(), members.names(at[unnamed[first]]), strict=True))
+            self._too_many(len(self.names))
 
     def _too_many(self, categories: int) -> bool:
         characters = sum(len(name) for name in self.names.values() if isinstance(name, str))

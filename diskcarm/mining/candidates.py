@@ -76,7 +76,7 @@ class Generator:
         if self.length <= self.fixed + 1 and self.fixed:
             return self._extended(level, live, label, most, complete)
         at = live if complete else np.concatenate([live, at[~level.live[at]]])
-        sets = level.counted.rules.items[at], len(live), level.traits[at]
+        sets = level.counted.rules.items.take(at, axis=0), len(live), level.traits.take(at, axis=0)
         return Candidates(*condsets.join(*sets, self._exclusive, self.fixed, complete, most))
 
     def _additions(self, label: int, complete: bool) -> Array:

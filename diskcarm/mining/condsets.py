@@ -48,7 +48,8 @@ def join(
     mark = marks(len(exclusive))
     known, siblings = _table(len(sets)), _table(live * free)
     earlier = np.empty(live * length, np.int64)
-    index = mark, mark[sets].sum(axis=1), known, siblings, earlier
+    hashes = np.einsum("sk->s", mark.take(sets))
+    index = mark, hashes, known, siblings, earlier
     found = _join(sets, live, traits, exclusive, fixed, complete, *index, items, least)
     return items[:found].copy(), least[:found].copy()
 

@@ -26,8 +26,8 @@ def most_confident(counted: Ruleitems, eligible: Array, weights: Array) -> Array
     rules, at = counted.rules, np.flatnonzero(eligible)
     best = np.zeros(len(eligible), bool)
     if len(at):
-        items, support = rules.items[at], weights[rules.label[at]] * rules.correct[at]
-        opens = np.append(True, (items[1:] != items[:-1]).any(axis=1))
+        items, support = rules.items.take(at, axis=0), weights[rules.label[at]] * rules.correct[at]
+        opens = np.append(True, np.any([column[1:] != column[:-1] for column in items.T], axis=0))
         condset = np.cumsum(opens) - 1
         tops = np.flatnonzero(
             support == np.maximum.reduceat(support, np.flatnonzero(opens))[condset]

@@ -40,7 +40,12 @@ def condset_order(items: Array, label: Array) -> Array:
         words[-1] <<= width
         words[-1] |= column
         free -= width
-    return np.argsort(words[0]) if len(words) == 1 else np.lexsort(words[::-1])
+    if len(words) > 1:
+        return np.lexsort(words[::-1])
+    width = len(label).bit_length()
+    if width > free:
+        return np.argsort(words[0])
+    return np.sort(words[0] << width | np.arange(len(label))) & ((1 << width) - 1)  # far quicker
 
 
 def precedence(found: Ruleitems, weights: Array) -> Array:
@@ -63,5 +68,8 @@ def _descending(first: Array, second: Array) -> Array:
     count = len(first)
     if count >= 2**21:
         return np.lexsort((-second, -first))
-    ranks = [np.unique(-key, return_inverse=True)[1] for key in (first, second)]
-    return np.sort((ranks[0] * count + ranks[1]) << 21 | np.arange(count)) & (2**21 - 1)
+    first = np.unique(-first, return_inverse=True)[1]
+    second = second.max(initial=0) - second
+    if second.max(initial=0) >= 2**21:
+        second = np.unique(second, return_inverse=True)[1]
+    return np.sort(first << 42 | second << 21 | np.arange(count)) & (2**21 - 1)

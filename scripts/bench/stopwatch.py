@@ -14,12 +14,13 @@ from diskcarm.database import quote
 
 # A child's peak memory starts at its parent's size, so a small process in between does the timing.
 _TIMER = """
-import resource, subprocess, sys, time
+import resource, signal, subprocess, sys, time
 start = time.perf_counter()
-try:
-    status = subprocess.run(sys.argv[2:], timeout=float(sys.argv[1])).returncode
-except subprocess.TimeoutExpired:
-    status = 0
+child = subprocess.Popen(sys.argv[2:])
+signal.signal(signal.SIGALRM, lambda *_: child.kill())
+signal.setitimer(signal.ITIMER_REAL, float(sys.argv[1]))
+status = child.wait()
+status = status if signal.getitimer(signal.ITIMER_REAL)[0] else 0
 peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
 print(time.perf_counter() - start, peak / (2**20 if sys.platform == "darwin" else 2**10))
 sys.exit(status)

@@ -4,8 +4,9 @@ from copy import deepcopy
 
 import numpy as np
 
-from diskcarm.classifiers.scorecard.ensemble import Ensemble, softmax, totals, winners
+from diskcarm.classifiers.scorecard.ensemble import Ensemble, totals, winners
 from diskcarm.classifiers.scorecard.growing import Grower
+from diskcarm.classifiers.scorecard.logistic import softmax
 from diskcarm.classifiers.scorecard.space import shortened
 from diskcarm.classifiers.scorecard.terms import Floats, Rule
 

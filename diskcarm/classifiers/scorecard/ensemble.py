@@ -27,13 +27,6 @@ def totals(values: Floats) -> Floats:
     return np.asarray(np.einsum("ck->k", values))
 
 
-def softmax(scores: Floats, labels: NDArray[np.int32]) -> tuple[Floats, Floats]:
-    """Each output's probability, and each case's log loss."""
-    chances, losses = np.empty_like(scores), np.empty(len(scores))
-    logistic.softmax(scores, labels, chances, losses)
-    return chances, losses
-
-
 def winners(scores: Floats) -> NDArray[np.intp]:
     """Each case's class. Two classes share one output, which is the second's lead."""
     return np.asarray(scores[:, 0] > 0 if scores.shape[1] == 1 else scores.argmax(axis=1), np.intp)
@@ -77,7 +70,7 @@ class Ensemble:
     def move_to(self, points: Floats, scores: Floats | None = None) -> None:
         self.points = points
         self.scores = self.scores_of(points) if scores is None else scores
-        self.chances, self.losses = softmax(self.scores, self.labels)
+        self.chances, self.losses = logistic.softmax(self.scores, self.labels)
 
     def objective(self) -> float:
         return dot(self.losses, self.weights) + dot(self.penalties * self.points, self.points) / 2

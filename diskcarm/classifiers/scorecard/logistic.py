@@ -1,11 +1,9 @@
-"""Kernels of a logistic model whose inputs are rules.
+"""The arithmetic of a logistic model whose inputs are rules.
 
 `matches` is [case, word], with one bit for each term of the model: the base, then the rules.
 Scores are [case, output]. Two classes share one output, the log odds of the second; more classes
 have an output each.
 """
-
-import math
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
@@ -43,26 +41,33 @@ def gather(matches: NDArray[np.uint64], rows: Rows, values: Floats, sums: Floats
                 add_row(sums, term, values, case)
 
 
+def softmax(scores: Floats, labels: NDArray[np.int32]) -> tuple[Floats, Floats]:
+    """Each output's probability, and each case's log loss.
+
+    numpy takes the exponentials, eight at a time, where a kernel would take them one by one.
+    """
+    if scores.shape[1] == 1:
+        score = scores[:, 0]
+        odds = np.exp(-np.abs(score))
+        chance = np.where(score > 0, 1.0, odds) / (1 + odds)
+        return chance[:, None], np.log(1 + odds) + np.maximum(score, 0) - score * labels
+    chances, shortfall = np.empty_like(scores), np.empty(len(scores))
+    _below_top(scores, labels, chances, shortfall)
+    total = np.einsum("ck->c", np.exp(chances, out=chances))
+    chances *= (1 / total)[:, None]
+    return chances, np.log(total) + shortfall
+
+
 @kernel
-def softmax(scores: Floats, labels: NDArray[np.int32], chances: Floats, losses: Floats) -> None:
-    """Write each output's probability and each case's log loss."""
-    outputs = scores.shape[1]
+def _below_top(scores: Floats, labels: NDArray[np.int32], lowered: Floats, own: Floats) -> None:
+    """Write the scores less each case's highest, and how far its own class is below that."""
     for case in range(len(scores)):
-        if outputs == 1:
-            score = scores[case, 0]
-            odds = math.exp(-abs(score))
-            chances[case, 0] = (1.0 if score > 0.0 else odds) / (1.0 + odds)
-            losses[case] = math.log(1.0 + odds) + max(score, 0.0) - score * labels[case]
-            continue
-        top, total = scores[case, 0], 0.0
-        for k in range(outputs):
+        top = scores[case, 0]
+        for k in range(scores.shape[1]):
             top = max(top, scores[case, k])
-        for k in range(outputs):
-            chances[case, k] = math.exp(scores[case, k] - top)
-            total += chances[case, k]
-        for k in range(outputs):
-            chances[case, k] /= total
-        losses[case] = math.log(total) + top - scores[case, labels[case]]
+        for k in range(scores.shape[1]):
+            lowered[case, k] = scores[case, k] - top
+        own[case] = top - scores[case, labels[case]]
 
 
 @kernel

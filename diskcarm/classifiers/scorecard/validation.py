@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from diskcarm.classifiers.scorecard import logistic
 from diskcarm.classifiers.scorecard.boosting import add_rule
-from diskcarm.classifiers.scorecard.ensemble import Ensemble, dot, softmax, winners
+from diskcarm.classifiers.scorecard.ensemble import Ensemble, dot, winners
 from diskcarm.classifiers.scorecard.space import Space
 from diskcarm.classifiers.scorecard.terms import Floats
 
@@ -126,7 +126,7 @@ class _Folds:
         slopes, curvatures = np.empty_like(evidence), np.empty_like(evidence)
         sharpness, tried = 1.0, []
         for _ in range(5):
-            chances, losses = softmax(self.prior + sharpness * evidence, self.labels)
+            chances, losses = logistic.softmax(self.prior + sharpness * evidence, self.labels)
             doubt = SHARPNESS_PRIOR * (sharpness - 1)
             tried.append((dot(losses, self.weights) + doubt * (sharpness - 1) / 2, sharpness))
             logistic.derive(chances, self.labels, self.weights, slopes, curvatures)
