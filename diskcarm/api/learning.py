@@ -195,7 +195,8 @@ def _saved(
             with meter.stage("import"):
                 transaction = stack.enter_context(file.publishing())
             model = replace(model, table=file.table)
-        model = replace(model, passes=dict(meter.passes), seconds=dict(meter.seconds))
+        passes = {stage: round(count, 6) for stage, count in meter.passes.items()}
+        model = replace(model, passes=passes, seconds=dict(meter.seconds))
         if job.store:
             with meter.stage("store"):
                 model = job.patient_store().save(model, current, keep, evaluation, transaction)

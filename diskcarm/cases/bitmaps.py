@@ -86,13 +86,20 @@ class Bitmaps:
         return kept
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _realigned, (self.bits, self.bounds, self.sizes)
+        """Where items are many and rare, spill only the words that have a case in them."""
+        words, places = self.bits.ravel(), None
+        if np.count_nonzero(words) * 4 < len(words):
+            places = np.flatnonzero(words).astype(np.uint32)
+            words = words.take(places)
+        return _unspill, (self.bits.shape, places, words, self.bounds, self.sizes)
 
 
-def _realigned(bits: Array, bounds: Array, sizes: Array) -> Bitmaps:
-    copy = aligned(*bits.shape)
-    copy[:] = bits
-    return Bitmaps(copy, bounds, sizes)
+def _unspill(
+    shape: tuple[int, int], places: Array | None, words: Array, bounds: Array, sizes: Array
+) -> Bitmaps:
+    bits = aligned(*shape)
+    bits.ravel()[slice(None) if places is None else places] = words
+    return Bitmaps(bits, bounds, sizes)
 
 
 @kernel

@@ -1,7 +1,7 @@
 """From column blocks to bitmaps: the one place where conditions meet many cells."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
@@ -14,6 +14,7 @@ from diskcarm.cases.passes import Pass, Shard, Total
 from diskcarm.cases.reading import Reading
 from diskcarm.cases.scan import stripe_of
 from diskcarm.cases.table import Cases
+from diskcarm.cases.words import LANES
 from diskcarm.jit import kernel
 from diskcarm.model import Array, Condition, Kind
 from diskcarm.sources.cells import MAX_BLOCK_ROWS
@@ -77,8 +78,8 @@ class ColumnEncoder:
         entries = np.arange(len(members.keys)) if members.entries is None else members.entries
         below = keys.floors(members.keys, self._keys)
         atoms = 2 * below + 1 + (self._keys.take(below) != members.keys)
-        firsts = np.zeros(len(column.forms) + 1, np.int64)
-        items = np.empty(np.diff(self._starts).take(atoms).sum(), np.int64)
+        firsts = np.zeros(len(column.forms) + 1, np.int32)
+        items = np.empty(np.diff(self._starts).take(atoms).sum(), np.int32)
         _list_items(entries, atoms, self._starts, self._items, firsts, items)
         return firsts, items
 
@@ -144,21 +145,39 @@ class EncodingPass(Pass[Total]):
         if run:
             yield run, total
 
-    def encode(self, run: list[int], shard: Shard) -> Bitmaps:
-        parts = [self.selection.labels(shard.scratch, block) for block in run]
-        labels = np.concatenate(parts)
-        sizes = np.bincount(labels - NO_CASE, minlength=self.classes + 1)
-        bitmaps = Bitmaps.blank(self.items, sizes[1:])
-        places = np.full(len(labels), -1)
-        places[np.argsort(labels.astype(np.int16), kind="stable")[sizes[0] :]] = bitmaps.places
-        by_block = np.split(places, np.cumsum([len(part) for part in parts[:-1]], dtype=int))
+    def columns(self, block: int, shard: Shard) -> Iterator[tuple[Array, Array, Array]]:
+        """For each column: each row's entry, then what `ColumnEncoder.items_of` gives."""
         for shelf, group in groupby(self.encoders, lambda pair: stripe_of(pair[0])[0]):
-            encoders = list(group)
-            for block, block_places in zip(run, by_block, strict=True):
-                stripe = shard.scratch.get(shelf, block, self.consume)
-                for at, encoder in encoders:
-                    encoder.write(stripe[stripe_of(at)[1]], block_places, bitmaps)
-        return bitmaps
+            stripe = shard.scratch.get(shelf, block, self.consume)
+            for at, encoder in group:
+                column = stripe[stripe_of(at)[1]]
+                yield column.cells.codes, *encoder.items_of(column)
+
+    def encode(self, run: list[int], shard: Shard) -> Iterator[Bitmaps]:
+        """The cases of a run: in one block, unless items or classes are very many."""
+        parts = [self.selection.labels(shard.scratch, block) for block in run]
+        labels, ends = np.concatenate(parts), np.cumsum([len(part) for part in parts])
+        unselected, *sizes = np.bincount(labels - NO_CASE, minlength=self.classes + 1)
+        rows = np.argsort(labels.astype(np.int16), kind="stable")[unselected:]
+        pieces = list(_pieces(np.array(sizes), BLOCK_BYTES * 5 // 4 // (8 * (self.items + 1))))
+        columns: list[Iterable[Any]] = [self.columns(block, shard) for block in run]
+        if len(pieces) > 1:
+            columns = [list(some) for some in columns]
+        for piece in pieces:
+            bitmaps, places = Bitmaps.blank(self.items, piece), np.full(len(labels), -1)
+            places[rows[: bitmaps.cases]], rows = bitmaps.places, rows[bitmaps.cases :]
+            for some, block_places in zip(columns, np.split(places, ends[:-1]), strict=True):
+                for codes, firsts, items in some:
+                    _set_bits(codes, block_places, firsts, items, bitmaps.bits)
+            yield bitmaps
+
+
+def _pieces(sizes: Array, most_words: int) -> Iterator[Array]:
+    """Cut cases, in order of class, into blocks. Each comes as its cases per class."""
+    words = -(-sizes // 64)
+    firsts, step = 64 * (words.cumsum() - words), 64 * max(most_words // LANES, 1) * LANES
+    for start in range(0, 64 * int(words.sum()), step):
+        yield (start + step - firsts).clip(0, sizes) - (start - firsts).clip(0, sizes)
 
 
 class _Encode(EncodingPass[Counter[Any]]):
@@ -172,9 +191,10 @@ class _Encode(EncodingPass[Counter[Any]]):
         return Counter()
 
     def visit(self, total: Counter[Any], block: list[int], shard: Shard) -> None:
-        bitmaps = self.encode(block, shard)
-        if bitmaps.cases:
-            shard.scratch.put(BITMAPS, block[0], bitmaps.cases, bitmaps)
+        for number, bitmaps in enumerate(self.encode(block, shard), block[0]):
+            if shard.stopping.is_set():
+                return
+            shard.scratch.put(BITMAPS, number, bitmaps.cases, bitmaps)
 
 
 def encode(cases: Cases, conditions: Sequence[Condition], consume: bool) -> None:

@@ -8,7 +8,6 @@ and each class is resampled to its quota. Only the last pass holds the cases the
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -19,7 +18,6 @@ from diskcarm.cases.groups import NO_CASE, TARGETS
 from diskcarm.cases.keys import scramble
 from diskcarm.cases.passes import Pass, Shard, Total
 from diskcarm.cases.reading import Members
-from diskcarm.cases.scan import stripe_of
 from diskcarm.cases.summaries import CategorySummary
 from diskcarm.cases.table import Cases
 from diskcarm.cases.tally import Tally
@@ -175,14 +173,6 @@ class _ItemPass(EncodingPass[Total]):
 
     def blocks(self, shard: Shard) -> Iterator[tuple[list[int], int]]:
         return (([block], rows) for block, rows in shard.scratch.cursor(TARGETS))
-
-    def columns(self, block: int, shard: Shard) -> Iterator[tuple[Array, Array, Array]]:
-        """For each column: each row's entry, then what `ColumnEncoder.items_of` gives."""
-        for shelf, group in groupby(self.encoders, lambda pair: stripe_of(pair[0])[0]):
-            stripe = shard.scratch.get(shelf, block)
-            for at, encoder in group:
-                column = stripe[stripe_of(at)[1]]
-                yield column.cells.codes, *encoder.items_of(column)
 
 
 class _Fingerprint(_ItemPass[_Shortlist]):

@@ -38,8 +38,9 @@ def numbered_blocks(
     block_rows = min(resources.block_rows or max(fitting, 64), most_rows)
 
     def numbered(part: int, blocks: Iterator[Block]) -> Iterator[tuple[Any, int]]:
-        for number, block in enumerate(blocks, shard.number << 44 | part << 32):
-            yield (number, block), len(block[0].codes)
+        # The low bits are left for the pieces that a block may be encoded in.
+        for number, block in enumerate(blocks, shard.number << 38 | part << 28):
+            yield (number << 12, block), len(block[0].codes)
 
     with shard.source.scan(columns, block_rows, resources.workers) as parts:
         yield [numbered(part, blocks) for part, blocks in enumerate(parts)]

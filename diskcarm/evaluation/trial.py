@@ -68,7 +68,10 @@ class _Test(EncodingPass[_Outcomes]):
         return _Outcomes(np.zeros((self.classes,) * 2, np.int64), scores, self.count.start())
 
     def visit(self, total: _Outcomes, block: list[int], shard: Shard) -> None:
-        bitmaps: Bitmaps = self.encode(block, shard)
+        for bitmaps in self.encode(block, shard):
+            self._add(total, bitmaps, shard)
+
+    def _add(self, total: _Outcomes, bitmaps: Bitmaps, shard: Shard) -> None:
         labels = bitmaps.labels
         for scores in self.scorer.score(bitmaps):
             add_confusion(total.confusion, labels[scores.cases], self.of_model[scores.predicted])

@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import diskcarm
+from diskcarm.cases import encode
 from diskcarm.classifiers.probabilities import Answers
 from tests import naive
 from tests.engine.tables import (
@@ -122,3 +123,16 @@ def test_thousands_of_cases_and_rules(algorithm, classes):
     for other in {"block_rows": 2_300, "threads": 2}, {"block_rows": 1_000, "builder": "m1"}:
         again = learnt(diskcarm.fit, table, 1, algorithm=algorithm, **options, **other)
         assert essence(again) == essence(model)
+
+
+@pytest.mark.parametrize("algorithm", ["cba", "cmar"])
+@pytest.mark.parametrize("classes", [2, 5])
+def test_blocks_cut_into_pieces_change_nothing(monkeypatch, algorithm, classes):
+    table = random_table(classes, rows=3_000, kinds="ttff", classes=classes)
+    table["rare"] = [f"v{row * row % 701}" for row in range(3_000)]
+    options = {"target": "y", "algorithm": algorithm, "min_support": "0.001", "holdout": 0.4}
+    whole = diskcarm.fit(table, **options)
+    monkeypatch.setattr(encode, "BLOCK_BYTES", 1)
+    pieces = diskcarm.fit(table, **options)
+    assert essence(pieces) == essence(whole)
+    assert pieces.evaluation == whole.evaluation
