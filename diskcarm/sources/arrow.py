@@ -38,7 +38,7 @@ def to_cells(array: Any) -> Cells:
         return _unhashable(array)
     else:
         coded = array.dictionary_encode(null_encoding="encode")
-        cells = _entries(coded.dictionary)
+        cells = to_entries(coded.dictionary)
     return cells._replace(codes=cells.codes.take(_values(coded.indices, np.int32)))
 
 
@@ -79,7 +79,7 @@ def _is_hashable(kind: Any) -> bool:
     return any(test(kind) for test in (*tests, *others)) and not _is.is_interval(kind)
 
 
-def _entries(values: Any) -> Cells:
+def to_entries(values: Any) -> Cells:
     """Cells with a row for each of these distinct values."""
     kind = values.type
     if _is.is_uint64(kind) and _values(values, np.int64).min() < 0:

@@ -29,6 +29,7 @@ Signs = Mapping[str, tuple[Shape, ...]]
 
 SHOWS_DECIMAL = {".": (Shape.POINT, Shape.COMMA_GROUPS), ",": (Shape.COMMA, Shape.POINT_GROUPS)}
 EITHER = {".": Shape.POINT_EITHER, ",": Shape.COMMA_EITHER}
+GAPS = Shape.MISSING, Shape.PLACEHOLDER
 SHOWS_ORDER = {"dmy": (Shape.DAY_FIRST,), "mdy": (Shape.MONTH_FIRST,)}
 TYPE_OF_SHAPE = {
     Shape.INTEGER: "INTEGER",
@@ -58,18 +59,16 @@ class ColumnType:
     def stored(self, parsed: Parsed) -> Cells:
         """The cells that SQLite will hold."""
         cells, shapes, units = parsed
-        missing = shapes == Shape.MISSING
-        if self.numbers or self.date_order:
-            missing |= shapes == Shape.PLACEHOLDER
-        tags = np.where(missing, storage.NULL, cells.tags).astype(np.uint8)
-        bits = cells.bits.copy()
+        tags, bits = cells.tags.copy(), cells.bits.copy()
+        gaps = GAPS if self.numbers or self.date_order else (Shape.MISSING,)
+        tags[among(shapes, gaps)] = storage.NULL
         if self.numbers:
             number = among(shapes, self.numbers) & ((units == 0) | (units == self.unit))
             tags[number] = storage.REAL if self.declared == "REAL" else storage.INTEGER
             if self.declared == "REAL":
                 whole = number & ~among(shapes, FRACTIONS)
-                scale = np.where(shapes[whole] == EITHER[self.decimal], 1000, 1)
-                bits.view(float)[whole] = bits[whole] / scale
+                scale = np.where(among(shapes, (EITHER[self.decimal],)), 1000.0, 1.0)
+                bits = np.where(whole, (bits / scale).view(np.int64), bits)
         bits[tags > storage.REAL] = 0
         cells = cells._replace(tags=tags, bits=bits)
         if self.date_order and (spelled := among(shapes, DATES[1:])).any():
@@ -101,7 +100,7 @@ class Tally:
         rows = np.bincount(cells.codes, minlength=len(shapes))
         found = np.bincount(units * len(Shape) + shapes, rows, self.counts.size)
         self.counts += found.astype(np.int64).reshape(self.counts.shape)
-        for shape in set(np.flatnonzero(np.bincount(shapes)).tolist()) - set(self.examples):
+        for shape in set(np.bincount(shapes).nonzero()[0].tolist()) - self.examples.keys():
             self.examples[shape] = cells.entries(np.flatnonzero(shapes == shape)[:1])[0]
         if len(self.words) <= STRAY_WORDS and Shape.WORD in self.examples:
             self.words.update(cells.entries(np.flatnonzero(shapes == Shape.WORD)[:50]))
@@ -119,7 +118,7 @@ class Tally:
 
     @property
     def filled(self) -> int:
-        return int(self.counts.sum()) - self.count([Shape.MISSING, Shape.PLACEHOLDER])
+        return int(self.counts.sum()) - self.count(GAPS)
 
     def mostly(self, count: int) -> bool:
         strays = self.filled - count

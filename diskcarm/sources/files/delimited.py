@@ -30,7 +30,7 @@ from diskcarm.sources.files.layout import (
 )
 from diskcarm.sources.files.opening import MAX_LINE, DataFile
 from diskcarm.sources.files.options import ReadOptions
-from diskcarm.sources.files.table import Batch, Table, in_batches, text_array, too_long
+from diskcarm.sources.files.table import Batch, Table, in_batches, joined, text_array, too_long
 
 DELIMITERS = "\t", ";", "|", ","
 """The rarest within cells comes first, and wins a tie."""
@@ -75,10 +75,15 @@ def _read(file: DataFile, reading: ReadOptions, c45: bool) -> Table:
     if declared:
         names = list(declared)
         notes.append(f"took the column names from {file.path.with_suffix('.names').name}")
+
+    def batches() -> Iterator[Batch]:
+        split = Splitter(file, delimiter, chunks()).batches(layout)
+        return joined(without_footer(split, notes), len(names))
+
     return Table(
         file.description,
         names,
-        lambda: without_footer(Splitter(file, delimiter, chunks()).batches(layout), notes),
+        batches,
         categorical=[place for place, nominal in enumerate(declared.values()) if nominal],
         delimiter=delimiter,
         notes=notes,

@@ -38,7 +38,7 @@ _copies: dict[object, IO[bytes]] = {}
 
 class DataFile:
     def __init__(self, path: str | Path, encoding: str, scratch: Path | None = None) -> None:
-        self.path, self.encoding = Path(path), encoding
+        self.path, self.encoding, self.scratch = Path(path), encoding, scratch
         self.description = "standard input" if str(path) == STDIN else repr(str(path))
         self.suffix = unpacked_name(path).suffix.lower()
         self.is_zip = self.path.suffix.lower() == ".zip"

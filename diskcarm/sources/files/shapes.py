@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 from enum import IntEnum, auto
-from functools import lru_cache
+from functools import cache, lru_cache
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ import pyarrow.compute as pc
 from diskcarm import values
 from diskcarm.model import Array
 from diskcarm.sources import cells as storage
+from diskcarm.sources.arrow import to_entries
 from diskcarm.sources.cells import Cells
 from diskcarm.sources.files import dates
 from diskcarm.sources.files.arrays import matching, numbers, where
@@ -102,8 +104,9 @@ class Parsed(NamedTuple):
 
 def parse(cells: Cells, na: Sequence[str], verbatim: bool) -> Parsed:
     """Cells that are not text keep their value. Verbatim text is never a number or a date."""
-    shapes = _SHAPE_OF_TAG[cells.tags]
-    shapes[(shapes == Shape.INTEGER) & (np.abs(cells.bits) >= 10**15)] = Shape.LONG
+    shapes = _SHAPE_OF_TAG.take(cells.tags)
+    if (is_integer := cells.tags == storage.INTEGER).any():
+        shapes[is_integer & (np.abs(cells.bits) >= 10**15)] = Shape.LONG.value
     units, is_text = np.zeros(len(shapes), np.uint8), cells.tags == storage.TEXT
     if is_text.any():
         texts = pc.utf8_trim_whitespace(texts_of(cells))
@@ -124,16 +127,35 @@ def parse(cells: Cells, na: Sequence[str], verbatim: bool) -> Parsed:
     return Parsed(cells, shapes, units)
 
 
+def parse_together(columns: Sequence[Cells], na: Sequence[str], verbatim: bool) -> list[Parsed]:
+    """`parse` columns that hold only text, compiling patterns and matching each text just once."""
+    texts = pc.utf8_trim_whitespace(pa.concat_arrays([texts_of(cells) for cells in columns]))
+    coded = texts.dictionary_encode()
+    distinct = parse(to_entries(coded.dictionary), na, verbatim)
+    at = numbers(coded.indices, np.int64)
+    bits, shapes, units = (each.take(at) for each in (distinct.cells.bits, *distinct[1:]))
+    *_, offsets, text = with_texts(distinct.cells, texts)
+    bounds = np.cumsum([0, *(len(cells.tags) for cells in columns)]).tolist()
+    parsed = []
+    for (codes, tags, *_), (start, stop) in zip(columns, pairwise(bounds), strict=True):
+        ends = offsets[start : stop + 1]
+        cells = Cells(codes, tags, bits[start:stop], ends - ends[0], text[ends[0] : ends[-1]])
+        parsed.append(Parsed(cells, shapes[start:stop], units[start:stop]))
+    return parsed
+
+
 _SHAPE_OF_TAG = np.array(
     [0, Shape.INTEGER, Shape.REAL, Shape.WORD, Shape.BYTES, Shape.MISSING], np.uint8
 )
 
 
-def among(shapes: Array, wanted: Sequence[Shape]) -> Array:
-    table = np.zeros(len(Shape), bool)
-    table[list(wanted)] = True
-    found: Array = table[shapes]
-    return found
+def among(shapes: Array, wanted: tuple[Shape, ...]) -> Array:
+    return _flag_of_shape(wanted).take(shapes)
+
+
+@cache
+def _flag_of_shape(wanted: tuple[Shape, ...]) -> Array:
+    return np.array([shape in wanted for shape in Shape])
 
 
 def texts_of(cells: Cells) -> Any:

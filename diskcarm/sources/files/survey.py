@@ -14,18 +14,21 @@ from typing import IO
 
 import numpy as np
 
-from diskcarm.errors import DiskcarmError, InputError, find_name, listed
+from diskcarm.errors import InputError, find_name, listed
 from diskcarm.progress import rows_bar
 from diskcarm.settings import MAX_CELL_BYTES
 from diskcarm.sources.arrow import to_cells
-from diskcarm.sources.cells import MAX_BLOCK_ROWS
+from diskcarm.sources.cells import MAX_BLOCK_ROWS, TEXT, Cells
 from diskcarm.sources.files.column_types import ColumnType, Judge, Tally
 from diskcarm.sources.files.options import ReadOptions
-from diskcarm.sources.files.shapes import Parsed, parse
-from diskcarm.sources.files.table import Batch, Table, too_long
+from diskcarm.sources.files.shapes import Parsed, parse, parse_together
+from diskcarm.sources.files.table import Batch, Table, no_scratch, too_long
 from diskcarm.sources.source import Block
 
 SPILL_IN_MEMORY = 2**22
+FEW_ENTRIES = 2**12
+"""Columns with fewer entries are parsed together, or the start of each would cost the most."""
+COLUMNS_TOGETHER = 256
 
 
 class Survey:
@@ -69,7 +72,9 @@ class Survey:
         self.spill.seek(0)
         for _ in range(self._blocks):
             block: list[Parsed] = pickle.load(self.spill)
-            yield [self.types[at].stored(block[at]) for at in only]
+            cells = [self.types[at].stored(block[at]) for at in only]
+            del block  # or it would be held while the next is loaded
+            yield cells
 
     def _order(self, table: Table) -> list[int]:
         """The place in the table of each of our columns."""
@@ -108,10 +113,7 @@ class Survey:
             pickle.dump([block[place] for place in self.places], self.spill, protocol=4)
             self.spill.flush()
         except OSError as error:
-            raise DiskcarmError(
-                f"cannot write a scratch file ({error.strerror}); free some disk space, or name"
-                " another folder with --scratch"
-            ) from error
+            raise no_scratch(error) from error
         self._blocks += 1
         self.rows += len(block[0].cells.codes)
 
@@ -127,13 +129,28 @@ class BlockParser:
 
     def blocks(self, batch: Batch) -> Iterator[list[Parsed]]:
         for start in range(0, len(batch[0]), MAX_BLOCK_ROWS):
-            yield [self._parsed(batch, place, start) for place in self.places]
+            yield self._parsed({place: self._coded(batch, place, start) for place in self.places})
 
-    def _parsed(self, batch: Batch, place: int, start: int) -> Parsed:
+    def _parsed(self, columns: dict[int, Cells]) -> list[Parsed]:
+        parsed: dict[int, Parsed] = {}
+        short: dict[bool, list[int]] = {False: [], True: []}
+        for place, cells in columns.items():
+            if len(cells.offsets) and len(cells.tags) < FEW_ENTRIES and (cells.tags == TEXT).all():
+                short[self.verbatim[place]].append(place)
+            else:
+                parsed[place] = parse(cells, self.na, self.verbatim[place])
+        for verbatim, places in short.items():
+            for first in range(0, len(places), COLUMNS_TOGETHER):
+                group = places[first : first + COLUMNS_TOGETHER]
+                found = parse_together([columns[place] for place in group], self.na, verbatim)
+                parsed.update(zip(group, found, strict=True))
+        return [parsed[place] for place in self.places]
+
+    def _coded(self, batch: Batch, place: int, start: int) -> Cells:
         cells = to_cells(batch[place].slice(start, MAX_BLOCK_ROWS))
         if len(cells.text) > MAX_CELL_BYTES and np.diff(cells.offsets).max() > MAX_CELL_BYTES:
             raise too_long(f"column {self.table.names[place]!r} of {self.table.description}")
-        return parse(cells, self.na, self.verbatim[place])
+        return cells
 
 
 def categorical_columns(table: Table, reading: ReadOptions) -> tuple[str, ...]:

@@ -4,12 +4,13 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import islice
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from diskcarm.errors import InputError
+from diskcarm.errors import DiskcarmError, InputError
 from diskcarm.settings import MAX_CELL_BYTES, MAX_COLUMNS
 from diskcarm.sources.cells import MAX_BLOCK_ROWS
 from diskcarm.sources.scanning import distinct_names
@@ -47,6 +48,13 @@ class Table:
         for place, (name, new) in enumerate(zip(given, self.names, strict=True), 1):
             if name and new != name:
                 self.notes.append(f"the name {name!r} is taken, so column {place} is {new!r}")
+
+
+def no_scratch(error: OSError) -> DiskcarmError:
+    return DiskcarmError(
+        f"cannot write a scratch file ({error.strerror}); free some disk space, or name"
+        " another folder with --scratch"
+    )
 
 
 def too_wide(description: str, columns: int) -> InputError:
@@ -89,6 +97,18 @@ def in_batches(rows: Iterable[Sequence[str]]) -> Iterator[Batch]:
             held, size = [], 0
     if held:
         yield [text_array(column) for column in zip(*held, strict=True)]
+
+
+def widening(columns: int) -> int:
+    """How many times larger a wide file's batches are, since each column of one has a set cost."""
+    return min(1 + columns // 400, 3)
+
+
+def joined(batches: Iterator[Batch], columns: int) -> Iterator[Batch]:
+    """Join a wide file's batches into longer ones."""
+    while run := list(islice(batches, widening(columns))):
+        yield run[0] if len(run) == 1 else list(map(pa.chunked_array, zip(*run, strict=True)))
+        del run  # or it would be held while the next is read
 
 
 _LIKE_THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}")
