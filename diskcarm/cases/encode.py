@@ -22,7 +22,7 @@ from diskcarm.sources.cells import MAX_BLOCK_ROWS
 BITMAPS = "bitmaps"
 """The shelf of the training cases."""
 
-BLOCK_BYTES = 8 * 2**20
+BLOCK_BYTES = 4 * 2**20
 """The size of a block of bitmaps, past which it holds fewer cases."""
 
 

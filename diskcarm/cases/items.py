@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from functools import partial
+from itertools import chain, pairwise
 
 import numpy as np
 
@@ -66,7 +67,7 @@ def learn_items(cases: Cases, min_counts: Array, steady: Mapping[str, Column]) -
     with ThreadPoolExecutor(cases.table.resources.workers) as pool:
         # Threads pay only where cutting outweighs Python's share of the work.
         apply = pool.map if cases.total > 10_000 else map
-        parts = [part for batch in summarise(cases, min_counts) for part in apply(learn, batch)]
+        parts = list(chain.from_iterable(map(partial(apply, learn), summarise(cases, min_counts))))
     parts.sort(key=lambda part: part.columns[0].name)
     firsts = np.cumsum([0, *(len(part.conditions) for part in parts)], dtype=np.int32)
     singles = [

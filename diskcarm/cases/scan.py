@@ -19,7 +19,7 @@ from diskcarm.sources.source import Block
 STRIPE = 8
 """Columns spilled together. A wide table is summarised a stripe at a time."""
 
-SCAN_BYTES = 60
+SCAN_BYTES = 80
 """What a cell costs, at worst, on its way from the source to scratch."""
 
 

@@ -12,7 +12,7 @@ from diskcarm.errors import DiskcarmError
 from diskcarm.model import Array
 
 EXACT_VALUES = 65_536
-EXACT_PAIRS = 2**19
+EXACT_PAIRS = 400_000
 """Bounds a summary's (value, class) pairs, where classes are many."""
 
 EXACT_CATEGORIES = 4_096

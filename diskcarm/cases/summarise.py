@@ -19,11 +19,11 @@ from diskcarm.cases.summaries import (
     NumberSummary,
     Summary,
 )
-from diskcarm.cases.table import Cases
+from diskcarm.cases.table import Cases, Table
 from diskcarm.cases.tally import entry_counts
 from diskcarm.model import Array, Column
 
-PAIR_BYTES = 80
+PAIR_BYTES = 120
 """A pair's slot at the lowest load, and its share of the copies made while merging."""
 
 
@@ -93,26 +93,29 @@ def summarise(cases: Cases, min_counts: Array) -> Iterator[list[tuple[Column, Su
 
     A category is sure to be counted, exactly, if it has `min_counts` cases of some class.
     """
-    table = cases.table
-    room = table.resources.spare // (table.resources.workers + 1) // PAIR_BYTES
+    resources = cases.table.resources
+    room = resources.spare // (resources.workers + 1) // PAIR_BYTES
     for shelf, batch in _batches(cases, room):
         limits = cases.class_cases, min_counts, room // len(batch)
-        work = Summarise(shelf, batch, cases.selection, *limits, only={})
-        share = len(batch) / len(table.columns)
-        found = table.run(work, "summarising columns", share=share).by_column
-        again = {
-            at: summary.survivors()
-            for at, summary in found.items()
-            if isinstance(summary, CategorySummary) and summary.overflowed
-        }
-        if again:
-            work = replace(work, columns={at: batch[at] for at in again}, only=again)
-            share = len(again) / len(table.columns)
-            found |= table.run(work, "counting frequent values", share=share).by_column
-        for summary in found.values():
-            if isinstance(summary, NumberSummary):
-                summary.settle()
-        yield [(batch[at], summary) for at, summary in found.items()]
+        yield _summarised(cases.table, Summarise(shelf, batch, cases.selection, *limits, only={}))
+
+
+def _summarised(table: Table, work: Summarise) -> list[tuple[Column, Summary]]:
+    batch = work.columns
+    found = table.run(work, "summarising columns", share=len(batch) / len(table.columns)).by_column
+    again = {
+        at: summary.survivors()
+        for at, summary in found.items()
+        if isinstance(summary, CategorySummary) and summary.overflowed
+    }
+    if again:
+        work = replace(work, columns={at: batch[at] for at in again}, only=again)
+        share = len(again) / len(table.columns)
+        found |= table.run(work, "counting frequent values", share=share).by_column
+    for summary in found.values():
+        if isinstance(summary, NumberSummary):
+            summary.settle()
+    return [(batch[at], summary) for at, summary in found.items()]
 
 
 def _batches(cases: Cases, room: int) -> Iterator[tuple[str, dict[int, Column]]]:
