@@ -81,7 +81,7 @@ class _Writer:
                 return
         statement = f"INSERT INTO {self.table} VALUES ({', '.join('?' * len(blocks[0]))})"
         with explained(self.db):
-            plain = sqlite3.connect(file_uri(self.db, "rw"), RETRY_SECONDS, uri=True)
+            plain = sqlite3.connect(file_uri(self.db, "rw"), timeout=RETRY_SECONDS, uri=True)
             with closing(plain), self._transaction(plain.execute):
                 for block in blocks:
                     rows = zip(*(column.to_list() for column in block), strict=True)
