@@ -17,6 +17,9 @@ TIE = 1e-12
 """Entropies this close, relative to their size, differ only by rounding: the lower cut wins."""
 LAST_MOMENT = 253_402_300_799.0
 """The end of the year 9999. A time zone can put a value past it, but no cut is printable."""
+MANY_CASES = 2_000
+"""On fewer, an entropy cut follows noise, which a scorecard's held-out cases cannot reveal: they
+helped to place it."""
 
 
 @dataclass(frozen=True)
@@ -72,7 +75,8 @@ def fine_cuts(histogram: Histogram, kind: Kind, max_bins: int) -> tuple[float, .
     """A scorecard's thresholds: every gap if they fit, else some entropy cuts and quantiles."""
     splits, best = np.arange(1, len(histogram.keys)), set[float]()
     if max_bins and len(splits) >= max_bins:
-        best.update(entropy_cuts(histogram, kind, max(max_bins // 4, 2)))
+        telling = entropy_cuts if histogram.counts.sum() >= MANY_CASES else _clean_cuts
+        best.update(telling(histogram, kind, max(max_bins // 4, 2)))
         # No value counts for more than a bin, or a column of mostly zeros would get few cuts.
         sizes, bins = np.add.reduceat(histogram.counts, histogram.starts[:-1]), max_bins - len(best)
         for _ in range(8):
@@ -80,6 +84,14 @@ def fine_cuts(histogram: Histogram, kind: Kind, max_bins: int) -> tuple[float, .
         quantiles = np.searchsorted(sizes.cumsum() * bins, np.arange(1, bins) * sizes.sum())
         splits = splits[quantiles.clip(max=len(splits) - 1)]
     return tuple(sorted(best | {histogram.cut_below(split, kind) for split in splits.tolist()}))
+
+
+def _clean_cuts(histogram: Histogram, kind: Kind, max_bins: int) -> tuple[float, ...]:
+    """The entropy cuts that no class straddles."""
+    cuts = entropy_cuts(histogram, kind, max_bins)
+    below = histogram.class_counts(cuts).cumsum(axis=0)
+    straddled = ((below > 0) & (below < below[-1])).any(axis=1)
+    return tuple(cut for cut, mixed in zip(cuts, straddled, strict=False) if not mixed)
 
 
 def entropy_cuts(histogram: Histogram, kind: Kind, max_bins: int) -> tuple[float, ...]:

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import diskcarm
-from diskcarm.classifiers.scorecard import fit
+from diskcarm.classifiers.scorecard import fit, search
 from tests.short.tables import check_figures, essence, listed, mixed, shuffled
 
 
@@ -110,3 +110,27 @@ def test_a_clear_cut_table_gets_only_the_rules_that_it_needs(rows):
         model = scorecard(table | {"y": concept.astype(int).tolist()})
         assert model.training_errors == 0
         assert len(model.rules) == 2  # with the base points
+
+
+def test_a_small_table_fitted_without_error_keeps_its_spare_rules(monkeypatch):
+    random = np.random.default_rng(0)
+    labels = np.arange(150) % 5
+    table = {
+        f"x{at}": (random.normal(size=150) + 7 * (labels == at % 5)).tolist() for at in range(15)
+    }
+    table["y"] = labels.tolist()
+    model = scorecard(table)
+    monkeypatch.setattr(search, "FEW_RULES", 25)
+    lean = scorecard(table)
+    assert model.training_errors == lean.training_errors == 0
+    assert len(model.rules) > len(lean.rules)
+
+
+def test_noisy_classes_do_not_place_the_thresholds_of_a_small_table():
+    random = np.random.default_rng(0)
+    amount = random.permutation(640)
+    labels = (amount + random.normal(0, 60, 640) > 333).astype(int)
+    model = scorecard({"amount": amount.tolist(), "y": labels.tolist()})
+    bounds = {bound for test in conditions(model) for bound in (test.low, test.high)} - {None}
+    assert bounds
+    assert all(bound % 10 == 9.5 for bound in bounds)  # 64 bins of ten values

@@ -24,6 +24,10 @@ __all__ = ["Feature", "Scorecard", "Test", "sample_size", "search"]
 CODES_FOR_THREADS = 200_000
 """With fewer codes, handing work to threads takes longer than doing it."""
 
+FEW_RULES = 3
+"""A few cases can be fitted without error by luck, and then spare rules steady the answers on new
+ones. They are dropped only if no more than this many rules remain."""
+
 
 def sample_size(features: int, classes: int) -> int:
     """The most cases that the search should be given, to bound its time and memory."""
@@ -59,5 +63,7 @@ def search(
         if plan.rules and len(labels) >= FEW_CASES:  # on fewer, a harder search only fits noise
             revise(model)
         if plan.clear_cut:
-            model = without_spares(model)
+            lean = without_spares(model)
+            if len(labels) >= FEW_CASES or len(lean.rules) - 1 <= FEW_RULES:
+                model = lean
     return whole_points(model, plan.sharpness)
