@@ -24,7 +24,7 @@ def main() -> None:
     parser.add_argument("work", type=Path, help="a folder on real disk for the tables")
     parser.add_argument("--only", choices=PARTS, action="append", help="run just these parts")
     parser.add_argument("--repeat", type=int, default=3, help="runs to take the median of")
-    parser.add_argument("--limit", type=float, default=90, help="seconds before pyARC is stopped")
+    parser.add_argument("--limit", type=float, default=60, help="seconds before pyARC is stopped")
     datasets.add_data_option(parser)
     arguments = parser.parse_args()
     arguments.work.mkdir(exist_ok=True)

@@ -1,10 +1,9 @@
-"""Time and memory as a table grows, beside the peers, and one run on a file larger than RAM.
+"""Time and memory as a table grows, beside the fastest peer, and one run on a file larger than RAM.
 
 It needs what scripts/benchmark.py needs, and matplotlib. The largest table is deleted afterwards.
 """
 
 import argparse
-import importlib.util
 import os
 import shutil
 import threading
@@ -71,20 +70,17 @@ def beyond_ram(tables: Tables, rows: int) -> stopwatch.Timing:
 
 
 def growth(tables: Tables) -> dict[str, Points]:
-    ours, pyfim, pyarc, raw = [], [], [], []
+    ours, pyfim, raw = [], [], []
     for rows in PEER_ROWS:
         database, csv = tables.binned("adult", rows)
         ours.append((rows, stopwatch.fit(database, *same_work(4), repeat=3)))
         pyfim.append((rows, stopwatch.python(PEERS, "fpgrowth", csv, 4)))
-        if rows == PEER_ROWS[0] and importlib.util.find_spec("pyarc"):
-            pyarc.append((rows, stopwatch.python(PEERS, "pyarc", csv, 4)))
     for rows in OUR_ROWS:
         raw.append((rows, stopwatch.fit(tables.database(f"adult-{rows}"))))
     return {
         "diskcarm, default fit of the raw table": raw,
         "diskcarm, the peers' work": ours,
         "pyfim (mining only)": pyfim,
-        "pyARC": pyarc,
     }
 
 
@@ -103,7 +99,7 @@ def plot(series: dict[str, Points], path: Path) -> None:
         axes.yaxis.set_major_formatter("{x:,g}")
         axes.grid(alpha=0.3)
         axes.spines[["top", "right"]].set_visible(False)
-    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=4)
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=3)
     figure.savefig(path, dpi=100)
 
 

@@ -58,8 +58,8 @@ def compare(tables: Tables, repeat: int, limit: float) -> Iterator[str]:
         ours = stopwatch.fit(database, *same_work(length), repeat=repeat)
         stopwatch.python(PEERS, "fpgrowth", csv, length, tables.folder / "rules.json")
         rules = check_same_rules(tables.folder / "store.db", tables.folder / "rules.json")
-        runs = [
-            stopwatch.python(PEERS, algorithm, csv, length, repeat=repeat)
+        runs = [  # pyfim gets the best of its three, and we the median of our runs
+            stopwatch.python(PEERS, algorithm, csv, length)
             for algorithm in ("fpgrowth", "eclat", "apriori")
         ]
         whole = min(runs, key=lambda run: run.seconds)
