@@ -20,8 +20,8 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Where SciPy is installed, numba would load all its linear algebra, which no kernel uses.
     sys.modules.setdefault("scipy.linalg.cython_blas", None)  # type: ignore[arg-type]
-    # Imports make a million objects that never die, and the collector would keep visiting them.
-    gc.set_threshold(200_000, 10, 10)
+    # Imports make half a million objects that never die, which the collector need not visit.
+    gc.set_threshold(1_000_000, 10, 10)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     signals.listen()

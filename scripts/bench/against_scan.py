@@ -5,6 +5,7 @@ import statistics
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from unittest.mock import patch
 
 from datasets import markdown
@@ -21,18 +22,21 @@ SHAPES = ("iris", "mushroom", "connect-4", "census-income-kdd", "kddcup99-10pct"
 def tall(tables: Tables, repeat: int, limit: float) -> Iterator[str]:
     database, store = tables.database(TALL), tables.folder / "store.db"
     scan = stopwatch.bare_scan(database)
-    runs = {
-        "`fit --threads 1`": stopwatch.fit(database, "--threads", 1, repeat=repeat),
-        "`fit --builder m1`": stopwatch.fit(database, "--builder", "m1"),
-        "`fit --algorithm cmar`": stopwatch.fit(database, "--algorithm", "cmar", repeat=repeat),
-        "`fit --algorithm scorecard`": stopwatch.fit(
-            database, "--algorithm", "scorecard", repeat=repeat
-        ),
-        "`fit`": stopwatch.fit(database, repeat=repeat),
-    }
     into = "predict", database, "--store", store, "--into", "scored"
-    runs["`predict --into`"] = stopwatch.diskcarm(*into, repeat=repeat)
-    stopwatch.diskcarm("drop", store, "--name", "cases")
+    jobs = {
+        f"`fit {options}`".replace(" `", "`"): partial(stopwatch.fit, database, *options.split())
+        for options in (
+            "--threads 1",
+            "--builder m1",
+            "--algorithm cmar",
+            "--algorithm scorecard",
+            "",
+        )
+    }
+    jobs["`predict --into`"] = partial(stopwatch.diskcarm, *into)
+    # By turns, so that a slow spell of the machine falls on all alike.
+    rounds = [[job() for job in jobs.values()] for _ in range(repeat)]
+    runs = dict(zip(jobs, map(stopwatch.median, zip(*rounds, strict=True)), strict=True))
     runs["`fit` on 20M rows"] = stopwatch.fit(tables.database("adult-20000000"), repeat=repeat)
     csv, copy = tables.csv(TALL), tables.folder / "imported.db"
     runs["`import` of the CSV"] = stopwatch.diskcarm("import", copy, csv)

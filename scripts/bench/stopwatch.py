@@ -5,6 +5,7 @@ import sqlite3
 import subprocess
 import sys
 import time
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -41,6 +42,10 @@ class Timing:
         return f"{self.seconds:.2f} s, {self.megabytes:.0f} MB"
 
 
+def median(runs: Sequence[Timing]) -> Timing:
+    return sorted(runs, key=lambda run: run.seconds)[len(runs) // 2]
+
+
 def timed(*command: object, repeat: int = 1, limit: float = 86_400) -> Timing:
     """The median run of a command. One that is stopped at the `limit` has printed nothing."""
     runs = []
@@ -51,7 +56,7 @@ def timed(*command: object, repeat: int = 1, limit: float = 86_400) -> Timing:
             raise SystemExit(f"{' '.join(map(str, command))} failed:\n{done.stderr}")
         printed, _, figures = done.stdout.rstrip().rpartition("\n")
         runs.append(Timing(*map(float, figures.split()), printed))
-    return sorted(runs, key=lambda run: run.seconds)[repeat // 2]
+    return median(runs)
 
 
 def python(*arguments: object, **options: Any) -> Timing:
@@ -73,7 +78,7 @@ def fit(database: Path, *options: object, repeat: int = 1, command: str = "fit")
     """Each run starts a new store, and leaves its model in `store.db` beside the database."""
     words = command, database, "--target", "class", "--json", *options
     runs = [diskcarm(*words, "--store", new_store(database)) for _ in range(repeat)]
-    return sorted(runs, key=lambda run: run.seconds)[repeat // 2]
+    return median(runs)
 
 
 def query_seconds(database: Path, query: str, repeat: int = 1) -> float:
