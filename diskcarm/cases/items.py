@@ -3,8 +3,7 @@
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from functools import partial
-from itertools import chain, pairwise
+from itertools import pairwise
 
 import numpy as np
 
@@ -67,7 +66,10 @@ def learn_items(cases: Cases, min_counts: Array, steady: Mapping[str, Column]) -
     with ThreadPoolExecutor(cases.table.resources.workers) as pool:
         # Threads pay only where cutting outweighs Python's share of the work.
         apply = pool.map if cases.total > 10_000 else map
-        parts = list(chain.from_iterable(map(partial(apply, learn), summarise(cases, min_counts))))
+        parts: list[Items] = []
+        for batch in summarise(cases, min_counts):
+            parts += apply(learn, batch)
+            batch.clear()  # before the next is made
     parts.sort(key=lambda part: part.columns[0].name)
     firsts = np.cumsum([0, *(len(part.conditions) for part in parts)], dtype=np.int32)
     singles = [
