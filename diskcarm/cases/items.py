@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from diskcarm.cases.cuts import Histogram, entropy_cuts, fine_cuts
-from diskcarm.cases.keys import MISSING
+from diskcarm.cases.keys import MISSING, ranks_within
 from diskcarm.cases.summaries import CategorySummary, NumberSummary, Summary
 from diskcarm.cases.summarise import summarise
 from diskcarm.cases.table import Cases
@@ -185,7 +185,7 @@ def _frequent(counted: _Counted, cases: Cases, min_counts: Array) -> Items:
 def _past_the_best(label: Array, merit: Array, room: int) -> Array:
     """Mark all but `room` pairs, which the classes choose in turns, each its best first."""
     order = np.lexsort((-merit, label))
-    turn = np.arange(len(order)) - np.searchsorted(label[order], label[order])
+    turn = ranks_within(label[order])
     past = np.ones(len(order), bool)
     past[order[np.lexsort((turn, merit[order] == 0))[:room]]] = False
     return past

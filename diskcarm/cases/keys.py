@@ -65,6 +65,12 @@ def _hash_spans(text: Array, starts: Array, stops: Array, keys: Array) -> None:
         keys[span] = np.int64(state)
 
 
+def ranks_within(groups: Array) -> Array:
+    """Each element's place within its group, for groups in ascending order."""
+    sizes = np.bincount(groups)
+    return np.asarray(np.arange(len(groups)) - (sizes.cumsum() - sizes)[groups])
+
+
 def floors(found: Array, ascending: Array) -> Array:
     """For each key, the place of the last one in `ascending` that is no higher, else 0."""
     places = np.empty(len(found), np.int64)

@@ -15,7 +15,7 @@ import numpy as np
 from diskcarm.cases.bitmaps import Bitmaps
 from diskcarm.cases.encode import EncodingPass
 from diskcarm.cases.groups import NO_CASE, TARGETS
-from diskcarm.cases.keys import scramble
+from diskcarm.cases.keys import ranks_within, scramble
 from diskcarm.cases.passes import Pass, Shard, Total
 from diskcarm.cases.reading import Members
 from diskcarm.cases.summaries import CategorySummary
@@ -62,7 +62,9 @@ def draw_sample(
     for at, some in cases.table.run(_Fetch(cases, conditions, layout, keys), "sampling").parts:
         codes[:, at] = some
     drawn = np.repeat(np.arange(len(keys)), copies)
-    drawn = drawn[np.argsort(scramble(scramble(keys[drawn]) + _ranks(drawn).astype(np.uint64)))]
+    drawn = drawn[
+        np.argsort(scramble(scramble(keys[drawn]) + ranks_within(drawn).astype(np.uint64)))
+    ]
     stands_for = weights * (cases.class_cases / quotas)
     return Sample(codes.take(drawn, axis=1), labels[drawn].astype(np.int32), stands_for)
 
@@ -123,12 +125,6 @@ def _by_class(tally: Tally) -> tuple[Array, Array, Array]:
     return keys[order], labels[order], counts[order]
 
 
-def _ranks(groups: Array) -> Array:
-    """Each element's place within its group, for groups in ascending order."""
-    sizes = np.bincount(groups)
-    return np.asarray(np.arange(len(groups)) - (sizes.cumsum() - sizes)[groups])
-
-
 def _shared(keys: Array, wanted: Array) -> tuple[Array, Array]:
     """The places in each of two ascending arrays of the values that both hold."""
     places = np.searchsorted(wanted, keys).clip(max=len(wanted) - 1)
@@ -155,7 +151,7 @@ class _Shortlist:
         self._lowest.add(keys[low], labels[low], counts[low])
         if len(self._lowest) > 2 * self._quotas.sum():
             keys, labels, counts = _by_class(self._lowest)
-            room = self._quotas[labels] - _ranks(labels)
+            room = self._quotas[labels] - ranks_within(labels)
             self._highest[labels[room == 1]] = keys[room == 1]
             self._lowest.replace(keys[room > 0], labels[room > 0], counts[room > 0])
 

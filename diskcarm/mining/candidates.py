@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from diskcarm.cases.items import Items
+from diskcarm.cases.keys import ranks_within
 from diskcarm.mining import condsets
 from diskcarm.mining.pruning import pessimistic_error
 from diskcarm.mining.ruleitems import Ruleitems
@@ -131,9 +132,8 @@ def _turns(groups: Array) -> Array:
     """For each entry, how often its value has occurred before."""
     flat = groups.ravel()
     order = np.argsort(flat.astype(np.min_scalar_type(flat.max(initial=0))), kind="stable")
-    sizes = np.bincount(flat)
     turns = np.empty(len(flat), np.int64)
-    turns[order] = np.arange(len(flat)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    turns[order] = ranks_within(flat[order])
     return turns.reshape(groups.shape)
 
 
