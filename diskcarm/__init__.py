@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from diskcarm.errors import BusyError, DiskcarmError, GateError, InputError
+from diskcarm.errors import BusyError, DiskcarmError, DiskcarmWarning, GateError, InputError
 
 if TYPE_CHECKING:
     from diskcarm.api.catalog import drop, models, use
@@ -23,6 +23,7 @@ __version__ = "0.1.0"
 __all__ = [
     "BusyError",
     "DiskcarmError",
+    "DiskcarmWarning",
     "FittedModel",
     "GateError",
     "InputError",

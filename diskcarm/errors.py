@@ -33,6 +33,10 @@ class BusyError(DiskcarmError):
     exit_status = 75
 
 
+class DiskcarmWarning(UserWarning):
+    """The job is done, but its result may mislead."""
+
+
 def find_name(wanted: str, names: Iterable[str], noun: str, place: str) -> str:
     """The name that the user means, regardless of letter case and outer spaces."""
     known, wanted = list(names), str(wanted)  # a frame's columns may be numbered

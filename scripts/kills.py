@@ -39,9 +39,9 @@ JOBS = {
 NEXT = [f"import {DB} ../few.csv", f"{FIT} --max-length 1"]
 NEXT_WITH_A_MODEL = [*NEXT, PREDICT, f"drop {DB} --name new"]
 SMALL_STEPS = """
-from diskcarm.writing import inserting
+from diskcarm.sqlite import insert
 from diskcarm.sources.files import opening
-inserting.COMMIT_CELLS, opening.CHUNK_CHARACTERS = 1, 2**17
+insert.COMMIT_CELLS, opening.CHUNK_CHARACTERS = 1, 2**17
 """
 """So that a small table takes several commits, as a large one does."""
 

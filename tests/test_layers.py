@@ -4,6 +4,7 @@ from pathlib import Path
 import diskcarm
 
 LAYERS = [
+    "sqlite",
     "sources",
     "writing",
     "cases",

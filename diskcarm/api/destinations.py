@@ -13,11 +13,12 @@ from diskcarm.api.job import Job, PathLike, data_file
 from diskcarm.errors import InputError
 from diskcarm.export.output_file import check_output, whole_file
 from diskcarm.sources.lookup import tables_read
-from diskcarm.sources.source import Block, Source
+from diskcarm.sources.source import Source
 from diskcarm.sources.sqlite.source import SqliteSource
+from diskcarm.sqlite.ownership import made_table, remember_table
+from diskcarm.sqlite.publish import check_destination, write_table
 from diskcarm.store.store import Store
-from diskcarm.store.tables import made_table, remember_table
-from diskcarm.writing.staging import check_destination, write_table
+from diskcarm.values.cells import Block
 
 PURPOSE = "predict"
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from diskcarm import database
 from diskcarm.api.applying import Database, is_exported, key_of, open_store, read_model
 from diskcarm.api.job import PathLike, database_path
 from diskcarm.api.recording import recorded
@@ -18,6 +17,7 @@ from diskcarm.settings import Resources, flag
 from diskcarm.sources.remote import DatabaseSource, parse_url
 from diskcarm.sources.source import ROW_ID
 from diskcarm.sources.sqlite.source import SqliteSource
+from diskcarm.sqlite import connect as database
 from diskcarm.store.runs import Run
 
 FORMATS = ("sql", "pmml", "json")

@@ -9,8 +9,8 @@ import sqlalchemy as sa
 
 from diskcarm.api.job import Job, data_file
 from diskcarm.errors import InputError
-from diskcarm.store.tables import made_table, remember_table
-from diskcarm.writing import staging
+from diskcarm.sqlite import publish
+from diskcarm.sqlite.ownership import made_table, remember_table
 
 if TYPE_CHECKING:
     from diskcarm.sources.files.file_source import FileSource
@@ -37,7 +37,7 @@ class KeptFile:
 
     def check(self) -> None:
         store = self.job.needed_store()
-        staging.check_destination(store.path, self.table, "fail", store.wait, self._is_ours)
+        publish.check_destination(store.path, self.table, "fail", store.wait, self._is_ours)
 
     @contextmanager
     def read(self) -> Iterator[None]:
@@ -53,7 +53,7 @@ class KeptFile:
         from diskcarm.writing.importing import new_table
 
         store, new = self.job.patient_store(), [new_table(self.table, self._surveyed())]
-        with staging.publishing(store.path, new, "fail", store.wait, self._is_ours) as (within, _):
+        with publish.publishing(store.path, new, "fail", store.wait, self._is_ours) as (within, _):
             remember_table(within, self.table, PURPOSE)
             yield within
 

@@ -16,9 +16,8 @@ from diskcarm.cases.scratch import Scratch
 from diskcarm.errors import InputError
 from diskcarm.model import Array, Model
 from diskcarm.prediction.many_rows import VERDICTS, Spill, distinct, scored
-from diskcarm.sources.cells import Cells
-from diskcarm.sources.source import Block
 from diskcarm.values import Label
+from diskcarm.values.cells import Block, Cells
 
 SQL_TYPES = {int: "INTEGER", float: "REAL", str: "TEXT"}
 

@@ -71,7 +71,7 @@ def _finish(
 
 def _clear_up(store: Store) -> None:
     from diskcarm.cases.scratch import sweep_scratch
-    from diskcarm.writing.staging import sweep
+    from diskcarm.sqlite.publish import sweep
 
     sweep_scratch(store.path.resolve().parent)
     with _if_possible(store, BRIEF_WAIT) as brief:

@@ -11,8 +11,8 @@ from diskcarm.cases import reading
 from diskcarm.cases.reading import Reading
 from diskcarm.jit import kernel
 from diskcarm.model import Array
-from diskcarm.sources.cells import Cells
 from diskcarm.values import Label
+from diskcarm.values.cells import Cells
 
 NOT_BINARY, WHOLE, SUM, SUM_OF_SQUARES, ENTRIES = range(len(reading.FORMS), len(reading.FORMS) + 5)
 """Figures kept for a column, after its count of each form."""

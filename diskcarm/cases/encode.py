@@ -17,7 +17,7 @@ from diskcarm.cases.table import Cases
 from diskcarm.cases.words import LANES
 from diskcarm.jit import kernel
 from diskcarm.model import Array, Condition, Kind
-from diskcarm.sources.cells import MAX_BLOCK_ROWS
+from diskcarm.values.cells import MAX_BLOCK_ROWS
 
 BITMAPS = "bitmaps"
 """The shelf of the training cases."""

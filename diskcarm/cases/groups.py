@@ -11,7 +11,7 @@ from diskcarm.cases.passes import Pass, Shard
 from diskcarm.cases.reading import Reading
 from diskcarm.cases.scratch import Scratch
 from diskcarm.model import Array
-from diskcarm.sources.cells import INTEGER, Cells
+from diskcarm.values.cells import INTEGER, Cells
 
 TARGETS, GROUPS = "targets", "groups"
 """Shelves: each row's target, and each row's group."""

@@ -19,7 +19,8 @@ from distributed import get_worker
 from diskcarm.cases.passes import Pass, Shard
 from diskcarm.errors import DiskcarmError
 from diskcarm.settings import Resources
-from diskcarm.sources.source import Block, Source
+from diskcarm.sources.source import Source
+from diskcarm.values.cells import Block
 
 
 @dataclass(frozen=True)

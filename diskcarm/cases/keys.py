@@ -10,7 +10,7 @@ import numpy as np
 
 from diskcarm.jit import kernel
 from diskcarm.model import Array
-from diskcarm.sources.cells import Cells
+from diskcarm.values.cells import Cells
 
 MISSING = np.iinfo(np.int64).min
 """The key of no value."""

@@ -11,8 +11,8 @@ import numpy as np
 from diskcarm import values
 from diskcarm.cases import keys
 from diskcarm.model import Array, Kind
-from diskcarm.sources import cells as stored
-from diskcarm.sources.cells import Cells
+from diskcarm.values import cells as stored
+from diskcarm.values.cells import Cells
 
 BLANK, PLACEHOLDER, NUMBER, CODE, DATE, LIST, WORD = FORMS = range(7)
 """What an entry looks like."""

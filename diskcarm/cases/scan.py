@@ -13,8 +13,7 @@ from diskcarm.cases.passes import Pass, Shard
 from diskcarm.cases.reading import Reading
 from diskcarm.errors import InputError
 from diskcarm.settings import MAX_CLASSES
-from diskcarm.sources.cells import MAX_BLOCK_ROWS
-from diskcarm.sources.source import Block
+from diskcarm.values.cells import MAX_BLOCK_ROWS, Block
 
 STRIPE = 8
 """Columns spilled together. A wide table is summarised a stripe at a time."""

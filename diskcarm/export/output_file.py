@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
-from diskcarm.claims import claimed, sweep_claims
 from diskcarm.errors import InputError
 from diskcarm.sources.locate import is_database
+from diskcarm.sqlite.locks import claimed, sweep_claims
 
 
 def check_output(out: str | os.PathLike[str]) -> Path:

@@ -12,9 +12,8 @@ import pyarrow.compute as pc
 from diskcarm.export.text import csv_cell
 from diskcarm.model import Array
 from diskcarm.sources.arrow import from_numbers, from_texts, to_cells
-from diskcarm.sources.cells import INTEGER, REAL, TEXT, Cells
-from diskcarm.sources.source import Block
 from diskcarm.values import Cell, as_category
+from diskcarm.values.cells import INTEGER, REAL, TEXT, Block, Cells
 
 PLAIN = r"^[0-9A-Za-z_][0-9A-Za-z_ .:/@+-]*$"
 """Text that needs no escape in either format, and is no formula."""

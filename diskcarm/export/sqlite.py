@@ -10,8 +10,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 
 from diskcarm import values
-from diskcarm.database import quote
 from diskcarm.model import Condition
+from diskcarm.sqlite.connect import quote
 from diskcarm.values import Label
 
 GREATEST = "max"

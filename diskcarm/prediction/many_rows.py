@@ -16,8 +16,8 @@ from diskcarm.errors import find_names
 from diskcarm.model import Array, Model
 from diskcarm.progress import rows_bar
 from diskcarm.settings import Resources
-from diskcarm.sources.cells import MAX_BLOCK_ROWS
-from diskcarm.sources.source import ROW_ID, Block, Source
+from diskcarm.sources.source import ROW_ID, Source
+from diskcarm.values.cells import MAX_BLOCK_ROWS, Block
 
 MOST_PROBABILITIES = 2**19
 """Rows times classes in a block, where every class's probability is wanted."""

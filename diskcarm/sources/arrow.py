@@ -14,10 +14,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from diskcarm.model import Array
-from diskcarm.sources.cells import BLOB, INTEGER, NULL, REAL, TEXT, Cells
 from diskcarm.sources.objects import IDLE_ZEROS, from_objects, to_json
 from diskcarm.sources.scanning import BLOCK_BYTES, Blocks, Part, arranged, checked, stopping, stored
-from diskcarm.sources.source import Block
+from diskcarm.values.cells import BLOB, INTEGER, NULL, REAL, TEXT, Block, Cells
 
 _is = pa.types
 _PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from diskcarm.errors import InputError
-from diskcarm.sources.cells import Cells
 from diskcarm.sources.objects import from_objects, to_cell
 from diskcarm.sources.scanning import (
     BLOCK_BYTES,
@@ -20,8 +19,9 @@ from diskcarm.sources.scanning import (
     row_numbers,
     stopping,
 )
-from diskcarm.sources.source import ROW_ID, Block, Source
+from diskcarm.sources.source import ROW_ID, Source
 from diskcarm.values import Cell
+from diskcarm.values.cells import Block, Cells
 
 NAME, DESCRIPTION = "frame", "the data frame"
 

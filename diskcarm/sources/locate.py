@@ -13,7 +13,6 @@ from urllib.request import url2pathname
 
 import sqlalchemy as sa
 
-from diskcarm.database import WAIT, file_uri
 from diskcarm.errors import InputError
 from diskcarm.sources.files.options import STDIN, ReadOptions, is_data_file
 from diskcarm.sources.frames import frame_source
@@ -21,6 +20,7 @@ from diskcarm.sources.remote import DatabaseSource, parse_url
 from diskcarm.sources.shards import Shards
 from diskcarm.sources.source import Source
 from diskcarm.sources.sqlite.source import SqliteSource
+from diskcarm.sqlite.connect import WAIT, file_uri
 
 _URL = re.compile(r"[A-Za-z][\w+]+://")
 _COMPANIONS = ("-wal", "-shm", "-journal")

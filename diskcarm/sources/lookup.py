@@ -6,14 +6,14 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from diskcarm.database import quote
 from diskcarm.model import Array
-from diskcarm.sources.cells import MAX_BLOCK_ROWS, Cells
 from diskcarm.sources.remote import DatabaseSource
 from diskcarm.sources.source import ROW_ID, Source
 from diskcarm.sources.sqlite import cursor
 from diskcarm.sources.sqlite.source import SqliteSource
+from diskcarm.sqlite.connect import quote
 from diskcarm.values import Cell, as_category
+from diskcarm.values.cells import MAX_BLOCK_ROWS, Cells
 
 Key = Mapping[str, Cell]
 Rows = list[tuple[Cell, ...]]

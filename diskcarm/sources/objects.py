@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from diskcarm.sources.cells import Cells
 from diskcarm.values import Cell
+from diskcarm.values.cells import Cells
 
 IDLE_ZEROS = r"\.0+$|(\.[0-9]*[1-9])0+$"
 """Trails a time's seconds. Replaced by its group, it leaves the same text at any precision."""

@@ -14,7 +14,6 @@ from urllib.parse import quote, quote_plus
 
 import sqlalchemy as sa
 
-from diskcarm.database import WAIT
 from diskcarm.errors import BusyError, DiskcarmError, InputError, find_name
 from diskcarm.sources.objects import from_objects, to_cell
 from diskcarm.sources.scanning import (
@@ -27,9 +26,10 @@ from diskcarm.sources.scanning import (
     stopping,
     stored,
 )
-from diskcarm.sources.source import Block
 from diskcarm.sources.sqlite.layout import bare_query, choose_table
+from diskcarm.sqlite.connect import WAIT
 from diskcarm.values import Cell
+from diskcarm.values.cells import Block
 
 Result = TypeVar("Result")
 

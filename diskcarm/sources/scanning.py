@@ -9,8 +9,8 @@ import numpy as np
 
 from diskcarm.errors import DiskcarmError, InputError
 from diskcarm.settings import MAX_CELL_BYTES
-from diskcarm.sources.cells import INTEGER, Cells
-from diskcarm.sources.source import ROW_ID, Block
+from diskcarm.sources.source import ROW_ID
+from diskcarm.values.cells import INTEGER, Block, Cells
 
 BLOCK_BYTES = 4 * 2**20
 """A block ends early once it holds this much text."""

@@ -4,10 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import Protocol
 
-from diskcarm.sources.cells import Cells
-
-Block = list[Cells]
-"""Consecutive rows, as one `Cells` for each column asked for."""
+from diskcarm.values.cells import Block
 
 ROW_ID = "\0row"
 """Names a column that any source can give: the rowid, or else the row's number from 1."""

@@ -11,11 +11,11 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from diskcarm import database
 from diskcarm.errors import InputError
 from diskcarm.model import Model
 from diskcarm.results import Evaluation
 from diskcarm.settings import whole_number
+from diskcarm.sqlite import connect as database
 from diskcarm.store import evaluations, loading, migrate, runs, saving, versions
 
 LEAST_ROOM = 2**20

@@ -7,15 +7,15 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
-from diskcarm.database import WAIT, failure
 from diskcarm.errors import InputError, find_name, listed
 from diskcarm.progress import Meter, rows_bar
 from diskcarm.sources.files.options import ReadOptions, file_stem, is_data_file
 from diskcarm.sources.files.readers import open_table
 from diskcarm.sources.files.shapes import Shape
 from diskcarm.sources.files.survey import Survey, categorical_columns, surveyed
-from diskcarm.sources.source import Block
-from diskcarm.writing.staging import IfExists, NewTable, check_destination, publishing
+from diskcarm.sqlite.connect import WAIT, failure
+from diskcarm.sqlite.publish import IfExists, NewTable, check_destination, publishing
+from diskcarm.values.cells import Block
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from diskcarm.database import quote
+from diskcarm.sqlite.connect import quote
 
 # A child's peak memory starts at its parent's size, so a small process in between does the timing.
 _TIMER = """

@@ -18,9 +18,9 @@ from diskcarm.classifiers.probabilities import Answers
 from diskcarm.evaluation import auc
 from diskcarm.progress import Meter
 from diskcarm.settings import Resources, Settings
-from diskcarm.sources.cells import Cells
 from diskcarm.sources.frames import frame_source
 from diskcarm.store.store import Store
+from diskcarm.values.cells import Cells
 from tests.engine.tables import RESOURCES, SEEDS, random_table, repeated
 
 

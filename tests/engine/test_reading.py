@@ -16,7 +16,7 @@ from diskcarm.cases.bitmaps import Bitmaps, set_bits
 from diskcarm.cases.encode import column_encoders
 from diskcarm.cases.reading import Reading
 from diskcarm.model import READ, Condition
-from diskcarm.sources.cells import TEXT, Cells
+from diskcarm.values.cells import TEXT, Cells
 from tests.engine.tables import SEEDS
 
 NUMBERS = [

@@ -4,10 +4,10 @@ import sqlite3
 
 import pytest
 
-from diskcarm.database import quote
 from diskcarm.errors import InputError
 from diskcarm.export.predicates import condition_sql
 from diskcarm.model import Condition
+from diskcarm.sqlite.connect import quote
 from tests.export.cells import CELLS, DATES, conditions
 
 

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import pytest
 
-from diskcarm.database import quote
 from diskcarm.errors import InputError
 from diskcarm.export.sql import create_view_sql, to_sql
 from diskcarm.model import Column, Condition
+from diskcarm.sqlite.connect import quote
 from tests.export import cells, models
 from tests.export.models import ALGORITHMS, COLUMNS
 

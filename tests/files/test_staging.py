@@ -8,10 +8,10 @@ from contextlib import closing
 import pytest
 
 from diskcarm.errors import BusyError, InputError
-from diskcarm.sources.cells import Cells
-from diskcarm.writing import insert_kernel, inserting
+from diskcarm.sqlite import insert, insert_kernel
+from diskcarm.sqlite.publish import sweep, write_table
+from diskcarm.values.cells import Cells
 from diskcarm.writing.importing import import_files
-from diskcarm.writing.staging import sweep, write_table
 
 COLUMNS = [("x", "INTEGER")]
 TABLES = "SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY name"
@@ -30,8 +30,8 @@ def db(tmp_path):
 @pytest.mark.parametrize("width", [1, 3, 70])
 def test_every_cell_is_written_as_it_is(db, query, monkeypatch, way, width):
     if way != "small input":
-        monkeypatch.setattr(inserting, "KERNEL_CELLS", 0)
-        monkeypatch.setattr(inserting, "COMMIT_CELLS", 100)
+        monkeypatch.setattr(insert, "KERNEL_CELLS", 0)
+        monkeypatch.setattr(insert, "COMMIT_CELLS", 100)
     if way == "no native symbols":
         monkeypatch.setattr(insert_kernel.native, "LIBRARY", None)
     choices = [
@@ -89,7 +89,7 @@ def test_a_failure_leaves_things_as_they_were(db, query, tmp_path):
 
 
 def test_others_read_write_and_sweep_meanwhile(db, query, monkeypatch):
-    monkeypatch.setattr(inserting, "COMMIT_CELLS", 1)
+    monkeypatch.setattr(insert, "COMMIT_CELLS", 1)
     write_table(db, "t", COLUMNS, [block(1)])
 
     def blocks():
@@ -120,9 +120,9 @@ def test_a_lock_that_outlasts_the_wait(db, query):
 
 KILLED = """
 import os, pathlib, signal, sys
-from diskcarm.writing import inserting
-from diskcarm.writing import staging
-from diskcarm.sources.cells import Cells
+from diskcarm.sqlite import insert
+from diskcarm.sqlite import publish
+from diskcarm.values.cells import Cells
 
 def die(*_):
     os.kill(os.getpid(), signal.SIGKILL)
@@ -132,9 +132,9 @@ def blocks():
     if sys.argv[2] == "writing":
         die()
 
-inserting.COMMIT_CELLS = 1
+insert.COMMIT_CELLS = 1
 db = pathlib.Path(sys.argv[1])
-staging.write_table(db, "t", [("x", "")], blocks(), if_exists="replace", on_publish=die)
+publish.write_table(db, "t", [("x", "")], blocks(), if_exists="replace", on_publish=die)
 """
 
 

@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 
 import diskcarm
-from diskcarm.database import quote
 from diskcarm.export import rows as formats
 from diskcarm.export.text import csv_cell
-from diskcarm.sources.cells import Cells
+from diskcarm.sqlite.connect import quote
 from diskcarm.values import as_category
+from diskcarm.values.cells import Cells
 from tests.export import cells, models
 from tests.prediction.conftest import COLUMNS, select, shop_rows
 

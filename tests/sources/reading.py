@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from diskcarm.sources.cells import BLOB, INTEGER, NULL, REAL, TEXT
+from diskcarm.values.cells import BLOB, INTEGER, NULL, REAL, TEXT
 
 
 def values(cells):

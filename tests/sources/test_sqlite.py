@@ -15,8 +15,9 @@ import pytest
 from diskcarm.errors import BusyError, DiskcarmError, InputError
 from diskcarm.settings import MAX_CELL_BYTES
 from diskcarm.sources.source import ROW_ID
-from diskcarm.sources.sqlite import fast_scan, native
+from diskcarm.sources.sqlite import fast_scan
 from diskcarm.sources.sqlite.source import SqliteSource
+from diskcarm.sqlite import native
 from tests.sources.reading import read_parts, read_rows, typed
 
 needs_native = pytest.mark.skipif(native.LIBRARY is None, reason="needs SQLite's symbols")

@@ -10,11 +10,11 @@ from pathlib import Path
 
 import pytest
 
-from diskcarm import database
 from diskcarm.errors import BusyError, GateError, InputError
+from diskcarm.sqlite import connect as database
+from diskcarm.sqlite.ownership import made_table, remember_table
 from diskcarm.store.runs import Run
 from diskcarm.store.store import Store
-from diskcarm.store.tables import made_table, remember_table
 from tests.store.models import make_model, query
 
 PRELUDE = """

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 from alembic.script import ScriptDirectory
 
-from diskcarm import database
 from diskcarm.errors import InputError
+from diskcarm.sqlite import connect as database
 from diskcarm.store import migrate, schema
 from diskcarm.store.runs import Run
 from tests.store.dump import DUMPS

@@ -4,8 +4,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from diskcarm.database import quote
 from diskcarm.model import conditions_text
+from diskcarm.sqlite.connect import quote
 from tests.store.models import COLUMNS, CUT, make_evaluation, make_model, query, table
 
 MEASURES = "cases, correct, support, class_support, confidence, lift, chi_squared"

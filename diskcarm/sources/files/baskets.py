@@ -11,11 +11,11 @@ import numpy as np
 import pyarrow.compute as pc
 
 from diskcarm.errors import InputError, find_name
-from diskcarm.sources.files.arrays import matching, where
 from diskcarm.sources.files.delimited import Splitter
 from diskcarm.sources.files.opening import DataFile
 from diskcarm.sources.files.options import ReadOptions
 from diskcarm.sources.files.table import Batch, Table, in_batches, no_rows, text_array
+from diskcarm.values.arrow import matching, where
 
 ITEMS, CLASS = "items", "class"
 MAX_SUGGESTIONS = 10_000

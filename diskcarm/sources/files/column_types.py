@@ -6,8 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from diskcarm.errors import InputError
-from diskcarm.sources import cells as storage
-from diskcarm.sources.cells import Cells
 from diskcarm.sources.files import dates
 from diskcarm.sources.files.options import ReadOptions
 from diskcarm.sources.files.shapes import (
@@ -23,6 +21,8 @@ from diskcarm.sources.files.shapes import (
 )
 from diskcarm.sources.files.table import text_array
 from diskcarm.values import as_category
+from diskcarm.values import cells as storage
+from diskcarm.values.cells import Cells
 
 Signs = Mapping[str, tuple[Shape, ...]]
 """The shapes that show a choice to be the right one."""

@@ -18,7 +18,6 @@ import pyarrow.csv as arrow_csv
 from diskcarm.errors import InputError
 from diskcarm.model import Array
 from diskcarm.settings import MAX_CELL_BYTES
-from diskcarm.sources.files.arrays import flags, matching, where
 from diskcarm.sources.files.layout import (
     COMMENT_MARKS,
     HEAD_ROWS,
@@ -31,6 +30,7 @@ from diskcarm.sources.files.layout import (
 from diskcarm.sources.files.opening import MAX_LINE, DataFile
 from diskcarm.sources.files.options import ReadOptions
 from diskcarm.sources.files.table import Batch, Table, in_batches, joined, text_array, too_long
+from diskcarm.values.arrow import flags, matching, where
 
 DELIMITERS = "\t", ";", "|", ","
 """The rarest within cells comes first, and wins a tie."""

@@ -8,14 +8,13 @@ import numpy as np
 
 from diskcarm.errors import DiskcarmError
 from diskcarm.sources.arrow import from_numbers
-from diskcarm.sources.cells import Cells
 from diskcarm.sources.files.column_types import ColumnType
 from diskcarm.sources.files.options import ReadOptions, file_stem
 from diskcarm.sources.files.readers import open_table
 from diskcarm.sources.files.shapes import texts_of, with_texts
 from diskcarm.sources.files.survey import BlockParser, Survey, categorical_columns, surveyed
 from diskcarm.sources.scanning import Blocks, Part, arranged, stopping, stored
-from diskcarm.sources.source import Block
+from diskcarm.values.cells import Block, Cells
 
 
 class FileSource:

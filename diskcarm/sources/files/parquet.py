@@ -9,10 +9,10 @@ from typing import IO, Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from diskcarm.sources.cells import MAX_BLOCK_ROWS
 from diskcarm.sources.files.opening import DataFile
 from diskcarm.sources.files.options import ReadOptions
 from diskcarm.sources.files.table import BATCH_BYTES, Batch, Table, no_rows, no_scratch, widening
+from diskcarm.values.cells import MAX_BLOCK_ROWS
 
 BATCH_CELLS = 2**21
 STRIP_COLUMNS = 32

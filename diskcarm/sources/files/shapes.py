@@ -13,11 +13,11 @@ import pyarrow.compute as pc
 
 from diskcarm import values
 from diskcarm.model import Array
-from diskcarm.sources import cells as storage
 from diskcarm.sources.arrow import to_entries
-from diskcarm.sources.cells import Cells
 from diskcarm.sources.files import dates
-from diskcarm.sources.files.arrays import matching, numbers, where
+from diskcarm.values import cells as storage
+from diskcarm.values.arrow import matching, numbers, where
+from diskcarm.values.cells import Cells
 
 
 class Shape(IntEnum):

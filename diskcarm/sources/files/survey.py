@@ -18,12 +18,11 @@ from diskcarm.errors import InputError, find_name, listed
 from diskcarm.progress import rows_bar
 from diskcarm.settings import MAX_CELL_BYTES
 from diskcarm.sources.arrow import to_cells
-from diskcarm.sources.cells import MAX_BLOCK_ROWS, TEXT, Cells
 from diskcarm.sources.files.column_types import ColumnType, Judge, Tally
 from diskcarm.sources.files.options import ReadOptions
 from diskcarm.sources.files.shapes import Parsed, parse, parse_together
 from diskcarm.sources.files.table import Batch, Table, no_scratch, too_long
-from diskcarm.sources.source import Block
+from diskcarm.values.cells import MAX_BLOCK_ROWS, TEXT, Block, Cells
 
 SPILL_IN_MEMORY = 2**22
 FEW_ENTRIES = 2**12

@@ -12,8 +12,8 @@ import pyarrow as pa
 
 from diskcarm.errors import DiskcarmError, InputError
 from diskcarm.settings import MAX_CELL_BYTES, MAX_COLUMNS
-from diskcarm.sources.cells import MAX_BLOCK_ROWS
 from diskcarm.sources.scanning import distinct_names
+from diskcarm.values.cells import MAX_BLOCK_ROWS
 
 Batch = list[Any]
 """Consecutive rows, as one Arrow array a column."""

@@ -6,13 +6,13 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from diskcarm import database
-from diskcarm.database import MOMENT, PIN, explained, failure, reading_uri
 from diskcarm.errors import DiskcarmError, InputError
 from diskcarm.settings import MAX_CELL_BYTES
-from diskcarm.sources.cells import Cells
 from diskcarm.sources.scanning import BLOCK_BYTES, Blocks, checked, raise_if_stopped
+from diskcarm.sqlite import connect as database
+from diskcarm.sqlite.connect import MOMENT, PIN, explained, failure, reading_uri
 from diskcarm.values import Cell
+from diskcarm.values.cells import Cells
 
 Result = TypeVar("Result")
 

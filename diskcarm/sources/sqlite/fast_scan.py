@@ -11,14 +11,14 @@ from typing import Any
 
 import numpy as np
 
-from diskcarm.database import MOMENT, PIN, reading_uri
 from diskcarm.errors import BusyError
 from diskcarm.model import Array
-from diskcarm.sources.cells import Cells
 from diskcarm.sources.scanning import BLOCK_BYTES, Blocks, too_long
-from diskcarm.sources.source import Block
-from diskcarm.sources.sqlite import kernels, native
+from diskcarm.sources.sqlite import kernels
 from diskcarm.sources.sqlite.cursor import MAX_ROW_BYTES, Select, patiently
+from diskcarm.sqlite import native
+from diskcarm.sqlite.connect import MOMENT, PIN, reading_uri
+from diskcarm.values.cells import Block, Cells
 
 _STAMPS = 0xFFFF
 _PAD = 40

@@ -19,9 +19,9 @@ from numba.extending import intrinsic
 from diskcarm.jit import kernel
 from diskcarm.model import Array
 from diskcarm.settings import MAX_CELL_BYTES
-from diskcarm.sources.cells import BLOB, INTEGER, NULL, REAL, TEXT
 from diskcarm.sources.scanning import BLOCK_BYTES
-from diskcarm.sources.sqlite.native import ROW, external
+from diskcarm.sqlite.native import ROW, external
+from diskcarm.values.cells import BLOB, INTEGER, NULL, REAL, TEXT
 
 LONG_CELL, LONG_ROW, NO_MEMORY = -1, -2, -3
 """Ways for a block to end, besides SQLite's result codes."""

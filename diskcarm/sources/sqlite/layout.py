@@ -5,9 +5,9 @@ import sqlite3
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from diskcarm.database import OWN_PREFIX, quote
 from diskcarm.errors import InputError, find_name, listed
 from diskcarm.sources.scanning import distinct_names
+from diskcarm.sqlite.connect import OWN_PREFIX, quote
 
 _NOT_USERS = (OWN_PREFIX, "sqlite_", "alembic_version")
 _HIDDEN = 1

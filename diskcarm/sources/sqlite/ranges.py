@@ -5,8 +5,8 @@ from collections import deque
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from diskcarm.database import quote
 from diskcarm.sources.scanning import PART_ROWS
+from diskcarm.sqlite.connect import quote
 
 _SAMPLE, _MOST_STRETCHES = 256, 200
 

@@ -6,15 +6,16 @@ from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
 
-from diskcarm.database import WAIT, quote
 from diskcarm.errors import InputError
 from diskcarm.settings import MAX_COLUMNS
 from diskcarm.sources.scanning import Part, arranged, stopping, stored
-from diskcarm.sources.source import ROW_ID, Block
+from diskcarm.sources.source import ROW_ID
 from diskcarm.sources.sqlite import cursor
 from diskcarm.sources.sqlite.cursor import Select, unreadable
 from diskcarm.sources.sqlite.layout import find_table, query_layout, table_layout
 from diskcarm.sources.sqlite.ranges import boundaries, survey
+from diskcarm.sqlite.connect import WAIT, quote
+from diskcarm.values.cells import Block
 
 
 class SqliteSource:
@@ -64,10 +65,8 @@ class SqliteSource:
     def scan(
         self, columns: Sequence[str], block_rows: int, threads: int
     ) -> Iterator[list[Iterator[Block]]]:
-        from diskcarm.sources.sqlite import (
-            fast_scan,  # these import numba
-            native,
-        )
+        from diskcarm.sources.sqlite import fast_scan  # these import numba
+        from diskcarm.sqlite import native
 
         if native.LIBRARY is None:
             select = self._select(columns)

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from diskcarm.model import Array
+from diskcarm.values import Array
 
 
 def flags(booleans: Any) -> Array:

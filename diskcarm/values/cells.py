@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from diskcarm.model import Array
-from diskcarm.values import Cell
+from diskcarm.values import Array, Cell
 
 INTEGER, REAL, TEXT, BLOB, NULL = 1, 2, 3, 4, 5
 """SQLite's own numbers for its storage classes."""
@@ -93,3 +92,7 @@ class Cells(NamedTuple):
             if (self.tags == tag).all():
                 return self.bits.view(kind).take(self.codes)
         return np.array(self.entries(), object).take(self.codes)
+
+
+Block = list[Cells]
+"""Consecutive rows, as one `Cells` for each column asked for."""

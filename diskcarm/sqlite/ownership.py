@@ -7,7 +7,7 @@ names could not tell them apart.
 
 import sqlalchemy as sa
 
-from diskcarm.database import OWN_PREFIX, quote
+from diskcarm.sqlite.connect import OWN_PREFIX, quote
 
 
 def _mark(name: str, purpose: str) -> str:

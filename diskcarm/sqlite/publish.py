@@ -13,12 +13,12 @@ from typing import Literal, NamedTuple
 
 import sqlalchemy as sa
 
-from diskcarm.claims import TOKEN_LENGTH, claimed, sweep_claims
-from diskcarm.database import MOMENT, OWN_PREFIX, WAIT, connect, quote
 from diskcarm.errors import DiskcarmError, InputError, find_name
 from diskcarm.progress import log
-from diskcarm.sources.source import Block
-from diskcarm.writing.inserting import insert_blocks
+from diskcarm.sqlite.connect import MOMENT, OWN_PREFIX, WAIT, connect, quote
+from diskcarm.sqlite.insert import insert_blocks
+from diskcarm.sqlite.locks import TOKEN_LENGTH, claimed, sweep_claims
+from diskcarm.values.cells import Block
 
 IfExists = Literal["fail", "replace", "append"]
 OnPublish = Callable[[sa.Connection], None]

@@ -9,9 +9,9 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from diskcarm.database import PAUSE, explained, file_uri, patiently
 from diskcarm.errors import DiskcarmError
-from diskcarm.sources.source import Block
+from diskcarm.sqlite.connect import PAUSE, explained, file_uri, patiently
+from diskcarm.values.cells import Block
 
 COMMIT_CELLS = 2**22
 COMMIT_BYTES = 2**24
@@ -71,8 +71,7 @@ class _Writer:
 
     def commit(self, blocks: list[Block], compiled: bool) -> None:
         if compiled:
-            from diskcarm.sources.sqlite import native
-            from diskcarm.writing import insert_kernel
+            from diskcarm.sqlite import insert_kernel, native
 
             if native.LIBRARY is not None:
                 direct = native.Connection(self.db, "rw", RETRY_SECONDS)

@@ -8,11 +8,10 @@ import numpy as np
 from numba import types
 
 from diskcarm.jit import kernel
-from diskcarm.model import Array
-from diskcarm.sources.cells import BLOB, INTEGER, REAL, TEXT
-from diskcarm.sources.source import Block
-from diskcarm.sources.sqlite import native
-from diskcarm.sources.sqlite.native import DONE, external
+from diskcarm.sqlite import native
+from diskcarm.sqlite.native import DONE, external
+from diskcarm.values import Array
+from diskcarm.values.cells import BLOB, INTEGER, REAL, TEXT, Block
 
 ROWS_AT_ONCE = 64
 

@@ -7,6 +7,11 @@ Python's `re` and Arrow's RE2, and must match the whole of a text less its outer
 import json
 import re
 from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
 
 Cell = int | float | str | bytes | None
 """A value as SQLite holds it."""

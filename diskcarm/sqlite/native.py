@@ -15,8 +15,8 @@ from typing import Any
 from llvmlite import binding
 from numba import types
 
-from diskcarm.database import WAIT, Mode, failure, file_uri
 from diskcarm.errors import DiskcarmError
+from diskcarm.sqlite.connect import WAIT, Mode, failure, file_uri
 
 OK, ROW, DONE = sqlite3.SQLITE_OK, sqlite3.SQLITE_ROW, sqlite3.SQLITE_DONE
 _READ_WRITE_CREATE, _URI, _NO_MUTEX = 0x6, 0x40, 0x8000
