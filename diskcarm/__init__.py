@@ -3,10 +3,18 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from diskcarm.errors import BusyError, DiskcarmError, DiskcarmWarning, GateError, InputError
+from diskcarm.errors import (
+    BrokenInputError,
+    BusyError,
+    DiskcarmError,
+    DiskcarmWarning,
+    GateError,
+    InputError,
+)
 
 if TYPE_CHECKING:
     from diskcarm.api.catalog import drop, models, use
+    from diskcarm.api.check import check
     from diskcarm.api.comparing import diff
     from diskcarm.api.evaluating import evaluate
     from diskcarm.api.explaining import explain
@@ -21,12 +29,14 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 __all__ = [
+    "BrokenInputError",
     "BusyError",
     "DiskcarmError",
     "DiskcarmWarning",
     "FittedModel",
     "GateError",
     "InputError",
+    "check",
     "diff",
     "drop",
     "evaluate",
@@ -46,6 +56,7 @@ __all__ = [
 
 _HOMES = {
     "FittedModel": "api.fitted",
+    "check": "api.check",
     "diff": "api.comparing",
     "drop": "api.catalog",
     "evaluate": "api.evaluating",

@@ -17,6 +17,12 @@ class InputError(DiskcarmError, ValueError):
     exit_status = 2
 
 
+class BrokenInputError(InputError):
+    """A column of the new rows has changed its meaning since training. Nothing was written."""
+
+    exit_status = 3
+
+
 class GateError(DiskcarmError):
     """A new version was stored, but missed its quality gate and is not current."""
 

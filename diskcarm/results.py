@@ -32,9 +32,12 @@ class RuleCheck:
     correct: int
     trained_confidence: float
     decayed: bool
-    """Its confidence fell by more than chance explains."""
+    """Its confidence fell by more than chance explains, or it stopped firing."""
     rule: str = field(default="", compare=False)
     """For people. A stored check leaves it to the rule's id."""
+    expected_cases: float | None = field(default=None, compare=False)
+    """Those that it would match at its training rate."""
+    stopped: bool = field(default=False, compare=False)
 
 
 @dataclass(frozen=True)

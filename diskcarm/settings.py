@@ -22,6 +22,8 @@ CHOICES = {
     "missing": ("item", "skip"),
     "cover_by": ("correct", "any"),
     "preset": ("paper",),
+    "decimal": (".", ","),
+    "date_order": ("dmy", "mdy", "ymd"),
 }
 RANGES = {
     "max_length": (1, 1_000),
@@ -31,6 +33,8 @@ RANGES = {
     "min_cover": (0, 63),
     "top": (1, 10_000_000),
 }
+FOR_READING = ("categorical", "na", "decimal", "date_order")
+"""Settings that say how to read rows, and so apply to new rows as well."""
 PAPER = {"support_of": "all", "missing": "skip", "max_bins": 0}
 SCORECARD = {"max_rules": 25, "max_length": 4, "max_bins": 64, "min_support": Fraction(1, 1000)}
 PAPER_CBA = {"max_candidates": 80_000, "prune": "pessimistic"}
@@ -67,6 +71,9 @@ class Settings:
     numeric: tuple[str, ...] = ()
     categorical: tuple[str, ...] = ()
     items: tuple[str, ...] = ()
+    na: tuple[str, ...] = ()
+    decimal: str | None = None
+    date_order: str | None = None
     classes: tuple[Any, ...] = ()
     """Mine rules for these classes only."""
     require: tuple[str, ...] = ()

@@ -4,7 +4,6 @@ They take raw columns: text, numbers, dates and missing values. Parameters are t
 `diskcarm.fit`, and after `fit` the whole model is in `model_`.
 """
 
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Self
 
@@ -26,10 +25,13 @@ from diskcarm.model import Array, Rule
 from diskcarm.settings import Settings
 from diskcarm.sources.frames import FrameSource
 from diskcarm.sources.objects import to_cell
+from diskcarm.values.formats import ColumnFormat
+from diskcarm.values.shapes import GAPS, token
 
 Share = float | str
 Columns = Sequence[str | int] | None
 """By name or by position."""
+Missing = str | float | Sequence[str | float] | None
 ClassWeight = str | Mapping[Any, float] | None
 
 _DEFAULT, _SCORECARD = Settings(), Settings.of(algorithm="scorecard")
@@ -45,25 +47,27 @@ class _RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         target = _target_name(getattr(y, "name", None), names)
         self.classes_, codes = self._encoded(y)
         check_consistent_length(columns[0], codes)
-        labels = [_label(each) for each in self.classes_]
+        labels = [_label(each, self.na) for each in self.classes_]
         if len(set(map(values.as_category, labels))) < len(labels):
             raise InputError("y has a class both as a number and as text; give it one type")
         cases = FrameSource([*names, target], [*columns, np.array(labels, object).take(codes)])
         self._names = cases.columns[:-1]
         # Named, so that no feature is left out for looking like a row number.
-        self.model_ = fit(cases, target=target, columns=self._names, **self._options())
+        options = self._options()
+        options["categorical"].append(target)
+        self.model_ = fit(cases, target=target, columns=self._names, **options)
         place = {values.as_category(label): at for at, label in enumerate(self.model_.classes)}
         self._places = np.array([place[values.as_category(label)] for label in labels])
         return self
 
     def predict(self, X: Any) -> Array:
         rows = self._rows(X)
-        found = self.model_.class_indexes(rows, **self._resources())
+        found = self.model_.class_indexes(rows, no_check=True, **self._resources())
         return self.classes_[np.argsort(self._places)].take(found)
 
     def predict_proba(self, X: Any) -> Array:
         rows = self._rows(X)
-        return self.model_.predict_proba(rows, **self._resources())[:, self._places]
+        return self.model_.predict_proba(rows, no_check=True, **self._resources())[:, self._places]
 
     @property
     def rules_(self) -> list[Rule]:
@@ -118,20 +122,28 @@ class _RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if isinstance(weights := options["class_weight"], Mapping):
             # A fold may lack a class that has a weight.
             present = (each for each in self.classes_ if each in weights)
-            options["class_weight"] = {_label(each): weights[each] for each in present} or None
+            options["class_weight"] = {
+                _label(each, self.na): weights[each] for each in present
+            } or None
         return options | {"algorithm": self.algorithm}
 
     def _resources(self) -> dict[str, Any]:
         return {"memory": self.memory, "threads": effective_n_jobs(self.n_jobs)}
 
 
-def _label(value: Any) -> values.Label:
-    """A class as the model names it. Text that would read as no value, such as "?", is quoted."""
+def _label(value: Any, na: Missing = None) -> values.Label:
+    """A class as the model names it. One that would not read as itself, such as "?", is quoted."""
     cell = to_cell(value)
     if cell is None:
         raise InputError("y contains NaN or None; drop the rows that have no class")
-    if isinstance(cell, bytes) or re.fullmatch(f" *|{values.PLACEHOLDER}", str(cell)):
-        return repr(cell)
+    read = ColumnFormat(missing=Settings.of(na=na).na).read(cell, "text")
+    if (
+        isinstance(cell, bytes)
+        or not read
+        or read != values.as_category(cell)
+        or token(read).shape in GAPS
+    ):
+        return repr(cell if isinstance(cell, bytes) else str(cell))
     return cell
 
 
@@ -164,6 +176,9 @@ class CBAClassifier(_RuleClassifier):
         categorical: Columns = None,
         numeric: Columns = None,
         items: Columns = None,
+        na: Missing = None,
+        decimal: str | None = None,
+        date_order: str | None = None,
         memory: str | int | None = None,
         n_jobs: int | None = None,
     ) -> None:
@@ -193,6 +208,9 @@ class CMARClassifier(_RuleClassifier):
         categorical: Columns = None,
         numeric: Columns = None,
         items: Columns = None,
+        na: Missing = None,
+        decimal: str | None = None,
+        date_order: str | None = None,
         memory: str | int | None = None,
         n_jobs: int | None = None,
     ) -> None:
@@ -215,6 +233,9 @@ class ScorecardClassifier(_RuleClassifier):
         categorical: Columns = None,
         numeric: Columns = None,
         items: Columns = None,
+        na: Missing = None,
+        decimal: str | None = None,
+        date_order: str | None = None,
         memory: str | int | None = None,
         n_jobs: int | None = None,
     ) -> None:

@@ -2,21 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import fields, replace
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
 
-from diskcarm import values
-from diskcarm.api.job import Job, PathLike, data_file, database_path, default_store, store_path
+from diskcarm.api.job import Job, PathLike, database_path, default_store, store_path
 from diskcarm.errors import InputError, find_name
 from diskcarm.model import Model
-from diskcarm.settings import Resources, Settings, flag
-from diskcarm.sources.files.options import ReadOptions, file_stem
-from diskcarm.sources.frames import FrameSource
+from diskcarm.settings import FOR_READING, Resources, Settings, flag
+from diskcarm.sources.files.options import file_stem
 from diskcarm.sources.locate import is_database, open_source
-from diskcarm.sources.shards import Shards
 from diskcarm.sources.source import ROW_ID, Source
 from diskcarm.store.store import Store
 
@@ -102,7 +99,7 @@ def open_job(
 ) -> Job:
     """Open the rows. By default they are the model's own table, if the source has it."""
     options = {name: value for name, value in (options or {}).items() if value is not None}
-    learning = {"scheduler", *(setting.name for setting in fields(Settings))} - {"categorical"}
+    learning = {"scheduler", *(setting.name for setting in fields(Settings))} - {*FOR_READING}
     for name in options.keys() & learning:
         raise InputError(f"{flag(name)} is for learning models, not for {command}; leave it out")
     store, job = None if is_exported(store) else store, None
@@ -110,7 +107,6 @@ def open_job(
         with suppress(InputError):
             job = Job.open(command, source, models[-1].table, None, store, options)
     job = job or Job.open(command, source, table, query, store, options)
-    job.source = as_trained(job.source, models)
     job.run.model, job.run.version = models[-1].name, models[-1].version or None
     return job
 
@@ -122,63 +118,3 @@ def key_of(source: Source, model: Model, key: str | Sequence[str] | None) -> tup
         return tuple(find_name(n, source.columns, "column", source.description) for n in names)
     carried = model.key if set(model.key) <= set(source.columns) else ()
     return source.key or carried or (ROW_ID,)
-
-
-def as_trained(source: Source, models: Sequence[Model]) -> Source:
-    """A data file's types are decided afresh, so tell it what training knew.
-
-    Otherwise a file in which a text column happens to hold only `1.10` would be read as numbers.
-    """
-    if isinstance(source, Shards):
-        return Shards([as_trained(shard, models) for shard in source.sources])
-    if isinstance(source, FrameSource):
-        words = {name.strip().casefold(): pair for name, pair in truth_words(models[-1]).items()}
-        for name in source.columns:
-            if (pair := words.get(name.strip().casefold())) and source.is_boolean(name):
-                source.truth_words[name] = pair
-    if (path := data_file(source)) is None:
-        return source
-    reading: ReadOptions = source.reading  # type: ignore[attr-defined]
-    then = models[-1].settings.get("reading") or {}
-    typed = {name.strip().casefold() for model in models for name in _typed_columns(model)}
-    text = [name for name in source.columns if name.strip().casefold() in typed]
-    steered = replace(
-        reading,
-        categorical=(*reading.categorical, *text),
-        na=reading.na or tuple(then.get("na", ())),
-        date_order=reading.date_order or then.get("date_order"),
-        decimal=reading.decimal or then.get("decimal"),
-    )
-    scratch = getattr(source, "scratch", None)
-    return source if steered == reading else open_source(path, reading=steered, scratch=scratch)
-
-
-def truth_words(model: Model) -> dict[str, dict[values.Cell, str]]:
-    """How training saw False and True spelt, in the columns where they were text.
-
-    pandas reads such a column as booleans, which as 0 and 1 would match nothing.
-    """
-    words: dict[str, dict[values.Cell, str]] = {}
-    for column, text in _named_texts(model):
-        if text.lower() in ("false", "true"):
-            words.setdefault(column, {})[int(text.lower() == "true")] = text
-    return words
-
-
-def _named_texts(model: Model) -> list[tuple[str, str]]:
-    """The categories in conditions, and the classes that are text, each with its column."""
-    named = [(c.column, str(v)) for c in model.conditions if c.kind == "text" for v in c.values]
-    return named + [(model.target, label) for label in model.classes if isinstance(label, str)]
-
-
-def _typed_columns(model: Model) -> set[str]:
-    """The columns that training saw as text, letter for letter.
-
-    One that a database held as numbers is not among them: there, 7.0 was the category 7.
-    """
-    declared = () if model.settings.get("reading") else model.settings.get("categorical", ())
-    return {
-        column
-        for column, text in _named_texts(model)
-        if column not in declared or values.as_category(values.as_number(text)) != text
-    }

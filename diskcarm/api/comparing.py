@@ -107,7 +107,8 @@ def diff(
 
     both, source = [predicting(old), predicting(later)], db if source is None else source
     job = open_job("diff", source, both, table, query, database_path(db), options)
-    with scored(job.source, job.resources, Compare(job.source, both)) as (counts, _):
+    with scored(job.source, job.resources, job.hints, Compare(job.source, both)) as (total, _):
+        counts = total.answers
         moves = tuple(sorted(_moves(counts, old, later), key=lambda move: -move.rows))
     return Difference(later.name, old.version, later.version, *rules, int(counts.sum()), moves)
 

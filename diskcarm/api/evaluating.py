@@ -3,18 +3,17 @@
 from dataclasses import replace
 from typing import Any
 
-from diskcarm.api.applying import as_trained, is_exported, predicting, read_model
+from diskcarm.api.applying import is_exported, predicting, read_model
 from diskcarm.api.gate import checked_seed, holdout_of
 from diskcarm.api.job import Job, PathLike
 from diskcarm.api.learning import MINING_ONLY, refuse_options, scanned, steady_columns
 from diskcarm.cases.groups import MAX_FOLDS
-from diskcarm.cases.roles import find_classes
 from diskcarm.cases.table import scan
 from diskcarm.errors import InputError
 from diskcarm.evaluation import methods
 from diskcarm.model import Model
 from diskcarm.results import Evaluation
-from diskcarm.settings import Settings, flag, whole_number
+from diskcarm.settings import FOR_READING, Settings, flag, whole_number
 
 
 def evaluate(
@@ -51,7 +50,9 @@ def evaluate(
         learning = {"folds": folds, "holdout": holdout, "cuts_from": cuts_from}
         defaults = vars(Settings())
         learning |= {
-            key: True for key, value in vars(job.settings).items() if value != defaults[key]
+            key: True
+            for key, value in vars(job.settings).items()
+            if value != defaults[key] and key not in FOR_READING
         }
         for option in (option for option, value in learning.items() if value is not None):
             raise InputError(f"{flag(option)} is for learning new models; give a --target too")
@@ -85,14 +86,14 @@ def _test(job: Job, name: str | Model | None, version: int | None, save: bool) -
     else:
         model = job.needed_store().load(name, version, classifier=True, mined=False)
     job.aim_at(model.target)
-    job.source = as_trained(job.source, [predicting(model)])
+    predicting(model)
     job.run.model, job.run.version = model.name, model.version or None
     nothing_else = replace(job.settings, columns=(model.target,))
     arguments = nothing_else, job.resources, job.meter
     with job.recorded():
         with scan(job.source, model.target, *arguments, also=model.inputs) as rows:
             job.run.rows = rows.census.rows
-            rows.classes = find_classes(rows.census, rows.target, rows.source, model.classes)
+            rows.read_classes_as(model)
             result = methods.test(model, rows.cases())
         if save:
             job.patient_store().save_evaluation(result, model.name, model.version)

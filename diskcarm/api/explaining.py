@@ -6,15 +6,18 @@ from contextlib import suppress
 from typing import Any
 
 from diskcarm.api.applying import find_classifier, is_exported, key_of, open_job
-from diskcarm.api.fitted import FittedModel
-from diskcarm.api.job import PathLike
+from diskcarm.api.fitted import ROW_OPTIONS, FittedModel
+from diskcarm.api.job import Job, PathLike
 from diskcarm.errors import InputError, find_name, find_names, listed
 from diskcarm.model import Model
 from diskcarm.prediction.explanation import Explanation
+from diskcarm.prediction.one_row import RowScorer
 from diskcarm.sources.lookup import find_rows
 from diskcarm.sources.objects import to_cell
 from diskcarm.sources.source import ROW_ID, Source
 from diskcarm.values import Cell
+from diskcarm.values.settling import Formats, with_hints
+from diskcarm.values.shapes import AMBIGUOUS, token
 
 
 def explain(
@@ -43,15 +46,30 @@ def explain(
     place = f"model {model.name!r}"
     given = {find_name(name, known, "column", place): value for name, value in (row or {}).items()}
     absent = [name for name in model.inputs if name not in given]
-    if key is not None:
-        rows = open_job("explain", source, [model], table, query, store, options).source
-        given = _stored_row(rows, absent, key_of(rows, model, key_column), key) | given
-    elif absent:
+    if key is None and absent:
         raise InputError(
             f"the model also needs {listed(absent, 30)}; give each as column=value, "
             "or as column= if it has no value"
         )
-    return FittedModel.of(model).explain(given)
+    if key is None:
+        reading = {name: value for name in ROW_OPTIONS if (value := options.get(name))}
+        return FittedModel.of(model).explain(given, **reading)
+    job = open_job("explain", source, [model], table, query, store, options)
+    stored = _stored_row(job.source, absent, key_of(job.source, model, key_column), key)
+    typed = {name: to_cell(given[name]) for name in model.inputs if name in given}
+    scorer = RowScorer(model, _formats(job, model, stored))
+    scorer.check(typed)  # a stored cell that makes no sense is missing, as it is to predict
+    return scorer.explain(dict(sorted((stored | typed).items())))
+
+
+def _formats(job: Job, model: Model, row: Mapping[str, Cell]) -> Formats:
+    """Those that `predict` would use. Only a cell of two meanings makes the other rows matter."""
+    texts = (cell for name, cell in row.items() if model.column[name].kind != "text")
+    if any(isinstance(cell, str) and token(cell.strip()).shape in AMBIGUOUS for cell in texts):
+        from diskcarm.prediction.many_rows import formats_for
+
+        return formats_for(job.source, job.resources, job.hints, model)
+    return with_hints(model.formats, job.hints)
 
 
 def _stored_row(

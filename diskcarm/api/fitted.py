@@ -16,18 +16,21 @@ from diskcarm.api.applying import (
     open_store,
     predicting,
     read_model,
-    truth_words,
 )
 from diskcarm.errors import InputError, find_names
 from diskcarm.model import Array, Model, Rule, conditions_text
 from diskcarm.prediction.explanation import Explanation
 from diskcarm.prediction.one_row import Row, RowScorer
 from diskcarm.results import Evaluation
+from diskcarm.settings import Settings
 from diskcarm.sources.objects import to_cell
 from diskcarm.values import Label
+from diskcarm.values.conventions import Hints
+from diskcarm.values.settling import with_hints
 
 SHOWN_RULES = 20
 """In a notebook."""
+ROW_OPTIONS = {"na", "decimal", "date_order", "no_check"}
 
 
 def load(
@@ -82,7 +85,7 @@ class FittedModel(Model):
     def predict(self, data: Any, **options: Any) -> Any:
         """An array with each row's class; or, for one row given as a dict, just its class."""
         if (row := self._one_row(data, options)) is not None:
-            return self._labels[self._scorer.score(row).predicted]
+            return self._labels[self._checked(row, **options).score(row).predicted]
         mixed = len(set(map(type, self.classes))) > 1 or isinstance(self.classes[0], str)
         labels = np.array(self._labels, object if mixed else None)
         return labels.take(self.class_indexes(data, **options))
@@ -94,16 +97,17 @@ class FittedModel(Model):
     def predict_proba(self, data: Any, **options: Any) -> Array:
         """Probabilities by [row, class], or by class for one row, in the order of `classes`."""
         if (row := self._one_row(data, options)) is not None:
-            return self._scorer.score(row).probabilities.copy()
+            return self._checked(row, **options).score(row).probabilities.copy()
         return self._all(data, options, probabilities=True)
 
-    def explain(self, row: Any) -> Explanation:
+    def explain(self, row: Any, **options: Any) -> Explanation:
         """Why one row, such as a dict or a pandas Series, gets its class."""
         if hasattr(row, "iloc") and row.shape[:-1] == (1,):  # a frame of one row
             row = row.astype(object).iloc[0]
         if not hasattr(row, "keys") or getattr(row, "ndim", 1) != 1:
             raise InputError(f"cannot explain type {type(row).__name__!r}; give one row as a dict")
-        return self._scorer.explain(self._cells(dict(row)))
+        cells = self._cells(dict(row))
+        return self._checked(cells, **options).explain(cells)
 
     def evaluate(self, data: Any, **options: Any) -> Evaluation:
         """Accuracy, the confusion matrix and decayed rules, on rows that have the target."""
@@ -142,7 +146,18 @@ class FittedModel(Model):
 
     @cached_property
     def _scorer(self) -> RowScorer:
-        return RowScorer(predicting(self))
+        return RowScorer(predicting(self), self.formats)
+
+    def _checked(self, row: Row, no_check: bool = False, **options: Any) -> RowScorer:
+        """The scorer for a row, if it can read the row."""
+        scorer = self._scorer
+        if options:
+            settings = Settings.of(**options)
+            hints = Hints("the row", settings.na, settings.decimal, settings.date_order)
+            scorer = RowScorer(self, with_hints(self.formats, hints))
+        if not no_check:
+            scorer.check(row)
+        return scorer
 
     def _all(self, data: Any, options: dict[str, Any], probabilities: bool = False) -> Array:
         from diskcarm.prediction.many_rows import gather
@@ -150,12 +165,17 @@ class FittedModel(Model):
         if isinstance(data, list | tuple) and not data:
             data = {name: [] for name in self.inputs}
         table, query = options.pop("table", None), options.pop("query", None)
+        no_check = options.pop("no_check", False)
         job = open_job("predict", data, [predicting(self)], table, query, options=options)
-        return gather(job.source, job.resources, self, probabilities)
+        return gather(job.source, job.resources, job.hints, self, probabilities, no_check)
 
     def _one_row(self, data: Any, options: Mapping[str, Any]) -> Row | None:
         """None if the data is not one row. A dict may also hold a list for each column."""
-        if options or not hasattr(data, "keys") or getattr(data, "ndim", 1) != 1:
+        if (
+            options.keys() - ROW_OPTIONS
+            or not hasattr(data, "keys")
+            or getattr(data, "ndim", 1) != 1
+        ):
             return None
         named = dict(data)
         if named and all(map(_is_several, named.values())):
@@ -168,15 +188,7 @@ class FittedModel(Model):
     def _cells(self, row: dict[Any, Any]) -> Row:
         names = {str(name): name for name in row}
         spelling = find_names(self.inputs, names, "the row")
-        given = {name: row[names[spelt]] for name, spelt in spelling.items()}
-        for name, words in self._truth_words.items():
-            if isinstance(value := given.get(name), bool | np.bool_):
-                given[name] = words.get(int(value), value)
-        return {name: to_cell(value) for name, value in given.items()}
-
-    @cached_property
-    def _truth_words(self) -> Mapping[str, Mapping[Any, str]]:
-        return truth_words(self)
+        return {name: to_cell(row[names[spelt]]) for name, spelt in spelling.items()}
 
     def __getstate__(self) -> dict[str, Any]:
         """Without what is cached, which may be a million rules as objects."""

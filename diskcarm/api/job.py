@@ -13,14 +13,15 @@ from diskcarm.api.recording import recorded
 from diskcarm.cases.scratch import default_folder
 from diskcarm.errors import InputError
 from diskcarm.progress import Meter
-from diskcarm.settings import FILE_MEMORY, Resources, Settings, split_options
+from diskcarm.settings import FILE_MEMORY, FOR_READING, Resources, Settings, split_options
 from diskcarm.sources.files.options import COMPRESSED, ReadOptions, file_stem
 from diskcarm.sources.locate import is_url, open_source, sqlite_file
 from diskcarm.sources.shards import Shards
-from diskcarm.sources.source import Source
+from diskcarm.sources.source import Source, hints_of
 from diskcarm.sources.sqlite.source import SqliteSource
 from diskcarm.store.runs import Run
 from diskcarm.store.store import Store
+from diskcarm.values.conventions import Hints
 
 PathLike = str | os.PathLike[str]
 
@@ -54,7 +55,7 @@ class Job:
         of_files = {option.name for option in fields(ReadOptions)}
         given = {name: value for name, value in options.items() if value is not None}
         reading = ReadOptions(**{name: given[name] for name in given.keys() & of_files})
-        of_files.remove("categorical")  # it matters to both reading and learning
+        of_files -= {*FOR_READING}
         settings, resources = split_options({name: given[name] for name in given.keys() - of_files})
         path = None if store is None else store_path(store)
         # Unless one is named, a data file's store is in the working folder.
@@ -67,6 +68,10 @@ class Job:
         resources = _with_scratch(resources, path)
         models = Store(path, resources.wait) if path else None
         return cls(found, models, settings, resources, reading, run)
+
+    @property
+    def hints(self) -> Hints:
+        return hints_of(self.source, self.settings)
 
     def aim_at(self, target: str) -> None:
         """Baskets have no column to predict, so their target is one of the items."""

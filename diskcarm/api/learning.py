@@ -7,10 +7,11 @@ from typing import Any
 
 from diskcarm.api.fitted import FittedModel
 from diskcarm.api.gate import GATE_HOLDOUT, Gate, checked_seed, declare_key, holdout_of, last_key
-from diskcarm.api.job import Job, PathLike, data_file
+from diskcarm.api.job import Job, PathLike
 from diskcarm.api.kept_file import KeptFile
+from diskcarm.cases.classes import check_learnable
 from diskcarm.cases.groups import Holdout
-from diskcarm.cases.roles import check_learnable, resolve_names
+from diskcarm.cases.roles import resolve_names
 from diskcarm.cases.table import Table, scan
 from diskcarm.classifiers.learning import fit_classifier, mine_rules
 from diskcarm.errors import GateError, InputError, find_name
@@ -72,9 +73,6 @@ def fit(
                 model = fit_classifier(rows.cases(), steady, last_use=True)
         chosen: dict[str, Any] = {"holdout": split and split.share, "seed": seed}
         chosen["last_key"] = newest
-        if data_file(job.source):  # files of new rows are then read the same way
-            marks = {"date_order": job.reading.date_order, "decimal": job.reading.decimal}
-            chosen["reading"] = {"na": list(job.reading.na), **marks}
         if isinstance(job.source, SqliteSource) and not job.source.has_rowid:
             chosen["no_rowid"] = True  # exported SQL must number a view's rows itself
         if isinstance(job.source, FrameSource) and job.source.is_boolean(model.target):

@@ -4,7 +4,7 @@ from contextlib import ExitStack
 from typing import Any
 
 from diskcarm.api.job import PathLike
-from diskcarm.cases.roles import check_learnable
+from diskcarm.cases.classes import check_learnable
 from diskcarm.cases.scratch import default_folder
 from diskcarm.cases.table import Table, scan
 from diskcarm.classifiers.lucs import PRESET

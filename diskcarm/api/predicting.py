@@ -15,7 +15,7 @@ from diskcarm.api.job import PathLike
 from diskcarm.cases.scratch import Scratch
 from diskcarm.errors import InputError
 from diskcarm.model import Array, Model
-from diskcarm.prediction.many_rows import VERDICTS, Spill, distinct, scored
+from diskcarm.prediction.many_rows import VERDICTS, Spill, check_inputs, distinct, scored
 from diskcarm.values import Label
 from diskcarm.values.cells import Block, Cells
 
@@ -53,6 +53,7 @@ def predict(
     replace: bool = False,
     out: PathLike | IO[bytes] | None = None,
     as_json: bool = False,
+    no_check: bool = False,
     **options: Any,
 ) -> Predictions:
     """Give each row `case_id, predicted, probability, rule_id, model, version`, in source order.
@@ -78,7 +79,9 @@ def predict(
         if isinstance(out, str | os.PathLike):
             out = stack.enter_context(open_file(out, job.source, store))
         with job.meter.stage("score"):
-            counts, shard = stack.enter_context(scored(job.source, job.resources, work))
+            total, shard = stack.enter_context(scored(job.source, job.resources, job.hints, work))
+            check_inputs(model, total, job.hints, no_check)
+        counts = total.answers
         job.run.rows, job.meter.passes["score"] = int(counts.sum()), 1
         blocks = _blocks(model, shard.scratch)
         about = model.name, model.version, dict(zip(model.classes, counts.tolist(), strict=True))

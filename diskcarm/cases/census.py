@@ -1,47 +1,48 @@
 """What the scan notes on its way: the classes, and what each column's cells look like."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
 
 from diskcarm import values
-from diskcarm.cases import reading
-from diskcarm.cases.reading import Reading
+from diskcarm.cases.reading import rows_by_entry
 from diskcarm.jit import kernel
 from diskcarm.model import Array
 from diskcarm.values import Label
 from diskcarm.values.cells import Cells
+from diskcarm.values.evidence import Evidence
+from diskcarm.values.parsed import Parsed
 
-NOT_BINARY, WHOLE, SUM, SUM_OF_SQUARES, ENTRIES = range(len(reading.FORMS), len(reading.FORMS) + 5)
-"""Figures kept for a column, after its count of each form."""
-
-_NUMBER, _CODE = reading.NUMBER, reading.CODE
-_PREFERRED_TYPES = (int, float, str)
+WHOLE, SUM, SUM_OF_SQUARES, ENTRIES = range(4)
+"""Figures kept for a column. The first three, of its whole numbers, show if it numbers the rows."""
 
 
 @dataclass
 class Census:
+    evidence: list[Evidence]
+    """Of each column, and last of the target."""
     figures: Array
-    """int64 [column, figure]. Forms and NOT_BINARY count labelled rows; the rest, all rows."""
+    """int64 [column, figure]"""
     rows: int = 0
     classes: Counter[str] = field(default_factory=Counter)
-    """Rows by the target's category."""
+    """Rows by the target's cell, as a category."""
     labels: dict[str, Label] = field(default_factory=dict)
-    """How each category is stored."""
+    """How each such category is stored."""
     last_key: int | None = None
     """The highest key, if keys were read and all are integers."""
 
     @classmethod
-    def empty(cls, columns: int) -> "Census":
-        return cls(np.zeros((columns, ENTRIES + 1), np.int64))
+    def empty(cls, columns: Sequence[str]) -> "Census":
+        return cls(list(map(Evidence, columns)), np.zeros((len(columns), ENTRIES + 1), np.int64))
 
     def note_target(self, cells: Cells) -> list[str | None]:
         """Count the classes, and return each entry's category."""
         entries = cells.entries()
         categories = [values.as_category(cell) for cell in entries]
-        counts = np.bincount(cells.codes).tolist()
+        counts = rows_by_entry(cells).tolist()
         for cell, category, count in zip(entries, categories, counts, strict=True):
             if category is not None:
                 self.classes[category] += count
@@ -49,19 +50,20 @@ class Census:
         return categories
 
     def _note_label(self, category: str, label: Label) -> None:
-        known = self.labels.get(category, label)
-        self.labels[category] = min(known, label, key=lambda it: _PREFERRED_TYPES.index(type(it)))
+        self.labels[category] = min(self.labels.get(category, label), label, key=preference)
 
-    def note_column(self, at: int, column: Reading, labelled: Array) -> None:
-        numbers = column.numbers("number")
-        counts = np.zeros((len(numbers), 2), np.int64)
-        _profile(column.cells.codes, labelled, column.forms, numbers, counts, self.figures[at])
+    def note_column(self, at: int, column: Parsed) -> None:
+        rows = rows_by_entry(column.cells)
+        self.evidence[at].add(column, rows)
+        _add_whole_numbers(column.numbers(), rows, self.figures[at])
 
     def note_last_key(self, key: int | None) -> None:
         if key is not None:
             self.last_key = key if self.last_key is None else max(key, self.last_key)
 
     def __iadd__(self, other: Self) -> Self:
+        for evidence, more in zip(self.evidence, other.evidence, strict=True):
+            evidence += more
         self.figures += other.figures
         self.rows += other.rows
         self.classes += other.classes
@@ -71,21 +73,16 @@ class Census:
         return self
 
 
+def preference(label: Label) -> tuple[int, Label]:
+    """Sorts the ways in which one class is stored. The first stands for them all."""
+    return (int, float, str).index(type(label)), label
+
+
 @kernel
-def _profile(
-    codes: Array, labelled: Array, forms: Array, numbers: Array, counts: Array, figures: Array
-) -> None:
-    for row in range(len(codes)):
-        counts[codes[row], labelled[row]] += 1
-    figures[ENTRIES] += len(forms)
-    for entry in range(len(forms)):
-        cases, number = counts[entry, 1], numbers[entry]
-        figures[forms[entry]] += cases
-        if forms[entry] == _NUMBER or forms[entry] == _CODE:
-            if number != 0 and number != 1:
-                figures[NOT_BINARY] += cases
-            if 0 <= number < 2.0**53 and number == int(number):
-                rows = cases + counts[entry, 0]
-                figures[WHOLE] += rows
-                figures[SUM] += rows * int(number)
-                figures[SUM_OF_SQUARES] += rows * int(number) * int(number)
+def _add_whole_numbers(numbers: Array, rows: Array, figures: Array) -> None:
+    figures[ENTRIES] += len(numbers)
+    for entry, number in enumerate(numbers):
+        if 0 <= number < 2.0**53 and number == int(number):
+            figures[WHOLE] += rows[entry]
+            figures[SUM] += rows[entry] * int(number)
+            figures[SUM_OF_SQUARES] += rows[entry] * int(number) * int(number)

@@ -11,13 +11,14 @@ from diskcarm.cases import keys
 from diskcarm.cases.bitmaps import Bitmaps
 from diskcarm.cases.groups import NO_CASE, TARGETS, Selection
 from diskcarm.cases.passes import Pass, Shard, Total
-from diskcarm.cases.reading import Reading
+from diskcarm.cases.reading import ColumnReader, Members
 from diskcarm.cases.scan import stripe_of
 from diskcarm.cases.table import Cases
 from diskcarm.cases.words import LANES
 from diskcarm.jit import kernel
 from diskcarm.model import Array, Condition, Kind
-from diskcarm.values.cells import MAX_BLOCK_ROWS
+from diskcarm.values.cells import MAX_BLOCK_ROWS, Cells
+from diskcarm.values.settling import Formats
 
 BITMAPS = "bitmaps"
 """The shelf of the training cases."""
@@ -68,17 +69,16 @@ class ColumnEncoder:
                 return [atom for atom in range(2, atoms) if atom not in named]
         return named
 
-    def write(self, column: Reading, places: Array, bitmaps: Bitmaps) -> None:
+    def write(self, cells: Cells, members: Members, places: Array, bitmaps: Bitmaps) -> None:
         """Set each row's bit, at its place, in the items that it has. Place -1 skips a row."""
-        _set_bits(column.cells.codes, places, *self.items_of(column), bitmaps.bits)
+        _set_bits(cells.codes, places, *self.items_of(cells, members), bitmaps.bits)
 
-    def items_of(self, column: Reading) -> tuple[Array, Array]:
+    def items_of(self, cells: Cells, members: Members) -> tuple[Array, Array]:
         """`firsts` and `items`, where entry `e` has `items[firsts[e]:firsts[e + 1]]`."""
-        members = column.members(self.kind)
         entries = np.arange(len(members.keys)) if members.entries is None else members.entries
         below = keys.floors(members.keys, self._keys)
         atoms = 2 * below + 1 + (self._keys.take(below) != members.keys)
-        firsts = np.zeros(len(column.forms) + 1, np.int32)
+        firsts = np.zeros(len(cells.tags) + 1, np.int32)
         items = np.empty(np.diff(self._starts).take(atoms).sum(), np.int32)
         _list_items(entries, atoms, self._starts, self._items, firsts, items)
         return firsts, items
@@ -121,13 +121,22 @@ def column_encoders(conditions: Sequence[Condition]) -> list[ColumnEncoder]:
 class EncodingPass(Pass[Total]):
     """A pass over cases that are encoded on the way, from the spilled columns."""
 
-    def __init__(self, cases: Cases, conditions: Sequence[Condition], consume: bool = False):
+    def __init__(
+        self,
+        cases: Cases,
+        conditions: Sequence[Condition],
+        consume: bool = False,
+        formats: Formats | None = None,
+    ) -> None:
+        """The `formats` are by default those that the table's own cells show."""
+        formats = formats or {column.name: column.format for column in cases.table.columns}
         self.selection: Selection = cases.selection
         self.classes, self.items, self.consume = len(cases.classes), len(conditions), consume
         placed = [
             (cases.table.places[encoder.column], encoder) for encoder in column_encoders(conditions)
         ]
         self.encoders = sorted(placed, key=lambda pair: pair[0])
+        self.readers = {at: ColumnReader(it.kind, formats[it.column]) for at, it in placed}
 
     def blocks(self, shard: Shard) -> Iterator[tuple[list[int], int]]:
         """Runs of column blocks, which are short in a wide table, make one block of bitmaps."""
@@ -151,7 +160,8 @@ class EncodingPass(Pass[Total]):
             stripe = shard.scratch.get(shelf, block, self.consume)
             for at, encoder in group:
                 column = stripe[stripe_of(at)[1]]
-                yield column.cells.codes, *encoder.items_of(column)
+                members = self.readers[at].members(column)
+                yield column.cells.codes, *encoder.items_of(column.cells, members)
 
     def encode(self, run: list[int], shard: Shard) -> Iterator[Bitmaps]:
         """The cases of a run: in one block, unless items or classes are very many."""

@@ -1,6 +1,7 @@
 """Dealing rows into groups (folds, a holdout), and selecting the cases of some groups."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from diskcarm.cases import keys
 from diskcarm.cases.passes import Pass, Shard
-from diskcarm.cases.reading import Reading
+from diskcarm.cases.reading import category_keys
 from diskcarm.cases.scratch import Scratch
 from diskcarm.model import Array
 from diskcarm.values.cells import INTEGER, Cells
@@ -32,10 +33,14 @@ class Selection:
     """The class of each category of the target."""
     groups: tuple[int, ...] | None = None
     """None selects every labelled row."""
+    spellings: Mapping[str, str] | None = None
+    """The category that each of the target's cells stands for, if not its own."""
 
     def labels(self, scratch: Scratch, block: int) -> Array:
         """int32 [row]: the class, or NO_CASE."""
         codes, categories = scratch.get(TARGETS, block)
+        if self.spellings is not None:
+            categories = map(self.spellings.get, categories)
         labels = np.array([self.classes.get(name, NO_CASE) for name in categories], np.int32)
         labels = labels.take(codes)
         if self.groups is not None:
@@ -74,7 +79,7 @@ class Holdout:
         for cells in key:
             part, others = cells.bits, cells.tags != INTEGER
             if others.any():
-                part = np.where(others, Reading.of(cells).members("text").keys, part)
+                part = np.where(others, category_keys(cells), part)
             draw = keys.scramble(draw ^ part.view(np.uint64)[cells.codes])
         return np.asarray(draw / 2.0**64 < self.share)
 

@@ -7,6 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from diskcarm.cases import profiles
 from diskcarm.cases.cuts import Histogram, entropy_cuts, fine_cuts
 from diskcarm.cases.keys import MISSING, ranks_within
 from diskcarm.cases.summaries import CategorySummary, NumberSummary, Summary
@@ -60,6 +61,7 @@ def learn_items(cases: Cases, min_counts: Array, steady: Mapping[str, Column]) -
         if isinstance(summary, NumberSummary):
             counted = _intervals(column, summary, cases, steady.get(column.name))
         else:
+            column = profiles.of_categories(column, summary, len(cases.table.columns))
             counted = _categories(column, summary)
         return _frequent(counted, cases, min_counts)
 
@@ -107,7 +109,7 @@ def _intervals(
         for low, high in pairwise([None, *cuts, None])
     ]
     conditions.append(Condition(column.name, column.kind, "missing"))
-    column = replace(column, cuts=cuts)
+    column = replace(profiles.of_numbers(column, histogram), cuts=cuts)
     if cuts and len(cases.classes) <= MOST_CLASSES_CHARTED:
         column = replace(column, bins=tuple(map(tuple, counts.tolist())))
     # With no cut, all that the column can tell is whether it has a value.

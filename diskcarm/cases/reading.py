@@ -1,35 +1,23 @@
-"""The grammar of `diskcarm.values`, applied to a whole column of a block at once."""
+"""A column's format applied to a whole block: each entry's values, as keys that kernels take."""
 
-import re
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from diskcarm import values
 from diskcarm.cases import keys
+from diskcarm.jit import kernel
 from diskcarm.model import Array, Kind
-from diskcarm.values import cells as stored
-from diskcarm.values.cells import Cells
+from diskcarm.values.cells import INTEGER, NULL, REAL, TEXT, Cells
+from diskcarm.values.formats import ColumnFormat
+from diskcarm.values.parsed import Parsed
+from diskcarm.values.shapes import FLOATS, Shape
 
-BLANK, PLACEHOLDER, NUMBER, CODE, DATE, LIST, WORD = FORMS = range(7)
-"""What an entry looks like."""
+UNLISTED = -1
 
-PATTERNS = {
-    BLANK: "",
-    PLACEHOLDER: values.PLACEHOLDER,
-    CODE: values.CODE,
-    NUMBER: values.NUMBER,
-    DATE: values.DATE,
-    LIST: r"(?s:\[.*\])",
-}
-FEW = 400
-"""Up to this many texts are read one by one, which spares most runs the loading of Arrow."""
-
-_FORM_OF_TAG = np.array([BLANK, NUMBER, NUMBER, WORD, WORD, BLANK], np.uint8)
-_ANY_FORM = re.compile("|".join(f"({pattern})" for pattern in PATTERNS.values()))
+_CASELESS = np.array([*bytes(range(128)).lower(), *[128] * 128], np.uint8)
+"""Maps the bytes of any two spellings that differ only in letter case to the same bytes."""
 
 
 class Members(NamedTuple):
@@ -39,150 +27,127 @@ class Members(NamedTuple):
     entries: Array | None
     """The entry of each key, ascending; None where key `i` is of entry `i`."""
     names: Callable[[Array], list[Any]]
-    """The categories at these places of `keys`."""
+    """The values at these places of `keys`, as their cells spell them."""
+    listed: Array | None = None
+    """Each key's place among the format's `categories`, or UNLISTED. None if it has none."""
+    respelt: Array | None = None
+    """The places of `keys` whose cells are another spelling of a listed category."""
 
 
-@dataclass
-class Reading:
-    """A column's cells, with the form of each entry, and its text parsed once."""
+class ColumnReader:
+    """Gives the keys of what `ColumnFormat.read` gives."""
 
-    cells: Cells
-    forms: Array
-    parsed: Array | None
-    """float64 [entry]: the number or date in a text. None if no text holds one."""
+    def __init__(self, kind: Kind, format: ColumnFormat) -> None:
+        self.kind, self.format = kind, format
+        self._keys = keys.text_keys(format.categories)
+        self._order = np.argsort(self._keys)
+        self._place = {name: place for place, name in enumerate(format.categories)}
+        self._aliases = np.sort(_caseless_keys(Cells.of(["", *format.aliases])))
 
-    @classmethod
-    def of(cls, cells: Cells) -> "Reading":
-        forms = _FORM_OF_TAG[cells.tags]
-        texts = np.flatnonzero(cells.tags == stored.TEXT) if len(cells.offsets) else ()
-        if not len(texts):
-            return cls(cells, forms, None)
-        texts = np.asarray(texts)
-        forms[texts], found = (_read_few if len(texts) <= FEW else _read_many)(cells, texts)
-        if np.isnan(found).all():
-            return cls(cells, forms, None)
-        parsed = np.full(len(forms), np.nan)
-        parsed[texts] = found
-        return cls(cells, forms, parsed)
+    def members(self, column: Parsed) -> Members:
+        if self.kind in ("number", "date"):
+            found = keys.number_keys(self.format.values(column, self.kind))
+            return Members(found, None, lambda at: list(keys.key_numbers(found[at]).tolist()))
+        if self.format.literal:
+            cells = column.padded or column.cells
+        else:
+            column = column.without(self.format.missing, self.format.decimal)
+            absent = column.shapes == Shape.MISSING
+            cells = column.cells._replace(tags=np.where(absent, np.uint8(NULL), column.cells.tags))
+        if self.kind == "items":
+            members = _items(cells, (column.shapes == Shape.LIST) & (cells.tags == TEXT))
+        else:
+            members = Members(category_keys(cells), None, lambda at: _categories(cells, at))
+        has_aliases = self.format.categories and not (self.format.literal and self.kind == "items")
+        return self._as_trained(members, column) if has_aliases else members
 
-    def numbers(self, kind: Kind) -> Array:
-        """Each entry as a number or a date; NaN is missing."""
-        tags, bits = self.cells.tags, self.cells.bits
-        numbers = np.full(len(tags), np.nan)
-        if self.parsed is not None:
-            np.copyto(numbers, self.parsed, where=(self.forms == DATE) == (kind == "date"))
-        if kind == "number":
-            np.copyto(numbers, bits, where=tags == stored.INTEGER)
-            np.copyto(numbers, bits.view(np.float64), where=tags == stored.REAL)
-        return numbers
+    def _as_trained(self, members: Members, column: Parsed) -> Members:
+        """Give each other spelling of a trained value that value's key."""
+        listed = self._order.take(keys.floors(members.keys, self._keys.take(self._order)))
+        listed[self._keys.take(listed) != members.keys] = UNLISTED
+        unseen = (listed == UNLISTED) & (members.keys != keys.MISSING)
+        if self.kind == "text" and unseen.any():
+            unseen &= self._may_be_aliases(column)
+        if len(at := np.flatnonzero(unseen)):
+            _, first, again = np.unique(members.keys[at], return_index=True, return_inverse=True)
+            names = map(self.format.category, members.names(at[first]))
+            listed[at] = np.array([self._place.get(name, UNLISTED) for name in names])[again]
+        found = np.where(listed == UNLISTED, members.keys, self._keys.take(listed))
+        return members._replace(keys=found, listed=listed, respelt=at[listed[at] != UNLISTED])
 
-    def members(self, kind: Kind) -> Members:
-        if kind == "items":
-            return self._items()
-        if kind == "text":
-            return Members(self._category_keys(), None, self._categories)
-        found = keys.number_keys(self.numbers(kind))
-        return Members(found, None, lambda at: list(keys.key_numbers(found[at]).tolist()))
-
-    def _categories(self, at: Array) -> list[Any]:
-        return [values.as_category(cell) for cell in self.cells.entries(at)]
-
-    def _category_keys(self) -> Array:
-        cells = self.cells
-        found = np.empty(len(cells.tags), np.int64)
-        if len(cells.offsets):
-            found = keys.span_keys(cells.text, cells.offsets[:-1], cells.offsets[1:])
-        others = np.flatnonzero((cells.tags != stored.TEXT) & (cells.tags != stored.NULL))
-        if len(others):
-            found[others] = keys.text_keys(self._categories(others))
-        found[self.forms == BLANK] = keys.MISSING
-        return found
-
-    def _items(self) -> Members:
-        text = self.cells.text
-        entries, starts, stops, plain = keys.split_arrays(self.cells, self.forms == LIST)
-        rest = np.flatnonzero(~plain)
-        sets = [values.as_items(cell) for cell in self.cells.entries(rest)]
-        names = [name for members in sets for name in members or ()]
-        missing = rest[np.array([members is None for members in sets], bool)]
-        sizes = np.array([len(members or ()) for members in sets], np.int64)
-        owners = np.concatenate([entries, np.repeat(rest, sizes), missing])
-        found = [keys.span_keys(text, starts, stops), keys.text_keys(names)]
-        members = np.concatenate([*found, np.full(len(missing), keys.MISSING)])
-        order = np.argsort(owners, kind="stable")
-        order = order[keys.first_mentions(owners[order], members[order])]
-
-        def name(at: int) -> str:
-            if at >= len(entries):
-                return names[at - len(entries)]
-            return text[starts[at] : stops[at]].tobytes().decode(errors="replace")
-
-        return Members(
-            members[order],
-            owners[order],
-            lambda at: [name(place) for place in order[at].tolist()],
-        )
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Spill one byte a row where that is enough, and nothing that can be derived."""
-        codes, tags, bits, offsets, text = self.cells
-        codes = codes.astype(np.uint8) if len(tags) <= 256 else codes
-        parts = codes, tags, bits if bits.any() else None, offsets, text
-        return _unspill, (*parts, self.forms if len(offsets) else None, self.parsed)
+    def _may_be_aliases(self, column: Parsed) -> Array:
+        """bool [entry]: a quick sieve, so that Python need not fold a column of ids."""
+        cells = column.cells
+        if self.format.literal:
+            return np.asarray(cells.tags <= REAL)
+        alike = keys.among(_caseless_keys(cells), self._aliases)
+        return np.asarray(alike | column.among((*FLOATS[1:], Shape.POINT_EITHER)))
 
 
-def _unspill(*parts: Any) -> Reading:
-    codes, tags, bits, offsets, text, forms, parsed = parts
-    bits = np.zeros(len(tags), np.int64) if bits is None else bits
-    cells = Cells(codes.astype(np.uint16, copy=False), tags, bits, offsets, text)
-    return Reading(cells, _FORM_OF_TAG[tags] if forms is None else forms, parsed)
+def category_keys(cells: Cells) -> Array:
+    """The key of each entry's `values.as_category`."""
+    found = np.full(len(cells.tags), keys.MISSING)
+    is_text = cells.tags == TEXT
+    if len(cells.offsets):
+        starts, stops = cells.offsets[:-1], cells.offsets[1:]
+        found = np.where(is_text, keys.span_keys(cells.text, starts, stops), found)
+        found[is_text & (starts == stops)] = keys.MISSING
+        spaced = np.flatnonzero(is_text & (starts < stops))
+        is_text[spaced[cells.text.take(starts[spaced]) == ord(" ")]] = False  # it may be blank
+    if len(whole := np.flatnonzero(cells.tags == INTEGER)):
+        digits = cells.bits[whole].astype("S20")
+        starts = np.arange(len(whole), dtype=np.int32) * 20
+        stops = starts + np.strings.str_len(digits).astype(np.int32)
+        found[whole] = keys.span_keys(digits.view(np.uint8), starts, stops)
+    if len(others := np.flatnonzero(~is_text & (cells.tags != INTEGER) & (cells.tags != NULL))):
+        names = _categories(cells, others)
+        found[others] = keys.text_keys([name or "" for name in names])
+        found[others[[name is None for name in names]]] = keys.MISSING
+    return found
 
 
-def _read_one(text: str) -> tuple[int, float]:
-    found = _ANY_FORM.fullmatch(text.strip(" "))
-    form = list(PATTERNS)[found.lastindex - 1] if found and found.lastindex else WORD
-    if form not in (NUMBER, CODE, DATE):
-        return form, np.nan
-    value = values.as_date(text) if form == DATE else values.as_number(text)
-    return (WORD, np.nan) if value is None else (form, value)
+def _categories(cells: Cells, at: Array) -> list[Any]:
+    return [values.as_category(cell) for cell in cells.entries(at)]
 
 
-_read_short = lru_cache(8_192)(_read_one)
+def _caseless_keys(cells: Cells) -> Array:
+    return category_keys(cells._replace(text=_CASELESS.take(cells.text)))
 
 
-def _read_few(cells: Cells, at: Array) -> tuple[Array, Array]:
-    texts: list[Any] = cells.entries(at)
-    read = np.array([(_read_short if len(text) < 100 else _read_one)(text) for text in texts])
-    return read[:, 0], read[:, 1]
+def _items(cells: Cells, is_list: Array) -> Members:
+    text = cells.text
+    entries, starts, stops, plain = keys.split_arrays(cells, is_list)
+    rest = np.flatnonzero(~plain)
+    sets = [values.as_items(cell) for cell in cells.entries(rest)]
+    names = [name for members in sets for name in members or ()]
+    missing = rest[np.array([members is None for members in sets], bool)]
+    sizes = np.array([len(members or ()) for members in sets], np.int64)
+    owners = np.concatenate([entries, np.repeat(rest, sizes), missing])
+    found = [keys.span_keys(text, starts, stops), keys.text_keys(names)]
+    members = np.concatenate([*found, np.full(len(missing), keys.MISSING)])
+    order = np.argsort(owners, kind="stable")
+    order = order[keys.first_mentions(owners[order], members[order])]
+
+    def name(at: int) -> str:
+        if at >= len(entries):
+            return names[at - len(entries)]
+        return text[starts[at] : stops[at]].tobytes().decode(errors="replace")
+
+    return Members(
+        members[order],
+        owners[order],
+        lambda at: [name(place) for place in order[at].tolist()],
+    )
 
 
-def _read_many(cells: Cells, at: Array) -> tuple[Array, Array]:
-    import pyarrow as pa
-    import pyarrow.compute as pc
+def rows_by_entry(cells: Cells) -> Array:
+    """int64 [entry]. numpy would first widen the codes, which costs more than counting them."""
+    rows = np.zeros(len(cells.tags), np.int64)
+    _count(cells.codes, rows)
+    return rows
 
-    def numpy(array: Any, dtype: type) -> Array:
-        wide = array.cast(pa.from_numpy_dtype(dtype))
-        return np.frombuffer(wide.buffers()[1], dtype, len(wide), wide.offset * dtype().itemsize)
 
-    buffers = [None, pa.py_buffer(cells.offsets), pa.py_buffer(cells.text)]
-    texts = pc.ascii_trim(pa.Array.from_buffers(pa.string(), len(cells.tags), buffers), " ")
-    forms, parsed = np.full(len(texts), WORD, np.uint8), np.full(len(texts), np.nan)
-    unread = np.arange(len(texts))
-    for form in (CODE, NUMBER, DATE, BLANK, PLACEHOLDER, LIST):
-        fits = pc.match_substring_regex(texts.view(pa.binary()), f"^(?:{PATTERNS[form]})$")
-        if not fits.true_count:
-            continue
-        taken = numpy(fits, np.uint8).view(bool)
-        places, unread = unread[taken], unread[~taken]
-        forms[places] = form
-        if form in (CODE, NUMBER):
-            parsed[places] = numpy(texts.filter(fits).cast(pa.float64()), np.float64)
-        elif form == DATE:
-            try:
-                parsed[places] = numpy(texts.filter(fits).cast(pa.timestamp("s")), np.int64)
-            except pa.ArrowInvalid:  # zones, fractions, or a day that the month lacks
-                found: list[Any] = texts.filter(fits).to_pylist()
-                parsed[places] = np.array([values.as_date(text) for text in found], float)
-                forms[places[np.isnan(parsed[places])]] = WORD
-        texts = texts.filter(pc.invert(fits))
-    return forms[at], parsed[at]
+@kernel
+def _count(codes: Array, rows: Array) -> None:
+    for code in codes:
+        rows[code] += 1

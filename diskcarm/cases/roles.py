@@ -1,23 +1,21 @@
-"""The one place that decides what each column is, and what the classes are."""
+"""What each column is to a model: left out, categories or intervals."""
 
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 
-from diskcarm import values
 from diskcarm.cases import census as figure
-from diskcarm.cases import reading as form
 from diskcarm.cases.census import Census
-from diskcarm.cases.scan import check_class_count
 from diskcarm.errors import InputError, find_name
 from diskcarm.model import Column, Kind
 from diskcarm.settings import MAX_COLUMNS, Settings, flag
 from diskcarm.sources.source import Source
-from diskcarm.values import Label
+from diskcarm.values.conventions import Hints
+from diskcarm.values.evidence import Evidence
+from diskcarm.values.inference import Inferred, infer, is_flag
+from diskcarm.values.shapes import DATES, NUMBERS, Shape
 
 NAMING_OPTIONS = ("columns", "ignore", "numeric", "categorical", "items", "require")
 IGNORED, PRIMARY_KEY, ROW_NUMBER = "ignored", "primary key", "row number"
-MOST_FRACTIONAL_CLASSES = 20
 FEWEST_NUMBERED_ROWS = 20
 """In fewer rows, 1, 2, 3 ... may well be a measurement."""
 
@@ -68,57 +66,67 @@ def _asked_for(settings: Settings) -> set[str]:
 
 
 def decide_roles(
-    names: list[str],
     census: Census,
     settings: Settings,
+    hints: Hints,
     steady: Mapping[str, Column],
     unread: Mapping[str, str],
-) -> list[Column]:
-    """A role for each scanned column: the user's, else an earlier model's, else by its cells."""
-    asked = _asked_for(settings)
-    columns = []
-    for name, figures in zip(names, census.figures.tolist(), strict=True):
-        earlier = steady.get(name)
+    imported: Mapping[str, Inferred],
+) -> tuple[list[Column], dict[str, tuple[str, ...]]]:
+    """Each scanned column's role, the target's last, and the doubts about each.
+
+    A role is the user's, else an earlier model's, else by the cells. The numbers and dates of an
+    `imported` column were converted on their way here, so only the import saw their format.
+    """
+    *features, target = census.evidence
+    asked, reasons = _asked_for(settings), dict(unread)
+    declared: dict[str, Kind] = {target.name: "text"} if target.name in settings.categorical else {}
+    for column, figures in zip(features, census.figures.tolist(), strict=False):
+        name, earlier = column.name, steady.get(column.name)
         if name in unread:
-            column = Column(name, None, left_out=unread[name])
-        elif name in settings.categorical:
-            column = Column(name, "text", categorical=True)
-        elif name in settings.items:
-            if not figures[form.LIST] and figures[form.WORD]:
-                raise InputError(
-                    f'{name!r} is in --items, but holds no JSON array such as ["milk", "tea"];'
-                    " write its lists that way, or take it out of --items"
-                )
-            column = Column(name, "items", categorical=True)
-        elif name in settings.numeric:
-            column = Column(name, "date" if figures[form.DATE] > figures[form.NUMBER] else "number")
-        elif earlier and earlier.kind:
-            column = Column(name, earlier.kind, earlier.categorical)
+            continue
+        if kind := _asked_kind(column, settings) or (earlier and earlier.kind):
+            declared[name] = kind
         elif name not in asked and earlier and earlier.left_out in (IGNORED, ROW_NUMBER):
-            column = Column(name, None, left_out=earlier.left_out)
-        elif name not in asked and len(names) > 1 and _numbers_rows(figures, census.rows):
-            column = Column(name, None, left_out=ROW_NUMBER)
+            reasons[name] = str(earlier.left_out)
+        elif name not in asked and len(features) > 1 and _numbers_rows(figures, census.rows):
+            reasons[name] = ROW_NUMBER
+    used = [*(column for column in features if column.name not in reasons), target]
+    found, doubts = {}, {}
+    for column, inferred in zip(used, infer(used, hints, declared), strict=True):
+        name, (kind, format, doubts[column.name]) = column.name, inferred
+        if name in imported and kind == imported[name].kind and kind in ("number", "date"):
+            format = replace(imported[name].format, plain=format.plain)
+            doubts[name] = imported[name].doubts
+        if name in settings.numeric or kind == "date":
+            categorical = False
+        elif kind == "number" and name in declared:
+            categorical = steady[name].categorical and is_flag(column, format)
         else:
-            kind = _kind(figures)
-            binary = kind == "number" and not figures[figure.NOT_BINARY]
-            column = Column(name, kind, categorical=binary or kind in ("text", "items"))
-        columns.append(column)
-    return columns
+            categorical = kind != "number" or is_flag(column, format)
+        found[name] = Column(name, kind, categorical, format=format)
+    labels = found.pop(target.name)
+    # Among a target's numbers, a word is a class like any other.
+    labels = replace(labels, format=replace(labels.format, missing=hints.na))
+    columns = [
+        found.get(it.name) or Column(it.name, None, left_out=reasons[it.name]) for it in features
+    ]
+    return [*columns, labels], doubts
 
 
-def _kind(figures: list[int]) -> Kind:
-    numbers = figures[form.NUMBER] + figures[form.CODE]
-    filled = numbers + figures[form.DATE] + figures[form.LIST] + figures[form.WORD]
-
-    def prevails(count: int) -> bool:
-        strays = filled - count
-        return count > 0 and (strays * 20 <= filled or (strays <= 2 and strays * 5 <= filled))
-
-    if prevails(numbers) and figures[form.CODE] * 1_000 < numbers:
-        return "number"
-    if prevails(figures[form.DATE]):
-        return "date"
-    return "items" if filled and figures[form.LIST] == filled else "text"
+def _asked_kind(column: Evidence, settings: Settings) -> Kind | None:
+    if column.name in settings.categorical:
+        return "text"
+    if column.name in settings.numeric:
+        return "date" if column.count(DATES) > column.count(NUMBERS) else "number"
+    if column.name not in settings.items:
+        return None
+    if column.count([Shape.WORD]) and not column.count([Shape.LIST]):
+        raise InputError(
+            f'{column.name!r} is in --items, but holds no JSON array such as ["milk", "tea"];'
+            " write its lists that way, or take it out of --items"
+        )
+    return "items"
 
 
 def _numbers_rows(figures: list[int], rows: int) -> bool:
@@ -130,34 +138,3 @@ def _numbers_rows(figures: list[int], rows: int) -> bool:
         and (figures[figure.SUM_OF_SQUARES] - last * (last + 1) * (2 * last + 1) // 6) % 2**64 == 0
         for last in (rows - 1, rows)
     )
-
-
-def find_classes(
-    census: Census, target: str, source: Source, known: Sequence[Label] = ()
-) -> dict[str, Label]:
-    """The classes in order, by category. Among numbers, also `known` ones, `?` is no class."""
-    if not census.rows:
-        raise InputError(f"{source.description} has no rows; fill it, or name another")
-    check_class_count(target, len(census.labels))
-    labels = census.labels
-    real = {name: labels[name] for name in labels if not re.fullmatch(values.PLACEHOLDER, name)}
-    deciding = {*real.values(), *known}
-    if len(deciding) > 1 and all(values.as_number(label) is not None for label in deciding):
-        labels = real
-    if not labels:
-        raise InputError(f"the target {target!r} is empty in every row; choose another column")
-    return dict(sorted(labels.items(), key=lambda pair: values.class_order(pair[1])))
-
-
-def check_learnable(classes: list[Label], target: str, settings: Settings) -> None:
-    if len(classes) == 1:
-        raise InputError(
-            f"the target {target!r} has only one class, {classes[0]!r}; "
-            "choose a column, or rows, with two or more"
-        )
-    fractions = any((values.as_number(label) or 0) % 1 > 0 for label in classes)
-    if fractions and len(classes) > MOST_FRACTIONAL_CLASSES and target not in settings.categorical:
-        raise InputError(
-            f"the target {target!r} looks continuous: {len(classes):,} values, with fractions; "
-            "group them with --query, or name it in --categorical to make each a class"
-        )

@@ -10,10 +10,10 @@ import numpy as np
 from diskcarm.cases.census import Census
 from diskcarm.cases.groups import GROUPS, TARGETS, Holdout
 from diskcarm.cases.passes import Pass, Shard
-from diskcarm.cases.reading import Reading
 from diskcarm.errors import InputError
 from diskcarm.settings import MAX_CLASSES
 from diskcarm.values.cells import MAX_BLOCK_ROWS, Block
+from diskcarm.values.parsed import parse
 
 STRIPE = 8
 """Columns spilled together. A wide table is summarised a stripe at a time."""
@@ -50,6 +50,7 @@ class Scan(Pass[Census]):
     target: str
     columns: list[str]
     holdout: Holdout | None
+    na: tuple[str, ...] = ()
     writes = True
 
     def streams(self, shard: Shard) -> Any:
@@ -57,7 +58,7 @@ class Scan(Pass[Census]):
         return numbered_blocks(shard, [self.target, *self.columns, *key])
 
     def start(self) -> Census:
-        return Census.empty(len(self.columns))
+        return Census.empty([*self.columns, self.target])
 
     def visit(self, total: Census, block: tuple[int, Block], shard: Shard) -> None:
         number, (target, *others) = block
@@ -68,11 +69,11 @@ class Scan(Pass[Census]):
         check_class_count(self.target, len(total.classes))
         codes = target.codes.astype(np.min_scalar_type(len(categories)))
         shard.scratch.put(TARGETS, number, rows, (codes, categories))
-        labelled = np.array([name is not None for name in categories], np.uint8).take(codes)
+        parsed = parse([*columns, target])
+        for at, column in enumerate(parsed):
+            total.note_column(at, column.without(self.na))
         for first in range(0, len(columns), STRIPE):
-            stripe = [Reading.of(cells) for cells in columns[first : first + STRIPE]]
-            for at, column in enumerate(stripe, first):
-                total.note_column(at, column, labelled)
+            stripe = parsed[first : min(first + STRIPE, len(columns))]
             shard.scratch.put(stripe_of(first)[0], number, rows, stripe)
         if self.holdout:
             groups, last_key = self.holdout.deal(key)

@@ -85,6 +85,8 @@ class CategorySummary:
     tally: Tally = field(default_factory=Tally)
     names: dict[int, str | float] = field(default_factory=dict)
     overflowed: bool = False
+    twins: set[str] = field(default_factory=set)
+    """Rare categories that were not counted, and differ from a frequent one only in spelling."""
 
     def __post_init__(self) -> None:
         self._seen = np.zeros_like(self.class_cases)
@@ -144,6 +146,12 @@ class CategorySummary:
         keys, labels, counts = self.tally.pairs()
         possible = counts + self._lowered[labels] >= self.min_counts[labels]
         return np.unique(np.append(keys[possible], MISSING))
+
+    def frequent(self) -> list[str]:
+        """The text categories that have the minimum support of some class."""
+        keys, labels, counts = self.tally.pairs()
+        found = set(keys[counts >= self.min_counts[labels]].tolist()) - {MISSING}
+        return sorted(str(self.names[key]) for key in found)
 
     def __iadd__(self, other: Self) -> Self:
         self.tally += other.tally

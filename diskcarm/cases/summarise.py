@@ -1,5 +1,6 @@
 """The passes that summarise columns, as many at a time as memory allows."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby
@@ -10,7 +11,7 @@ import numpy as np
 from diskcarm.cases.census import ENTRIES
 from diskcarm.cases.groups import NO_CASE, Selection
 from diskcarm.cases.passes import Pass, Shard
-from diskcarm.cases.reading import Members
+from diskcarm.cases.reading import ColumnReader, Members
 from diskcarm.cases.scan import stripe_of
 from diskcarm.cases.summaries import (
     EXACT_PAIRS,
@@ -49,6 +50,13 @@ class Summarise(Pass[Summaries]):
     most_pairs: int
     only: dict[int, Array]
 
+    def __post_init__(self) -> None:
+        self._readers = {
+            at: ColumnReader(column.kind, column.format)
+            for at, column in self.columns.items()
+            if column.kind
+        }
+
     def start(self) -> Summaries:
         limits = self.class_cases, self.min_counts, self.most_pairs
         return Summaries(
@@ -67,13 +75,38 @@ class Summarise(Pass[Summaries]):
         stripe = shard.scratch.get(self.shelf, block)
         for at, summary in total.by_column.items():
             column = stripe[stripe_of(at)[1]]
-            members = column.members(self.columns[at].kind)
-            pairs = entry_counts(column.cells.codes, row_labels, len(column.forms), classes)
+            members = self._readers[at].members(column)
+            pairs = entry_counts(column.cells.codes, row_labels, len(column), classes)
             places, labels, counts = _by_member(members, *pairs)
             if isinstance(summary, NumberSummary):
                 summary.add(members.keys[places], labels, counts)
             else:
                 summary.add(members, places, labels, counts, seen)
+
+
+@dataclass
+class _FindTwins(Pass[Counter[tuple[int, str]]]):
+    """Counts, by column, the blocks in which each category would pass for a listed one."""
+
+    shelf: str
+    readers: dict[int, ColumnReader]
+    selection: Selection
+
+    def start(self) -> Counter[tuple[int, str]]:
+        return Counter()
+
+    def visit(self, total: Counter[tuple[int, str]], block: int, shard: Shard) -> None:
+        is_case = self.selection.labels(shard.scratch, block) != NO_CASE
+        stripe = shard.scratch.get(self.shelf, block)
+        for at, reader in self.readers.items():
+            column = stripe[stripe_of(at)[1]]
+            members, in_use = reader.members(column), np.zeros(len(column), bool)
+            in_use[column.cells.codes[is_case]] = True
+            in_use = in_use if members.entries is None else in_use[members.entries]
+            if members.respelt is not None:
+                total.update(
+                    (at, name) for name in members.names(members.respelt[in_use[members.respelt]])
+                )
 
 
 def _by_member(
@@ -112,10 +145,25 @@ def _summarised(table: Table, work: Summarise) -> list[tuple[Column, Summary]]:
         work = replace(work, columns={at: batch[at] for at in again}, only=again)
         share = len(again) / len(table.columns)
         found |= table.run(work, "counting frequent values", share=share).by_column
+        _note_twins(table, work, found)
     for summary in found.values():
         if isinstance(summary, NumberSummary):
             summary.settle()
     return [(batch[at], summary) for at, summary in found.items()]
+
+
+def _note_twins(table: Table, work: Summarise, found: dict[int, Summary]) -> None:
+    """Where rare categories went uncounted, those that resemble a frequent one must be found."""
+    summaries = {at: it for at in work.columns if isinstance(it := found[at], CategorySummary)}
+    readers = {
+        at: ColumnReader(column.kind, replace(column.format, categories=frequent))
+        for at, column in work.columns.items()
+        if column.kind and (frequent := tuple(summaries[at].frequent()))
+    }
+    if readers:
+        finding, share = _FindTwins(work.shelf, readers, work.selection), len(readers)
+        for at, name in table.run(finding, "finding twins", share=share / len(table.columns)):
+            summaries[at].twins.add(name)
 
 
 def _batches(cases: Cases, room: int) -> Iterator[tuple[str, dict[int, Column]]]:

@@ -2,22 +2,25 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from diskcarm.cases import roles
 from diskcarm.cases.census import Census
+from diskcarm.cases.classes import Classes, find_classes
 from diskcarm.cases.groups import CountClasses, DealFolds, Holdout, Selection
 from diskcarm.cases.passes import Pass, Runner, Shard, Total
 from diskcarm.cases.scan import Scan
 from diskcarm.cases.scratch import check_room, default_folder
 from diskcarm.errors import find_name
-from diskcarm.model import Array, Column
+from diskcarm.model import Array, Column, Model
 from diskcarm.progress import Meter, rows_bar
 from diskcarm.settings import Resources, Settings
-from diskcarm.sources.source import Source
+from diskcarm.sources.source import Source, hints_of
 from diskcarm.values import Label
+from diskcarm.values.conventions import Hints
+from diskcarm.values.settling import Formats, settled, with_hints
 
 
 @dataclass
@@ -37,8 +40,35 @@ class Table:
     places: dict[str, int]
     """Where in `columns` each is, also as an earlier model spells it."""
     unread: list[Column]
-    classes: dict[str, Label]
-    """In order, by category."""
+    hints: Hints
+    target_column: Column
+    doubts: Mapping[str, tuple[str, ...]]
+    """What the format of each column loses."""
+    found: Classes
+
+    @property
+    def classes(self) -> dict[str, Label]:
+        """In order, by category."""
+        return self.found.labels
+
+    def formats_of(self, model: Model) -> Formats:
+        """How a model, perhaps of other rows, reads these."""
+        return self._settled([model.column[name] for name in model.inputs])
+
+    def read_classes_as(self, model: Model) -> None:
+        """Let `Yes`, or a frame's True, be the class that the model knows as `yes` or `true`."""
+        target = replace(model.target_column, name=self.target)
+        target = replace(target, format=self._settled([target])[self.target])
+        self.found = find_classes(self.census, target, self.hints, model.classes)
+
+    def _settled(self, columns: Sequence[Column]) -> Formats:
+        evidence = {
+            column.name: (self.census.evidence[self.places.get(column.name, -1)], column.kind)
+            for column in columns
+            if column.kind
+        }
+        formats = with_hints({column.name: column.format for column in columns}, self.hints)
+        return settled(formats, evidence, self.hints)
 
     def run(self, work: Pass[Total], what: str, rows: int = 0, share: float = 1.0) -> Total:
         """Make a pass, which counts as `share` of one if it visits all `rows` (or the table's)."""
@@ -56,18 +86,18 @@ class Table:
 
     def cases(self, groups: tuple[int, ...] | None = None) -> "Cases":
         """The labelled rows of some groups, or all. Their classes are those that occur."""
-        counts = np.array([self.census.classes[name] for name in self.classes])
+        counts = np.array([self.found.cases[name] for name in self.classes])
         if groups is not None:
-            work = CountClasses(_selection(list(self.classes), groups))
+            work = CountClasses(self._selection(list(self.classes), groups))
             found = self.run(work, "counting classes", share=0)
             counts = np.array([found[None, label] for label in range(len(counts))])
         present = [name for name, count in zip(self.classes, counts, strict=True) if count]
         classes = tuple(self.classes[name] for name in present)
-        return Cases(self, _selection(present, groups), classes, counts[counts > 0])
+        return Cases(self, self._selection(present, groups), classes, counts[counts > 0])
 
     def deal_folds(self, folds: int, seed: int) -> None:
         """Put each labelled row in one of the groups 0 to `folds` - 1, evenly within its class."""
-        everything = _selection(list(self.classes), None)
+        everything = self._selection(list(self.classes), None)
         counts = self.run(CountClasses(everything, by_block=True), "counting classes", share=0)
         before, running = {}, np.zeros(len(self.classes), np.int64)
         for block in sorted({block for block, _ in counts}):
@@ -75,9 +105,9 @@ class Table:
             running = running + np.array([counts[block, at] for at in range(len(running))], int)
         self.run(DealFolds(everything, folds, seed, before, running), "dealing folds", share=0)
 
-
-def _selection(categories: list[str], groups: tuple[int, ...] | None) -> Selection:
-    return Selection({name: label for label, name in enumerate(categories)}, groups)
+    def _selection(self, categories: list[str], groups: tuple[int, ...] | None) -> Selection:
+        labels = {name: label for label, name in enumerate(categories)}
+        return Selection(labels, groups, self.found.spellings)
 
 
 @dataclass(frozen=True)
@@ -129,8 +159,12 @@ def scan(
         check_room(resources.scratch or default_folder(None), (rows or 0) * (len(names) + 1))
     with closing(open_runner(source, resources)) as runner:
         with meter.stage("scan"), rows_bar(f"reading {source.description}", rows) as advance:
-            census = runner.run(Scan(target, names, holdout), advance)
+            census = runner.run(Scan(target, names, holdout, settings.na), advance)
         meter.passes["scan"] += 1
+        hints, imported = hints_of(source, settings), getattr(source, "imported", {})
+        (*columns, labels), doubts = roles.decide_roles(
+            census, settings, hints, steady or {}, unread, imported
+        )
         yield Table(
             source,
             target,
@@ -139,9 +173,12 @@ def scan(
             runner,
             meter,
             census,
-            columns=roles.decide_roles(names, census, settings, steady or {}, unread),
+            columns=columns,
             places={name: at for at, name in enumerate(names)}
             | {name: names.index(spelt) for name, spelt in spelling.items()},
             unread=[Column(name, None, left_out=reason) for name, reason in unread.items()],
-            classes=roles.find_classes(census, target, source),
+            hints=hints,
+            target_column=labels,
+            doubts=doubts,
+            found=find_classes(census, labels, hints),
         )

@@ -17,6 +17,8 @@ class Built(NamedTuple):
     classifier: Classifier
     confusion: Array
     """int64 [actual class, predicted class]: the training cases."""
+    scores: Array
+    """The training cases as in `Model.scores`."""
 
 
 def default_classes(remaining: Array, class_cases: Array, weights: Array) -> Array:

@@ -7,6 +7,7 @@ from diskcarm.cases.table import Cases
 from diskcarm.classifiers.assembly import Built, assemble
 from diskcarm.classifiers.coverage import Coverage, cover
 from diskcarm.classifiers.m1 import build_m1
+from diskcarm.classifiers.probabilities import Answers
 from diskcarm.model import Array, Rules
 
 
@@ -28,7 +29,10 @@ def as_list(
     np.add.at(
         confusion, (decided.label, mined.label[classifier.rules][decided.rule]), decided.value
     )
-    return Built(mined, classifier, confusion)
+    answers = Answers("cba", mined.take(classifier.rules), classifier, tuple(weights.tolist()))
+    scores = answers.no_scores()
+    np.add.at(scores, answers.bins_of_rules()[decided.rule], decided.value)
+    return Built(mined, classifier, confusion, scores)
 
 
 def cut_off(coverage: Coverage, labels: Array, class_cases: Array, weights: Array) -> Coverage:

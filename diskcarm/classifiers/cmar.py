@@ -12,7 +12,7 @@ from diskcarm.by_class import ByClass
 from diskcarm.cases.table import Cases
 from diskcarm.classifiers.assembly import Built, assemble
 from diskcarm.classifiers.coverage import Coverage, cover
-from diskcarm.classifiers.scoring import training_confusion
+from diskcarm.classifiers.scoring import training_votes
 from diskcarm.mining.ruleitems import Ruleitems
 from diskcarm.model import Array, Rules
 from diskcarm.settings import Settings
@@ -62,7 +62,7 @@ def as_vote(
     cells = np.arange(len(kept)), kept.rules.label, on_one_grid(votes)
     classifier = replace(classifier, points=ByClass.of_cells(classifier.counts.shape, *cells))
     with cases.table.meter.stage("vote"):
-        return Built(mined, classifier, training_confusion(cases, "cmar", mined, classifier))
+        return Built(mined, classifier, *training_votes(cases, "cmar", mined, classifier, weights))
 
 
 def on_one_grid(votes: Array) -> Array:

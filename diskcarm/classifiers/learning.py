@@ -8,6 +8,7 @@ import numpy as np
 
 from diskcarm.cases.encode import encode
 from diskcarm.cases.items import Items, learn_items
+from diskcarm.cases.profiles import near_twins
 from diskcarm.cases.table import Cases
 from diskcarm.classifiers import advice
 from diskcarm.classifiers.assembly import Built
@@ -42,10 +43,13 @@ def fit_classifier(cases: Cases, steady: Mapping[str, Column], last_use: bool) -
         model,
         class_weights=tuple(weights.tolist()) if thresholds.weighted else None,
         training_errors=cases.total - int(built.confusion.trace()),
+        scores=tuple(built.scores.tolist()),
         complete_to=mined.complete_to if mined else (None,) * len(cases.classes),
     )
     notes = advice.about(model, items, mined) if mined else advice.about_scorecard(model, items)
-    return replace(model, warnings=(*notes, *advice.never_predicted(model, built.confusion)))
+    return replace(
+        model, warnings=(*model.warnings, *notes, *advice.never_predicted(model, built.confusion))
+    )
 
 
 def _build(
@@ -93,7 +97,7 @@ def mine_rules(cases: Cases, steady: Mapping[str, Column], support_given: bool) 
         )
     model = _model(cases, items.columns, items.conditions, rules, None)
     model = replace(model, settings=settings.to_dict(), complete_to=mined.complete_to)
-    return replace(model, warnings=advice.about(model, items, mined))
+    return replace(model, warnings=(*model.warnings, *advice.about(model, items, mined)))
 
 
 def _mine(
@@ -123,7 +127,16 @@ def _model(
     table = cases.table
     columns = {column.name: column for column in (*table.unread, *table.columns, *learnt)}
     rules, conditions = with_used_conditions(rules, conditions)
-    labelled = sum(table.census.classes[name] for name in table.classes)
+    in_use = [column for column in learnt if not column.left_out]
+    doubts = [doubt for column in in_use for doubt in table.doubts[column.name]]
+    for column in learnt:
+        if column.left_out or not classifier:  # no new row will be read or compared
+            format = replace(column.format, categories=())
+            columns[column.name] = replace(column, format=format, profile=None)
+    named = tuple(label for label in cases.classes if isinstance(label, str))
+    labels = replace(
+        table.target_column, format=replace(table.target_column.format, categories=named)
+    )
     return Model(
         name=table.source.name,
         algorithm=table.settings.algorithm if classifier else "rules",
@@ -138,5 +151,8 @@ def _model(
         table=getattr(table.source, "table", None),
         query=getattr(table.source, "query", None),
         key=table.source.key,
-        skipped=table.census.rows - labelled,
+        skipped=table.census.rows - sum(table.found.cases.values()),
+        target_kind=table.target_column.kind,
+        target_format=table.target_column.format,
+        warnings=(*doubts, *near_twins([*in_use, labels])),
     )

@@ -7,6 +7,7 @@ import numpy as np
 
 from diskcarm.by_class import slices
 from diskcarm.model import Array, Classifier, Model, Rules
+from diskcarm.model.profile import SCORE_BINS, score_bins
 
 SMOOTHING = 2.0
 """How many cases a rule's overall class shares count for, beside those that it decided."""
@@ -55,6 +56,17 @@ class Answers:
         """float64 [position]: the probability of each rule's own class when it decides."""
         some = slices(np.arange(len(self.rules)), self.classifier.counts.shape[1])
         return np.concatenate([self.by_rule(positions).max(axis=1) for positions in some])
+
+    def no_scores(self) -> Array:
+        """int64 [bin]: a histogram of scores, as in `Model.scores`, to add to."""
+        classes = self.classifier.counts.shape[1]
+        return np.zeros(SCORE_BINS if classes == 2 else classes, np.int64)
+
+    def bins_of_rules(self) -> Array:
+        """The bin of the score that each rule gives when it decides."""
+        if self.classifier.counts.shape[1] != 2:
+            return self.rules.label
+        return score_bins(self.by_rule(np.arange(len(self.rules))))
 
     @cached_property
     def _by_default(self) -> Array:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from diskcarm.cases.words import LANES
 from diskcarm.classifiers.matching import NO_RULE, Ballot, first_matches
 from diskcarm.classifiers.probabilities import Answers
 from diskcarm.model import NO_ITEM, Array, Classifier, Condition, Model, Rules
+from diskcarm.model.profile import score_bins
 
 MOST_SCORES = 2**17
 """Cases times classes that are scored at a time, so that the totals stay in the cache."""
@@ -37,6 +39,12 @@ class Scores:
             positions, of_case = np.unique(np.asarray(self.first), return_inverse=True)
             return self.answers.by_rule(positions).take(of_case, axis=0)
         return self.answers.by_totals(self.totals)
+
+    def add_to(self, histogram: Array) -> None:
+        """Count these cases into `Answers.no_scores`."""
+        has_odds = self.answers.classifier.counts.shape[1] == 2
+        bins = score_bins(self.probabilities) if has_odds else self.predicted
+        histogram += np.bincount(bins, minlength=len(histogram))
 
 
 class Scorer:
@@ -92,22 +100,37 @@ def add_confusion(confusion: Array, actual: Array, predicted: Array) -> None:
 
 
 @dataclass
-class _Vote(Pass[Array]):
+class _Votes:
+    confusion: Array
+    scores: Array
+
+    def __iadd__(self, other: Self) -> Self:
+        self.confusion += other.confusion
+        self.scores += other.scores
+        return self
+
+
+@dataclass
+class _Vote(Pass[_Votes]):
     scorer: Scorer
     classes: int
     shelf = BITMAPS
 
-    def start(self) -> Array:
-        return np.zeros((self.classes, self.classes), np.int64)
+    def start(self) -> _Votes:
+        return _Votes(np.zeros((self.classes,) * 2, np.int64), self.scorer.answers.no_scores())
 
-    def visit(self, total: Array, block: int, shard: Shard) -> None:
+    def visit(self, total: _Votes, block: int, shard: Shard) -> None:
         bitmaps: Bitmaps = shard.scratch.get(self.shelf, block)
         labels = bitmaps.labels
         for scores in self.scorer.score(bitmaps):
-            add_confusion(total, labels[scores.cases], scores.predicted)
+            add_confusion(total.confusion, labels[scores.cases], scores.predicted)
+            scores.add_to(total.scores)
 
 
-def training_confusion(cases: Cases, algorithm: str, mined: Rules, classifier: Classifier) -> Array:
-    """How a classifier does on the encoded cases."""
-    scorer = Scorer(Answers(algorithm, mined.take(classifier.rules), classifier))
-    return cases.table.run(_Vote(scorer, len(cases.classes)), "voting", rows=cases.total)
+def training_votes(
+    cases: Cases, algorithm: str, mined: Rules, classifier: Classifier, weights: Array
+) -> tuple[Array, Array]:
+    """The confusion matrix and the histogram of scores of the encoded cases."""
+    answers = Answers(algorithm, mined.take(classifier.rules), classifier, tuple(weights.tolist()))
+    votes = cases.table.run(_Vote(Scorer(answers), len(cases.classes)), "voting", rows=cases.total)
+    return votes.confusion, votes.scores

@@ -110,22 +110,30 @@ def _confusion(result: Evaluation) -> Iterator[str]:
 
 
 def _decayed(result: Evaluation) -> Iterator[str]:
-    decayed = [check for check in result.rule_checks if check.decayed]
-    if not decayed:
-        yield "No rule's confidence fell by more than chance explains."
-        return
-    yield f"The confidence of {counted(len(decayed), 'rule')} fell by more than chance explains:"
-    decayed.sort(key=lambda check: check.correct - check.trained_confidence * check.cases)
-    rows = (
-        [
-            check.rule_id,
-            f"{check.cases:,}",
-            percent(check.trained_confidence),
-            percent(check.correct / check.cases),
-            check.rule,
+    stopped = [check for check in result.rule_checks if check.stopped]
+    fell = [check for check in result.rule_checks if check.decayed and not check.stopped]
+    if not stopped and not fell:
+        yield "No rule stopped firing, and no rule's confidence fell by more than chance explains."
+    if stopped:
+        yield f"{counted(len(stopped), 'rule')} stopped firing; diskcarm check may show why:"
+        stopped.sort(key=lambda check: -(check.expected_cases or 0))
+        rows = [
+            [it.rule_id, f"{it.expected_cases:,.0f}", f"{it.cases:,}", it.rule] for it in stopped
         ]
-        for check in decayed[:MOST_DECAYED]
-    )
-    yield from table(["id", "cases", "was", "now", "rule"], rows, ">>>><")
-    if len(decayed) > MOST_DECAYED:
-        yield f"and {len(decayed) - MOST_DECAYED:,} more, which --json lists"
+        yield from _first_few(["id", "expected", "cases", "rule"], rows)
+    if fell:
+        yield from [""] * bool(stopped)
+        yield f"The confidence of {counted(len(fell), 'rule')} fell by more than chance explains:"
+        fell.sort(key=lambda check: check.correct - check.trained_confidence * check.cases)
+        shares = (map(percent, (it.trained_confidence, it.correct / it.cases)) for it in fell)
+        rows = [
+            [check.rule_id, f"{check.cases:,}", *both, check.rule]
+            for check, both in zip(fell, shares, strict=True)
+        ]
+        yield from _first_few(["id", "cases", "was", "now", "rule"], rows)
+
+
+def _first_few(header: list[str], rows: list[list[Any]]) -> Iterator[str]:
+    yield from table(header, rows[:MOST_DECAYED], ">" * (len(header) - 1) + "<")
+    if len(rows) > MOST_DECAYED:
+        yield f"and {len(rows) - MOST_DECAYED:,} more, which --json lists"

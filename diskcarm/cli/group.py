@@ -15,6 +15,7 @@ COMMANDS = {
     "evaluate": "evaluate:evaluate",
     "rules": "rules:rules",
     "predict": "predict:predict",
+    "check": "check:check",
     "explain": "explain:explain",
     "export": "exporting:export",
     "report": "exporting:report",

@@ -25,6 +25,7 @@ MOST_CLASSES_SHOWN = 12
     "--key", typed_only=True, help="What case_id holds. Default: the primary key, else the rowid."
 )
 @option("--probabilities", is_flag=True, help="Add a column for each class's probability.")
+@option("--no-check", is_flag=True, help="Score the rows even if a column looks broken.")
 @options.rows
 @options.reading
 @options.local_resources

@@ -15,7 +15,7 @@ from diskcarm.cases.items import Items, learn_items
 from diskcarm.cases.passes import Pass, Shard
 from diskcarm.cases.table import Cases, Table
 from diskcarm.classifiers.lucs import build_lucs, item_numbers, percent_confidence
-from diskcarm.classifiers.scoring import training_confusion
+from diskcarm.classifiers.scoring import training_votes
 from diskcarm.errors import InputError
 from diskcarm.model import NO_ITEM, Array, Rules
 from diskcarm.results import Evaluation, Fold
@@ -159,7 +159,8 @@ def _trial(training: Cases, test: Cases, items: Items) -> _Trial:
     built, limit = build_lucs(training, items)
     with test.table.meter.stage("test"):
         encode(test, items.conditions, consume=False)
-        confusion = training_confusion(test, "cmar", built.mined, built.classifier)
+        weights = np.ones(len(test.classes))
+        confusion, _ = training_votes(test, "cmar", built.mined, built.classifier, weights)
     rules = _listed(built.mined.take(built.classifier.rules[:-1]), training, items)
     baseline = int(test.class_cases[training.class_cases.argmax()])
     fold = Fold(test.total, int(confusion.trace()), baseline, len(rules), _auc(confusion[:-1, :-1]))

@@ -1,8 +1,8 @@
 """One classifier on one set of test cases, in one pass."""
 
-import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from statistics import NormalDist, fmean
+from statistics import fmean
 from typing import Self
 
 import numpy as np
@@ -15,6 +15,7 @@ from diskcarm.cases.summaries import NumberSummary
 from diskcarm.cases.table import Cases
 from diskcarm.classifiers.scoring import Scorer, Scores, add_confusion
 from diskcarm.evaluation import auc
+from diskcarm.evaluation.proportions import is_lower
 from diskcarm.mining.counting import CASES, CORRECT, Count
 from diskcarm.model import Array, Model
 from diskcarm.results import Fold, RuleCheck
@@ -22,6 +23,8 @@ from diskcarm.values import Label
 
 DECAY_LEVEL = 0.01
 """The chance that an unchanged rule is called decayed."""
+STOPPED = 0.1
+"""A rule has stopped firing once it matches this share of the cases that it should."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +55,7 @@ class _Outcomes:
 class _Test(EncodingPass[_Outcomes]):
     def __init__(self, model: Model, cases: Cases, classes: list[Label], check_rules: bool) -> None:
         self.scorer, conditions = Scorer.of(model)
-        super().__init__(cases, conditions)
+        super().__init__(cases, conditions, formats=cases.table.formats_of(model))
         place = {values.as_category(label): at for at, label in enumerate(classes)}
         # Bitmaps are laid out by the evaluation's classes, so that a rule's class is among them.
         chosen = {name: place[name] for name in cases.selection.classes}
@@ -107,32 +110,19 @@ def try_out(model: Model, cases: Cases, classes: list[Label], check_rules: bool 
         auc=fmean(known) if known else None,
     )
     class_auc = [areas.get(label) for label in range(len(classes))]
-    return Trial(fold, confusion, class_auc, _rule_checks(model, outcomes.rule_counts))
-
-
-def _rule_checks(model: Model, counts: Array) -> tuple[RuleCheck, ...]:
-    assert model.classifier
-    rules = model.describe(model.classifier.rules[: len(counts)])
-    now = counts[:, [CASES, CORRECT]].tolist()
-    return tuple(
-        RuleCheck(
-            rule.rule_id,
-            cases,
-            correct,
-            rule.confidence,
-            _fell(rule.cases, rule.correct, cases, correct),
-            str(rule),
-        )
-        for rule, (cases, correct) in zip(rules, now, strict=True)
+    return Trial(
+        fold, confusion, class_auc, tuple(_rule_checks(model, outcomes.rule_counts, cases.total))
     )
 
 
-def _fell(cases_then: int, correct_then: int, cases: int, correct: int) -> bool:
-    """A one-sided test of two proportions, with Yates's correction."""
-    if not cases or not cases_then:
-        return False
-    pooled = (correct_then + correct) / (cases_then + cases)
-    sparseness = 1 / cases_then + 1 / cases
-    fall = correct_then / cases_then - correct / cases - sparseness / 2
-    chance = NormalDist().inv_cdf(1 - DECAY_LEVEL) * math.sqrt(pooled * (1 - pooled) * sparseness)
-    return fall > chance
+def _rule_checks(model: Model, counts: Array, tested: int) -> Iterator[RuleCheck]:
+    assert model.classifier
+    rules = model.describe(model.classifier.rules[: len(counts)])
+    for rule, (cases, correct) in zip(rules, counts[:, [CASES, CORRECT]].tolist(), strict=True):
+        expected = rule.cases * tested / model.cases
+        is_rare = cases <= STOPPED * expected
+        stopped = is_rare and is_lower(cases, tested, rule.cases, model.cases, DECAY_LEVEL)
+        decayed = stopped or is_lower(correct, cases, rule.correct, rule.cases, DECAY_LEVEL)
+        yield RuleCheck(
+            rule.rule_id, cases, correct, rule.confidence, decayed, str(rule), expected, stopped
+        )

@@ -12,10 +12,13 @@ import numpy as np
 
 from diskcarm.by_class import ByClass
 from diskcarm.errors import InputError
-from diskcarm.model import NO_ITEM, Array, Classifier, Condition, Model, Rules
+from diskcarm.model import NO_ITEM, Array, Classifier, Column, Condition, Model, Rules
+from diskcarm.model.format_1 import with_formats
+from diskcarm.model.profile import SCORE_BINS, SIZE_LEVELS
+from diskcarm.values.formats import LITERAL
 
 FORMAT = "diskcarm-model"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 INFINITIES = {math.inf: {"$float": "inf"}, -math.inf: {"$float": "-inf"}}
 """JSON has no word for them."""
 
@@ -48,16 +51,25 @@ def from_json(text: str | bytes) -> Model:
         raise InputError(f"the model is not valid JSON ({error}); export it again") from error
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise InputError("the JSON is not a diskcarm model; write one with export --format json")
-    if (version := document.get("format_version")) != FORMAT_VERSION:
+    if (version := document.get("format_version")) not in (1, FORMAT_VERSION):
         raise InputError(
             f"the model has format version {version!r}, and this diskcarm reads"
-            f" {FORMAT_VERSION}; upgrade diskcarm"
+            f" up to {FORMAT_VERSION}; upgrade diskcarm"
         )
     try:
-        return _model(document)
+        return _model(document) if version == FORMAT_VERSION else _model_of_format_1(document)
     except (KeyError, TypeError, ValueError, OverflowError) as error:
         fault = f"{error} is missing" if isinstance(error, KeyError) else error
         raise InputError(f"the model's JSON is damaged: {fault}; export it again") from error
+
+
+def part_to_json(part: Any) -> str:
+    """A member of a model, such as a column's format."""
+    return json.dumps(_plain(part), allow_nan=False)
+
+
+def part_from_json(text: str, hint: Any) -> Any:
+    return _typed(json.loads(text, object_hook=_infinity), hint, "a part of the model")
 
 
 def _plain(value: Any) -> Any:
@@ -122,8 +134,15 @@ def _model(document: dict[str, Any]) -> Model:
     classes, conditions = len(members["classes"]), members["conditions"]
     _require(classes == len(members["class_cases"]), "'class_cases' does not fit the classes")
     _require(classes and min(members["class_cases"]) >= 0, "'class_cases' has no cases")
+    kinds = {column.name: column.kind for column in members["columns"] if _fits(column)}
+    _require(len(kinds) == len(members["columns"]), "a profile does not fit its column")
+    _require(
+        len(members["scores"]) in (0, SCORE_BINS if classes == 2 else classes),
+        "'scores' do not fit",
+    )
     for condition in conditions:
-        _require(_is_sound(condition), f"a condition on {condition.column!r} makes no sense")
+        is_sound = _is_sound(condition) and kinds.get(condition.column) == condition.kind
+        _require(is_sound, f"a condition on {condition.column!r} makes no sense")
     mined = _rules(document["mined"], len(conditions), classes)
     classifier = None
     algorithm = members["algorithm"]
@@ -133,6 +152,23 @@ def _model(document: dict[str, Any]) -> Model:
     ids = document["rule_ids"]
     ids = None if ids is None else _integers(ids, "rule_ids", (len(mined),))
     return Model(**members, mined=mined, classifier=classifier, rule_ids=ids)
+
+
+def _model_of_format_1(document: dict[str, Any]) -> Model:
+    added = {"format": _plain(LITERAL), "profile": None}
+    target = {"target_kind": None, "target_format": _plain(LITERAL)}
+    columns = [added | column for column in document["columns"]]
+    return with_formats(_model(document | target | {"columns": columns, "scores": []}))
+
+
+def _fits(column: Column) -> bool:
+    """Whether a profile has a count for each of its bins."""
+    if not column.profile:
+        return True
+    if column.kind == "number" and column.categorical:
+        return len(column.profile.counts) == 2
+    bins = len(column.format.categories) if column.categorical else len(column.profile.bounds) + 1
+    return len(column.profile.counts) == bins and len(column.profile.sizes) in (0, len(SIZE_LEVELS))
 
 
 def _is_sound(condition: Condition) -> bool:

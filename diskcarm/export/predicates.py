@@ -7,6 +7,7 @@ from diskcarm.errors import find_name
 from diskcarm.export import postgresql, sqlite
 from diskcarm.model import Condition
 from diskcarm.values import Label
+from diskcarm.values.formats import LITERAL, ColumnFormat
 
 
 class Dialect(Protocol):
@@ -50,6 +51,8 @@ def find_dialect(name: str) -> Dialect:
     return DIALECTS[find_name(name, DIALECTS, "dialect", "the SQL export")]
 
 
-def condition_sql(condition: Condition, dialect: str = "sqlite") -> str:
+def condition_sql(
+    condition: Condition, dialect: str = "sqlite", format: ColumnFormat = LITERAL
+) -> str:
     """The condition for a WHERE clause. Several can be joined by AND without parentheses."""
     return find_dialect(dialect).where(condition)

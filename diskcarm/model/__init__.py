@@ -6,25 +6,19 @@ from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
 from diskcarm import measures, values
 from diskcarm.by_class import ByClass
+from diskcarm.model.profile import ColumnProfile
+from diskcarm.values import Array as Array
 from diskcarm.values import Cell, Label
+from diskcarm.values import Kind as Kind
+from diskcarm.values.formats import LITERAL, ColumnFormat
 
-Array = NDArray[Any]
-Kind = Literal["text", "number", "date", "items"]
 Operator = Literal["=", "!=", "in", "interval", "contains", "missing"]
 
 NO_ITEM = -1
 """Pads a condset that is shorter than the longest."""
-
-READ = {
-    "text": values.as_category,
-    "number": values.as_number,
-    "date": values.as_date,
-    "items": values.as_items,
-}
 
 
 @dataclass(frozen=True)
@@ -43,8 +37,8 @@ class Condition:
     low: float | None = None
     high: float | None = None
 
-    def matches(self, cell: Cell) -> bool:
-        return self.holds(READ[self.kind](cell))
+    def matches(self, cell: Cell, format: ColumnFormat = LITERAL) -> bool:
+        return self.holds(format.read(cell, self.kind))
 
     def holds(self, value: Any) -> bool:
         """The test itself, of a cell that has been read as this kind."""
@@ -93,6 +87,9 @@ class Column:
     """Why no rule can use it, such as "constant"; None for a column in use."""
     bins: tuple[tuple[int, ...], ...] = ()
     """Training cases per class in each interval between the cuts, lowest first."""
+    format: ColumnFormat = LITERAL
+    profile: ColumnProfile | None = None
+    """Of a column that a classifier could use."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -234,6 +231,11 @@ class Model:
     rule_ids: Array | None = None
     """The ids of `mined` instead, when only the classifier's rules were loaded. Use `ids`."""
     rules_not_loaded: int = 0
+    target_kind: Kind | None = "text"
+    target_format: ColumnFormat = LITERAL
+    scores: tuple[int, ...] = ()
+    """Training cases by `score_bins` or, with over two classes, by predicted class. A model that
+    has them has the profiles of its columns too."""
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.headline}>"
@@ -276,6 +278,20 @@ class Model:
         rules = self.mined.take(self.classifier.rules) if self.classifier else self.mined
         used = np.unique(rules.items[rules.items != NO_ITEM]).tolist()
         return tuple(sorted({self.conditions[item].column for item in used}))
+
+    @property
+    def target_column(self) -> Column:
+        return Column(self.target, self.target_kind, format=self.target_format)
+
+    @cached_property
+    def column(self) -> Mapping[str, Column]:
+        """By name."""
+        return {column.name: column for column in self.columns}
+
+    @cached_property
+    def formats(self) -> Mapping[str, ColumnFormat]:
+        """Of the columns that the classifier reads."""
+        return {name: self.column[name].format for name in self.inputs}
 
     def describe(self, index: Array) -> list[Rule]:
         """The rules at these indexes of `mined`."""

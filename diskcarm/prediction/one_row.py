@@ -7,9 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from diskcarm.classifiers.probabilities import Answers
-from diskcarm.model import NO_ITEM, READ, Array, Condition, Kind, Model
+from diskcarm.errors import InputError
+from diskcarm.model import NO_ITEM, Array, Condition, Kind, Model
 from diskcarm.prediction.explanation import Explanation
 from diskcarm.values import Cell
+from diskcarm.values.settling import Formats
+from diskcarm.values.shapes import Shape, token
 
 Row = Mapping[str, Cell]
 """By the model's own column names."""
@@ -44,14 +47,20 @@ class _ColumnTests:
 
 
 class RowScorer:
-    def __init__(self, model: Model) -> None:
-        self.model, self.answers = model, Answers.of(model)
+    def __init__(self, model: Model, formats: Formats) -> None:
+        self.model, self.answers, self.formats = model, Answers.of(model), formats
         items = self.answers.rules.items
         self._items = np.ascontiguousarray(items.T, np.intp)
         self._tests: defaultdict[tuple[str, Kind], _ColumnTests] = defaultdict(_ColumnTests)
         for item in np.unique(items[items != NO_ITEM]).tolist():
             condition = model.conditions[item]
             self._tests[condition.column, condition.kind].add(item, condition)
+
+    def check(self, row: Row) -> None:
+        """Refuse a cell that makes no sense. A model with no profile knows no stray words."""
+        for column, kind in self._tests if self.model.scores else ():
+            if column in row and self.formats[column].is_unreadable(cell := row[column], kind):
+                raise InputError(f"column {column!r} has {cell!r:.60}, {_fault(cell, kind)}")
 
     def score(self, row: Row) -> Verdict:
         answers, points = self.answers, self.answers.classifier.points
@@ -68,7 +77,7 @@ class RowScorer:
     def _matching(self, row: Row) -> Array:
         held = [NO_ITEM]
         for (column, kind), tests in self._tests.items():
-            held += tests.items(READ[kind](row[column]))
+            held += tests.items(self.formats[column].read(row[column], kind))
         has = np.zeros(len(self.model.conditions) + 1, bool)
         has[held] = True
         return np.flatnonzero(has.take(self._items).all(axis=0))
@@ -101,3 +110,10 @@ class RowScorer:
             decided=int(sum(decided.values())),
             decided_correct=int(decided.get(model.classes.index(matching[0].label), 0)),
         )
+
+
+def _fault(cell: Cell, kind: Kind) -> str:
+    if kind == "date" and token(str(cell).strip()).shape == Shape.EITHER_FIRST:
+        return "which could have its day or its month first; give --date-order, or an ISO date"
+    wanted = {"number": "a number in the unit of training", "date": "a date", "items": "a list"}
+    return f"which is not {wanted[kind]}; mend it, or leave it blank for no value"

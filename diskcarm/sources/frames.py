@@ -20,7 +20,6 @@ from diskcarm.sources.scanning import (
     stopping,
 )
 from diskcarm.sources.source import ROW_ID, Source
-from diskcarm.values import Cell
 from diskcarm.values.cells import Block, Cells
 
 NAME, DESCRIPTION = "frame", "the data frame"
@@ -61,8 +60,8 @@ class FrameSource:
             name: _sliceable(name, values)
             for name, values in zip(self.columns, columns, strict=True)
         }
-        self.truth_words: dict[str, Mapping[Cell, str]] = {}
-        """For some boolean columns, the text to read for 0 and for 1."""
+        self.categorical = tuple(filter(self._is_categorical, self.columns))
+        """Columns declared to be categories, even if they look like numbers."""
         self._rows = len(columns[0]) if columns else 0
         for name, values in self._values.items():
             if len(values) != self._rows:
@@ -73,6 +72,14 @@ class FrameSource:
 
     def estimate_rows(self) -> int:
         return self._rows
+
+    def _is_categorical(self, name: str) -> bool:
+        """Arrow also codes plain text, so there only coded numbers declare anything."""
+        values = self._values[name]
+        is_coded = str(getattr(values, "type", "")).startswith(
+            ("dictionary<values=int", "dictionary<values=uint")
+        )
+        return is_coded or hasattr(values, "categories")
 
     def is_boolean(self, name: str) -> bool:
         """Whether the column holds True and False, which are read as 1 and 0."""
@@ -106,11 +113,7 @@ class FrameSource:
     def _cells(self, name: str, start: int, stop: int) -> Cells:
         if name == ROW_ID:
             return row_numbers(start + 1, stop - start)
-        cells = _coded(self._values[name][start:stop])
-        if words := self.truth_words.get(name):
-            spelt = Cells.of(words.get(cell, cell) for cell in cells.entries())
-            cells = spelt._replace(codes=spelt.codes[cells.codes])
-        return checked(cells, name, self.description)
+        return checked(_coded(self._values[name][start:stop]), name, self.description)
 
 
 def _library(value: Any) -> str:

@@ -26,6 +26,7 @@ class Shards:
         self.description = f"{label(first)} and {len(sources) - 1:,} more"
         self.columns = first.columns
         self.categorical = getattr(first, "categorical", ())
+        self.delimiter = getattr(first, "delimiter", None)
         self.key = first.key if all(source.key == first.key for source in sources) else ()
 
     def estimate_rows(self) -> int | None:

@@ -4,7 +4,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import Protocol
 
+from diskcarm.settings import Settings
 from diskcarm.values.cells import Block
+from diskcarm.values.conventions import Hints
 
 ROW_ID = "\0row"
 """Names a column that any source can give: the rowid, or else the row's number from 1."""
@@ -41,3 +43,9 @@ class Source(Protocol):
         asked for twice. Leaving the context interrupts any reader still at work, waits for it to
         let go, and releases the source.
         """
+
+
+def hints_of(source: Source, settings: Settings) -> Hints:
+    """What decides how a source's cells are read, besides the cells."""
+    options = settings.na, settings.decimal, settings.date_order
+    return Hints(source.description, *options, getattr(source, "delimiter", None))

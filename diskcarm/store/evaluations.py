@@ -14,6 +14,7 @@ from diskcarm.store.schema import evaluations, insert_row, insert_rows, rows_of
 SUMMARY = ["method", "source", "seed", "cases", "accuracy", "accuracy_sd", "baseline"]
 SUMMARY += ["balanced_accuracy", "auc", "rules"]
 PER_CLASS = ["class", "cases", "predicted", "precision", "recall", "auc"]
+PER_RULE = ["rule_id", "cases", "correct", "trained_confidence", "decayed"]
 
 Part = TypeVar("Part", Fold, RuleCheck)
 
@@ -37,7 +38,10 @@ def write(
     for table, parts in (
         (schema.class_results, ([row[key] for key in PER_CLASS] for row in evaluation.per_class)),
         (schema.folds, (vars(fold).values() for fold in evaluation.folds)),
-        (schema.rule_checks, ([*vars(check).values()][:-1] for check in evaluation.rule_checks)),
+        (
+            schema.rule_checks,
+            ([getattr(check, key) for key in PER_RULE] for check in evaluation.rule_checks),
+        ),
     ):
         rows = ((evaluation_id, at, *part) for at, part in enumerate(parts))
         insert_rows(connection, table, rows)

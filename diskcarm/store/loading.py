@@ -2,15 +2,20 @@
 
 import json
 from collections import defaultdict
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import sqlalchemy as sa
 
 from diskcarm.by_class import ByClass
+from diskcarm.export.json_format import part_from_json
 from diskcarm.model import NO_ITEM, Array, Classifier, Column, Condition, Model, Rules
+from diskcarm.model.format_1 import with_formats
+from diskcarm.model.profile import ColumnProfile
 from diskcarm.store import schema
 from diskcarm.store.schema import BATCH, rows_of
+from diskcarm.values.formats import ColumnFormat
 
 SPACED = str.maketrans("[,]", "   ")
 """Turns JSON arrays of integers into text that numpy parses in one call."""
@@ -22,7 +27,7 @@ def read_model(connection: sa.Connection, header: Any, mined: bool) -> Model:
     conditions = rows_of(connection, schema.conditions.c.model_id, header.model_id)
     whole = mined or header.rules is None
     rule_ids, rules = _read_rules(connection, header, whole)
-    return Model(
+    model = Model(
         name=header.name,
         algorithm=header.algorithm,
         target=header.target,
@@ -48,6 +53,27 @@ def read_model(connection: sa.Connection, header: Any, mined: bool) -> Model:
         created_at=header.created_at,
         rule_ids=None if whole else rule_ids,
         rules_not_loaded=header.last_rule_id - header.first_rule_id + 1 - len(rules),
+    )
+    return _with_stored_formats(connection, model, header.model_id)
+
+
+def _with_stored_formats(connection: sa.Connection, model: Model, model_id: int) -> Model:
+    rows = {row.name: row for row in rows_of(connection, schema.formats.c.model_id, model_id)}
+    if not rows:
+        return with_formats(model)
+
+    def formatted(column: Column) -> Column:
+        row = rows[column.name]
+        profile = row.profile and part_from_json(row.profile, ColumnProfile)
+        return replace(column, format=part_from_json(row.format, ColumnFormat), profile=profile)
+
+    [scores] = rows_of(connection, schema.scores.c.model_id, model_id)
+    return replace(
+        model,
+        columns=tuple(map(formatted, model.columns)),
+        target_kind=rows[model.target].kind,
+        target_format=formatted(model.target_column).format,
+        scores=tuple(scores.cases),
     )
 
 

@@ -1,13 +1,17 @@
 """Bringing a store to the schema of this release."""
 
+import sqlite3
 import threading
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import sqlalchemy as sa
 
 from diskcarm.errors import InputError
+from diskcarm.sqlite.connect import explained, quote, reading_uri
 
-REVISIONS = ("0001",)
+REVISIONS = ("0001", "0002")
 """Every migration, oldest first. Listed here because Alembic is slow to import."""
 
 VERSION_TABLE = "carm_schema_version"
@@ -38,6 +42,33 @@ def upgrade(connection: sa.Connection, path: Path) -> None:
     options.set_main_option("script_location", str(folder()).replace("%", "%%"))
     with _alembic_lock:
         command.upgrade(options, REVISIONS[-1])
+
+
+@contextmanager
+def upgraded_copy(path: Path, wait: float) -> Iterator[sa.Connection]:
+    """A store that cannot be written, migrated in a temporary database. Only ours is copied."""
+    with (
+        reading_uri(path) as uri,
+        explained(path),
+        closing(sqlite3.connect("", timeout=wait, uri=True)) as db,
+    ):
+        db.execute("ATTACH ? AS old", [uri])
+        db.execute("BEGIN")
+        ours = db.execute(
+            "SELECT type, name, sql FROM old.sqlite_master WHERE name GLOB 'carm_stored_*'"
+            " OR name = ? OR type = 'view' AND name GLOB 'carm_*' ORDER BY type = 'index'",
+            [VERSION_TABLE],
+        )
+        for kind, name, sql in ours.fetchall():
+            db.execute(sql)
+            if kind == "table":
+                db.execute(f"INSERT INTO main.{quote(name)} SELECT * FROM old.{quote(name)}")
+        db.commit()
+        db.execute("DETACH old")
+        engine = sa.create_engine("sqlite://", creator=lambda: db, poolclass=sa.NullPool)
+        with engine.begin() as connection:
+            upgrade(connection, path)
+            yield connection
 
 
 def folder() -> Path:

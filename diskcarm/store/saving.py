@@ -9,8 +9,9 @@ import numpy as np
 import sqlalchemy as sa
 
 from diskcarm.by_class import slices
+from diskcarm.export.json_format import part_to_json
 from diskcarm.export.predicates import condition_sql
-from diskcarm.model import Array, Classifier, Condition, Model
+from diskcarm.model import Array, Classifier, Column, Condition, Model
 from diskcarm.store import schema
 from diskcarm.store.schema import BATCH, insert_row, insert_rows
 
@@ -22,7 +23,8 @@ def write_model(connection: sa.Connection, model: Model) -> None:
     classes = enumerate(zip(model.classes, map(int, model.class_cases), weights, strict=True))
     insert_rows(connection, schema.classes, ((model_id, at, *row) for at, row in classes))
     _write_columns(connection, model, model_id)
-    conditions = enumerate(map(_condition_row, model.conditions))
+    _write_formats(connection, model, model_id)
+    conditions = enumerate(_condition_row(it, model.column[it.column]) for it in model.conditions)
     insert_rows(connection, schema.conditions, ((model_id, at, *row) for at, row in conditions))
     _write_rules(connection, model)
     if model.classifier:
@@ -75,11 +77,21 @@ def _write_columns(connection: sa.Connection, model: Model, model_id: int) -> No
     insert_rows(connection, schema.cuts, cuts)
 
 
-def _condition_row(condition: Condition) -> tuple[Any, ...]:
+def _write_formats(connection: sa.Connection, model: Model, model_id: int) -> None:
+    formats = (
+        (model_id, c.name, part_to_json(c.format), c.kind, c.profile and part_to_json(c.profile))
+        for c in (*model.columns, model.target_column)
+    )
+    insert_rows(connection, schema.formats, formats)
+    insert_row(connection, schema.scores, model_id=model_id, cases=model.scores)
+
+
+def _condition_row(condition: Condition, column: Column) -> tuple[Any, ...]:
     operands = json.dumps(condition.values, ensure_ascii=False)
     value = operands if condition.operator == "in" else next(iter(condition.values), None)
     test = condition.column, condition.kind, condition.operator, operands
-    return *test, str(condition), condition_sql(condition), value, condition.low, condition.high
+    sql = condition_sql(condition, format=column.format)
+    return *test, str(condition), sql, value, condition.low, condition.high
 
 
 def _write_rules(connection: sa.Connection, model: Model) -> None:

@@ -78,6 +78,15 @@ columns = _table(
     *_required(Boolean, "categorical"),
     *_required(JSON, "bins"),
 )
+# As JSON. The target has a row too. A model from before schema 0002 has none.
+formats = _table(
+    "formats",
+    _key("model_id"),
+    sa.Column("name", Text, primary_key=True),
+    *_required(Text, "format"),
+    *_optional(Text, "kind", "profile"),
+)
+scores = _table("scores", _key("model_id"), *_required(JSON, "cases"))
 cuts = _table(
     "cuts", _key("model_id"), _key("column_index"), _key("cut_index"), *_required(Untyped, "cut")
 )
@@ -146,6 +155,28 @@ rule_checks = _table(
     *_required(REAL, "trained_confidence"),
     *_required(Boolean, "decayed"),
 )
+
+checks = _table(
+    "checks",
+    _key("check_id"),
+    *_required(Integer, "model_id", "rows"),
+    *_required(Text, "source", "created_at"),
+    *_required(REAL, "score_psi"),
+    *_required(Boolean, "score_moved"),
+)
+check_columns = _table(
+    "check_columns",
+    _key("check_id"),
+    _key("place"),
+    *_required(Text, "name"),
+    *_required(REAL, "psi"),
+    *_required(Boolean, "moved"),
+    *_required(REAL, "missing", "trained_missing", "unreadable"),
+    *_optional(REAL, "unseen"),
+    *_required(Boolean, "broken"),
+    *_optional(Text, "fault"),
+)
+moved_rules = _table("moved_rules", _key("check_id"), _key("rule_id"), *_required(Integer, "cases"))
 
 runs = _table(
     "runs",

@@ -13,10 +13,11 @@ import sqlalchemy as sa
 
 from diskcarm.errors import InputError
 from diskcarm.model import Model
+from diskcarm.model.check import Check
 from diskcarm.results import Evaluation
 from diskcarm.settings import whole_number
 from diskcarm.sqlite import connect as database
-from diskcarm.store import evaluations, loading, migrate, runs, saving, versions
+from diskcarm.store import checks, evaluations, loading, migrate, runs, saving, versions
 
 LEAST_ROOM = 2**20
 """Free bytes without which no job is worth starting."""
@@ -156,6 +157,11 @@ class Store:
                 settings = settings or header.settings
             return evaluations.write(connection, evaluation, name, version, settings or {})
 
+    def save_check(self, check: Check) -> int:
+        with self._writing() as connection:
+            header = versions.find(connection, check.model, check.version)
+            return checks.write(connection, check, header.model_id)
+
     def latest_evaluation(
         self, name: str | None = None, version: int | None = None
     ) -> Evaluation | None:
@@ -189,7 +195,15 @@ class Store:
             if revision == migrate.REVISIONS[-1]:
                 yield connection
                 return
-        with self._writing() as connection:  # an older store is migrated first
+        is_writable = all(
+            os.access(each, os.W_OK) for each in (self.path, self.path.resolve().parent)
+        )
+        # An older store is migrated first.
+        with (
+            self._writing()
+            if is_writable
+            else migrate.upgraded_copy(self.path, self.wait) as connection
+        ):
             yield connection
 
     @contextmanager

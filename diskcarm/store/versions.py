@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from diskcarm.errors import InputError, find_name, listed
 from diskcarm.model import Model
-from diskcarm.store import evaluations, schema
+from diskcarm.store import checks, evaluations, schema
 from diskcarm.store.schema import models, names
 
 
@@ -121,8 +121,10 @@ def drop(connection: sa.Connection, name: str, version: int | None) -> list[int]
 
 def _delete(connection: sa.Connection, header: Any) -> None:
     evaluations.delete(connection, header.name, header.version)
+    checks.delete(connection, header.model_id)
     for table in schema.figures, schema.positions, schema.rules:
         owned = table.c.rule_id.between(header.first_rule_id, header.last_rule_id)
         connection.execute(table.delete().where(owned))
-    for table in schema.conditions, schema.cuts, schema.columns, schema.classes, models:
+    parts = schema.conditions, schema.cuts, schema.formats, schema.scores, schema.columns
+    for table in *parts, schema.classes, models:
         connection.execute(table.delete().where(table.c.model_id == header.model_id))

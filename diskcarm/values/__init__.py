@@ -1,13 +1,15 @@
-"""What a cell means: the one grammar for numbers, dates, categories and item lists.
+"""What a cell means, and what kind a column is: one grammar for every source.
 
-Training, prediction and exported SQL all follow these definitions. The patterns suit both
-Python's `re` and Arrow's RE2, and must match the whole of a text less its outer spaces.
+`shapes` says what a cell could be, `evidence` counts that over a column, `inference` decides, and
+a `ColumnFormat` keeps the decision. This module has the plain spellings that they build on.
+
+Patterns suit both Python's `re` and Arrow's RE2, and must match the whole of a trimmed text.
 """
 
 import json
 import re
 from datetime import UTC, datetime, timedelta
-from typing import Any
+from typing import Any, Literal
 
 from numpy.typing import NDArray
 
@@ -19,10 +21,9 @@ Cell = int | float | str | bytes | None
 Label = int | float | str
 """A class, in the SQL type that the target has."""
 
-NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
-CODE = r"0[0-9]+"
-"""Reads as a number, but its leading zero suggests a code, such as a postcode."""
+Kind = Literal["text", "number", "date", "items"]
 
+NUMBER = r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 DATE = (
     r"[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}"
     r"(?:[ T](?:[01][0-9]|2[0-3]):[0-5][0-9](?::[0-5][0-9](?:\.[0-9]+)?)?"
@@ -38,7 +39,7 @@ _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 
 
 def as_number(cell: Cell) -> float | None:
-    """The cell in a numeric column; None is missing."""
+    """A stored number, or text such as `-1.5e3`; else None."""
     if isinstance(cell, str):
         text = cell.strip(" ")
         return float(text) if _NUMBER.fullmatch(text) else None
@@ -48,7 +49,7 @@ def as_number(cell: Cell) -> float | None:
 
 
 def as_date(cell: Cell) -> float | None:
-    """The cell in a date column, in whole seconds since 1970. No zone means UTC."""
+    """ISO text as whole seconds since 1970; else None. No zone means UTC."""
     if not isinstance(cell, str) or not _DATE.fullmatch(text := cell.strip(" ")):
         return None
     try:
@@ -59,7 +60,7 @@ def as_date(cell: Cell) -> float | None:
 
 
 def as_category(cell: Cell) -> str | None:
-    """The cell in a text column. 7, 7.0 and '7' are one category; '007' is another."""
+    """The cell as text; None if blank. 7, 7.0 and '7' are one category; '007' is another."""
     if isinstance(cell, str):
         return cell if cell.strip(" ") else None
     if isinstance(cell, bytes):

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from diskcarm.values import Array
+from diskcarm.values.cells import Cells
 
 
 def flags(booleans: Any) -> Array:
@@ -30,3 +31,16 @@ def where(array: Any, wanted: Array) -> Any:
         return array
     bits = pa.py_buffer(np.packbits(wanted, bitorder="little"))
     return array.filter(pa.Array.from_buffers(pa.bool_(), len(wanted), [None, bits]))
+
+
+def texts_of(cells: Cells) -> Any:
+    """Each entry's text, which is empty for a number."""
+    buffers = pa.py_buffer(cells.offsets), pa.py_buffer(cells.text)
+    return pa.StringArray.from_buffers(len(cells.tags), *buffers)
+
+
+def with_texts(cells: Cells, texts: Any) -> Cells:
+    """The cells with another text for each entry."""
+    ends = np.frombuffer(texts.buffers()[1], np.int32, len(texts) + 1, 4 * texts.offset)
+    text = np.frombuffer(texts.buffers()[2] or b"", np.uint8)[ends[0] : ends[-1]]
+    return cells._replace(offsets=ends - ends[0], text=text.copy())

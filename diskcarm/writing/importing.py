@@ -11,11 +11,11 @@ from diskcarm.errors import InputError, find_name, listed
 from diskcarm.progress import Meter, rows_bar
 from diskcarm.sources.files.options import ReadOptions, file_stem, is_data_file
 from diskcarm.sources.files.readers import open_table
-from diskcarm.sources.files.shapes import Shape
 from diskcarm.sources.files.survey import Survey, categorical_columns, surveyed
 from diskcarm.sqlite.connect import WAIT, failure
 from diskcarm.sqlite.publish import IfExists, NewTable, check_destination, publishing
 from diskcarm.values.cells import Block
+from diskcarm.values.shapes import Shape
 
 
 @dataclass(frozen=True)
@@ -120,12 +120,12 @@ def _affinity(declared: str) -> str:
 
 def _refuse_losses(survey: Survey, affinities: dict[str, str], table: str) -> None:
     lossy = {"INTEGER": [Shape.CODE], "NUMERIC": [Shape.CODE], "REAL": [Shape.CODE, Shape.LONG]}
-    for tally in survey.tallies:
-        shapes = lossy.get(affinities.get(tally.name, ""), [])
-        if tally.count(shapes):
+    for column in survey.evidence:
+        shapes = lossy.get(affinities.get(column.name, ""), [])
+        if column.count(shapes):
             raise InputError(
-                f"column {tally.name!r} of table {table!r} holds numbers, and would change"
-                f" {tally.example(shapes)}; import all the files together with --replace"
+                f"column {column.name!r} of table {table!r} holds numbers, and would change"
+                f" {column.example(shapes)}; import all the files together with --replace"
             )
 
 

@@ -1,4 +1,4 @@
-"""Whole columns are read as `diskcarm.values` reads one cell, and encoded as conditions match."""
+"""Whole columns are read as a format reads one cell, and encoded as conditions match."""
 
 import json
 import math
@@ -10,13 +10,15 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from diskcarm import values
-from diskcarm.cases import keys, reading
+from diskcarm.cases import keys
 from diskcarm.cases.bitmaps import Bitmaps, set_bits
 from diskcarm.cases.encode import column_encoders
-from diskcarm.cases.reading import Reading
-from diskcarm.model import READ, Condition
+from diskcarm.cases.reading import ColumnReader
+from diskcarm.model import Condition
+from diskcarm.values import arrow_shapes, parsed
 from diskcarm.values.cells import TEXT, Cells
+from diskcarm.values.formats import LITERAL, READ_PLAIN, ColumnFormat
+from diskcarm.values.shapes import Shape
 from tests.engine.tables import SEEDS
 
 NUMBERS = [
@@ -65,10 +67,35 @@ LISTS = [
     *("[123456789012345678]", "[-12345678901234567890]", '["a\tb"]', "[,1]", '["a""b"]', '["]'),
     '["\\ud800"]',
 ]
+SPELT = [
+    *("$12", "£1,234.50", "12,5 €", "26.57%", "(3)", "4-", "−2", "1 234,5", "1'234", "-$3", "$007"),
+    *("1.234", "1,234", "1.234.567", "12,34,567", "192.168.100.200", "1.2.3", "-999", "-999,0"),
+    *(
+        "\uff11\uff12\uff0e\uff15",
+        "\uff15x",
+        "\xa07\u3000",
+        "True",
+        " FALSE",
+        "12E3",
+        "7.50",
+        "7.0",
+    ),
+    *("28/02/2021", "2/28/21 1:05 PM", "01/02/2024", "01/01/2024", "31/02/2024", "21-02-28"),
+    *("2 Jan 2024", "Tue, 02 Jan 2024 10:00:00 +0100", "13.01.2024 25:05", "É", "STRASSE", "N/A"),
+]
+FORMATS = [
+    LITERAL,
+    ColumnFormat(literal=True, categories=("True", "False")),
+    ColumnFormat(),
+    ColumnFormat(("-999", "a", "1.234"), ("$",), ",", date_order="mdy", categories=("7", "é")),
+    ColumnFormat(date_order="ymd", categories=("a", "007", "Straße", "true", "7.5", "B", "b")),
+]
 OTHERS = [None, 0, 7, -3, 2**63 - 1, -(2**63), 7.0, 0.5, -0.0, 1e300, math.inf, -math.inf]
-NASTY = [*NUMBERS, *DATES, *WORDS, *LISTS, *OTHERS, b"", b"a", b"12", b"2024-01-01", b"\xff"]
+TEXTS = [*NUMBERS, *DATES, *WORDS, *LISTS, *SPELT, *OTHERS]
+NASTY = [*TEXTS, b"", b"a", b" 12", b"2024-01-01", b"\xff"]
 CELLS = st.lists(
-    st.sampled_from(NASTY)
+    st.sampled_from(TEXTS)
+    | st.text("0123456789.,-$%( )/:", max_size=10)
     | st.text("0123456789+-.eE ", max_size=8)
     | st.text('[]",a1- \\', max_size=8).map("[{}]".format)
     | st.lists(st.text('ab,"é', max_size=2) | st.integers(-2, 11), max_size=4).map(json.dumps),
@@ -77,56 +104,66 @@ CELLS = st.lists(
 )
 
 
-def read(cells, arrow):
-    """As the later passes see it, back from scratch."""
+def parse(cells, arrow):
+    """Beside another column, and back from scratch as the later passes see it."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(reading, "FEW", 0 if arrow else 10**6)
-        return pickle.loads(pickle.dumps(Reading.of(cells)))
+        patch.setattr(parsed, "FEW", 0 if arrow else 10**6)
+        patch.setattr(arrow_shapes, "LEFT_TO_PYTHON", 0)
+        columns = [Cells.of([" x", 1]), cells][len(cells.tags) % 2 :]
+        return pickle.loads(pickle.dumps(parsed.parse(columns)[-1]))
 
 
-def check_meaning(cells, arrow):
-    column, entries = read(cells, arrow), cells.entries()
-    assert column.forms.tolist() == read(cells, not arrow).forms.tolist()
+def check_meaning(cells, arrow, format):
+    column, entries = parse(cells, arrow), cells.entries()
+    assert column.shapes.tolist() == parse(cells, not arrow).shapes.tolist()
     for kind in "number", "date":
-        found = [None if math.isnan(it) else it for it in column.numbers(kind).tolist()]
-        assert found == [READ[kind](cell) for cell in entries]
-    categories = map(values.as_category, entries)
-    assert column.members("text").keys.tolist() == [
+        found = [None if math.isnan(it) else it for it in format.values(column, kind).tolist()]
+        assert found == [format.read(cell, kind) for cell in entries]
+    categories = (format.read(cell, "text") for cell in entries)
+    assert ColumnReader("text", format).members(column).keys.tolist() == [
         keys.MISSING if name is None else keys.text_keys([name])[0] for name in categories
     ]
-    members = column.members("items")
+    members = ColumnReader("items", format).members(column)
     for entry, cell in enumerate(entries):
-        at, basket = np.flatnonzero(members.entries == entry), values.as_items(cell)
-        if basket is None:
-            assert members.keys[at].tolist() == [keys.MISSING]
-        else:
-            assert sorted(members.names(at)) == sorted(basket)
-            assert members.keys[at].tolist() == keys.text_keys(members.names(at)).tolist()
+        basket = format.read(cell, "items")
+        expected = [keys.MISSING] if basket is None else keys.text_keys(list(basket))
+        assert set(members.keys[members.entries == entry]) == set(expected), cell
 
 
 @settings(max_examples=100)
-@given(CELLS, st.booleans())
-@example(NASTY, True)
-@example(NASTY, False)
-def test_a_column_means_what_its_cells_mean(cells, arrow):
-    check_meaning(Cells.of(cells), arrow)
+@given(CELLS, st.booleans(), st.sampled_from(FORMATS))
+@example(NASTY, True, FORMATS[0])
+@example(NASTY, True, FORMATS[3])
+def test_a_column_means_what_its_cells_mean(cells, arrow, format):
+    check_meaning(Cells.of(cells), arrow, format)
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_every_awkward_text_under_every_format(format):
+    check_meaning(Cells.of(TEXTS), True, format)
+    unpadded = [cell for cell in TEXTS if str(cell) == str(cell).strip()]
+    check_meaning(Cells.of(unpadded), True, format)
 
 
 def test_baskets_that_share_items_each_keep_them():
     baskets = [json.dumps([*"abcxyz019", row, row]) for row in range(10, 400)]
-    check_meaning(Cells.of(baskets), arrow=False)
+    column = parse(Cells.of(baskets), arrow=False)
+    members = ColumnReader("items", LITERAL).members(column)
+    assert np.bincount(members.entries).tolist() == [10] * len(baskets)
+    assert members.names(np.arange(10)) == [*"abcxyz019", "10"]
 
 
 @pytest.mark.parametrize("text", DATES)
 def test_arrow_reads_each_date_alone_as_python_does(text):
-    check_meaning(Cells.of([text]), arrow=True)
+    check_meaning(Cells.of([text]), True, FORMATS[2])
 
 
 @pytest.mark.parametrize("arrow", [False, True])
-def test_text_that_is_not_utf8_is_a_word(arrow):
-    cells = Cells.of([b"caf\xe9", b"1\xff", b"\xc3", b"12", b"2024-01-01\x80"])
-    column = read(cells._replace(tags=np.full(5, TEXT, np.uint8)), arrow)
-    assert column.forms.tolist() == [reading.WORD] * 3 + [reading.NUMBER, reading.WORD]
+def test_text_that_is_not_utf8_is_a_word_and_keeps_its_bytes(arrow):
+    cells = Cells.of([b" caf\xe9", b"1\xff", b"\xc3", b"12", b"2024-01-01\x80"])
+    column = parse(cells._replace(tags=np.full(5, TEXT, np.uint8)), arrow)
+    assert column.shapes.tolist() == [Shape.WORD] * 3 + [Shape.INTEGER, Shape.WORD]
+    assert column.cells.text.tobytes() == cells.text.tobytes()[1:]
 
 
 @given(st.lists(st.floats(allow_nan=False), min_size=2, max_size=20))
@@ -151,7 +188,7 @@ def conditions_of_every_operator():
         for ends in (low, high), (None, low), (high, None), (None, None):
             yield Condition("a", kind, "interval", (), *ends)
     yield from (Condition("a", "items", "contains", (it,)) for it in ("a", "7", "a,b", "é", "0"))
-    yield from (Condition("a", kind, "missing") for kind in READ)
+    yield from (Condition("a", kind, "missing") for kind in READ_PLAIN)
 
 
 @given(SEEDS)
@@ -161,8 +198,12 @@ def test_encoding_sets_the_bit_of_each_condition_that_matches(seed):
     conditions = rng.sample(list(conditions_of_every_operator()), rng.choice([1, 5, 40]))
     places = np.array(rng.sample(range(-1, len(cells)), len(cells)))
     bitmaps = Bitmaps.blank(len(conditions), np.array([len(cells)]))
+    format, [column] = rng.choice(FORMATS), parsed.parse([Cells.of(cells)])
     for encoder in column_encoders(conditions):
-        encoder.write(Reading.of(Cells.of(cells)), places, bitmaps)
+        members = ColumnReader(encoder.kind, format).members(column)
+        encoder.write(column.cells, members, places, bitmaps)
     for condition, bits in zip(conditions, bitmaps.bits, strict=False):
-        matching = {at for at, cell in zip(places, cells, strict=True) if condition.matches(cell)}
+        matching = {
+            at for at, cell in zip(places, cells, strict=True) if condition.matches(cell, format)
+        }
         assert set(set_bits(bits)) == matching - {-1}, condition

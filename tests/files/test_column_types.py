@@ -3,13 +3,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from diskcarm.errors import InputError
-from diskcarm.sources.files import opening, shapes
+from diskcarm.sources.files import opening
+from diskcarm.values import arrow_shapes, parsed
 
 
-@pytest.fixture(params=[shapes.FEW, 0], ids=["re", "RE2"])
+@pytest.fixture(params=[parsed.FEW, 0], ids=["re", "RE2"])
 def column(request, load, monkeypatch):
     """Import one column, and return its declared type and its cells."""
-    monkeypatch.setattr(shapes, "FEW", request.param)
+    monkeypatch.setattr(parsed, "FEW", request.param)
+    monkeypatch.setattr(arrow_shapes, "LEFT_TO_PYTHON", 0)
 
     def column(cells, delimiter=";", **options):
         table = load(

@@ -157,15 +157,21 @@ def test_lucs_num(load):
 
 
 @pytest.mark.parametrize("categorical", [(), ("x",)])
-def test_a_source_gives_the_cells_of_an_import(load, write, parquet, categorical):
+def test_a_held_source_gives_the_cells_of_an_import(load, write, parquet, categorical):
     text = write("x;day;code\n1,5;13/01/2024;007\n2;;7\nNA;1/2/2024; a \nsome;?;7\n3;?;7\n")
     for path in text, parquet:
         table = load(path, categorical=categorical)
         source = pickle.loads(pickle.dumps(FileSource(path, ReadOptions(categorical=categorical))))
         assert (source.name, list(source.columns)) == ("data", table.names)
-        assert repr(scanned(source, source.columns)) == repr(table.rows)
         numbered = [(x, row, x) for row, x in enumerate(table.columns["x"], 1)]
-        assert scanned(source, ["x", ROW_ID, "x"]) == numbered
+        with source.held():
+            assert repr(scanned(source, source.columns)) == repr(table.rows)
+            assert scanned(source, ["x", ROW_ID, "x"]) == numbered
+
+
+def test_a_source_gives_its_cells_as_typed(write):
+    source = FileSource(write("id;x\n 17;1.10\n007;12E3\n-4;\n"))
+    assert scanned(source, source.columns) == [(17, "1.10"), ("007", "12E3"), (-4, None)]
 
 
 @pytest.mark.parametrize(

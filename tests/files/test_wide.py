@@ -8,7 +8,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from diskcarm.errors import DiskcarmError, InputError
-from diskcarm.sources.files import opening, parquet, survey
+from diskcarm.sources.files import opening, parquet
+from diskcarm.values import parsed
 
 KINDS = [
     ["1", " 2", "2 ", "-99", "", "NA"],
@@ -27,9 +28,10 @@ def test_columns_parsed_together_are_as_if_parsed_alone(load, monkeypatch, optio
     rows = [[f"c{place}" for place in range(21)]]
     rows += [[choose(kind) for kind in KINDS * 3] for _ in range(80)]
     text = "\n".join(map(",".join, rows))
-    monkeypatch.setattr(survey, "COLUMNS_TOGETHER", 8)
+    monkeypatch.setattr(parsed, "FEW", 0)
+    monkeypatch.setattr(parsed, "TOGETHER", 160)
     together = load(text, **options)
-    monkeypatch.setattr(survey, "FEW_ENTRIES", 0)
+    monkeypatch.setattr(parsed, "TOGETHER", 0)
     assert repr(together) == repr(load(text, **options))
 
 

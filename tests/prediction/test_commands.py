@@ -168,7 +168,7 @@ def test_explain_finds_the_rows_that_predict_named(shop, run, tmp_path):
         arguments = "--key", answer["case_id"], "--key-column", key, "--json"
         found = json.loads(run("explain", *source, *arguments))
         assert all(found[name] == answer[name] for name in HEADER[1:])
-        assert found["row"]["size"] == list(shop_rows(5))[4][1]
+        assert float(found["row"]["size"]) == list(shop_rows(5))[4][1]
 
 
 def test_explain_reads_no_other_row(shop):

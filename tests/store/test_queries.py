@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from diskcarm.by_class import ByClass
-from diskcarm.model import Classifier, Condition, Rules
+from diskcarm.model import Classifier, Column, Condition, Rules
 from diskcarm.store.runs import Run
 from diskcarm.store.store import Store
 from tests.store.models import make_evaluation, make_model, query
@@ -24,6 +24,7 @@ def orders_model(condition, correct):
         make_model(name="orders", target="returned"),
         classes=("no", "yes"),
         class_cases=(100 - correct, correct),
+        columns=(Column("channel", "text"), Column("discount", "number")),
         conditions=(DISCOUNTED, condition),
         mined=Rules(np.array([[0], [1], [-1]]), labels, counts.sum(1), counts[range(3), labels]),
         classifier=Classifier(np.arange(3), *[ByClass.of(counts)] * 2),

@@ -17,7 +17,7 @@ from diskcarm.classifiers.conditions import as_items, in_item_order, with_bounds
 from diskcarm.classifiers.coverage import Coverage
 from diskcarm.classifiers.figures import class_counts, decided_counts
 from diskcarm.classifiers.scorecard.search import Feature, Scorecard, Test, sample_size, search
-from diskcarm.classifiers.scoring import training_confusion
+from diskcarm.classifiers.scoring import training_votes
 from diskcarm.mining.thresholds import Thresholds
 from diskcarm.model import Array, Column, Condition, Rules
 
@@ -153,7 +153,8 @@ def _counted(cases: Cases, items: Array, card: Scorecard, weights: Array) -> Bui
     points = ByClass.of(np.vstack([card.points, card.base]).astype(float))
     classifier = replace(classifier, points=points, scale=card.scale)
     with cases.table.meter.stage("vote"):
-        return Built(mined, classifier, training_confusion(cases, "scorecard", mined, classifier))
+        votes = training_votes(cases, "scorecard", mined, classifier, weights)
+    return Built(mined, classifier, *votes)
 
 
 def _with_cuts_in_use(column: Column, conditions: list[Condition]) -> Column:

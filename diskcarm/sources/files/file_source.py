@@ -1,20 +1,23 @@
-"""A data file as a source, with exactly the cells that importing it would store."""
+"""A data file as a source. Its cells come as typed, for a column's format to read."""
 
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
+import pyarrow.compute as pc
 
-from diskcarm.errors import DiskcarmError
+from diskcarm.errors import DiskcarmError, DiskcarmWarning
 from diskcarm.sources.arrow import from_numbers
-from diskcarm.sources.files.column_types import ColumnType
 from diskcarm.sources.files.options import ReadOptions, file_stem
 from diskcarm.sources.files.readers import open_table
-from diskcarm.sources.files.shapes import texts_of, with_texts
-from diskcarm.sources.files.survey import BlockParser, Survey, categorical_columns, surveyed
+from diskcarm.sources.files.survey import Survey, categorical_columns, coded, surveyed
+from diskcarm.sources.files.table import Table
 from diskcarm.sources.scanning import Blocks, Part, arranged, stopping, stored
-from diskcarm.values.cells import Block, Cells
+from diskcarm.values.arrow import matching, numbers, texts_of, where, with_texts
+from diskcarm.values.cells import INTEGER, NULL, TEXT, Block, Cells
+from diskcarm.values.inference import Inferred
 
 
 class FileSource:
@@ -32,18 +35,25 @@ class FileSource:
         self.columns, self._rows = tuple(table.names), table.rows
         self.categorical = categorical_columns(table, self.reading)
         """Columns declared to be categories, even if they look like numbers."""
+        self.delimiter = "" if table.typed else table.delimiter
+
+    @property
+    def imported(self) -> dict[str, Inferred]:
+        """While it is held: how each column was read on its way to being stored."""
+        return self._survey.inferred if self._survey else {}
 
     def estimate_rows(self) -> int | None:
         return self._survey.rows if self._survey else self._rows
 
     @contextmanager
     def held(self) -> Iterator[Survey]:
-        """Read the whole file now. Meanwhile scans give those rows, and it cannot be pickled."""
+        """Read the whole file now. Meanwhile scans give what an import stores; it cannot pickle."""
         table = open_table(self.path, self.reading, self.scratch)
         if tuple(table.names) != self.columns:
             raise DiskcarmError(f"the columns of {self.description} changed meanwhile; try again")
         with surveyed([table], self.reading, self.scratch) as survey:
             self._survey = survey
+            _point_out(table)
             try:
                 yield survey
             finally:
@@ -64,15 +74,31 @@ class FileSource:
             yield from self._survey.blocks(places)
             return
         table = open_table(self.path, self.reading, self.scratch)
-        if table.typed:  # nothing is left to decide, so one pass will do
-            parser = BlockParser(table, self.reading, places)
-            kinds = [ColumnType("TEXT" if name in self.categorical else "") for name in read]
-            for batch in table.batches():
-                for block in parser.blocks(batch):
-                    yield [kind.stored(column) for kind, column in zip(kinds, block, strict=True)]
-        else:
-            with surveyed([table], self.reading, self.scratch, places=places) as survey:
-                yield from survey.blocks()
+        for batch in table.batches():
+            for block in coded(table, batch, places):
+                yield block if table.typed else list(map(_with_integers, block))
+        _point_out(table)
+
+
+def _point_out(table: Table) -> None:
+    for note in table.notes:
+        warnings.warn(f"{table.description}: {note}", DiskcarmWarning, stacklevel=2)
+
+
+def _with_integers(cells: Cells) -> Cells:
+    """Trimmed, and with `17` a number, as a key must be. No spelling is lost."""
+    if not len(cells.offsets):
+        return cells
+    texts = pc.utf8_trim_whitespace(texts_of(cells))
+    is_whole, bits = matching(texts, "0|-?[1-9][0-9]{0,17}"), cells.bits.copy()
+    bits[is_whole] = numbers(where(texts, is_whole), np.int64)
+    tags = np.where(is_whole, np.uint8(INTEGER), cells.tags)
+    tags[(tags == TEXT) & (numbers(pc.binary_length(texts), np.int32) == 0)] = NULL
+    if not (tags == TEXT).any():
+        return Cells(cells.codes, tags, bits, np.empty(0, np.int32), np.empty(0, np.uint8))
+    if is_whole.any():
+        texts = pc.replace_substring_regex(texts, "^(?:0|-?[1-9][0-9]{0,17})$", "")
+    return with_texts(cells._replace(tags=tags, bits=bits), texts)
 
 
 def _cut(block: Block, most: int) -> Iterator[Block]:

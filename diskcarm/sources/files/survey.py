@@ -9,6 +9,7 @@ import tempfile
 from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import IO
 
@@ -18,55 +19,66 @@ from diskcarm.errors import InputError, find_name, listed
 from diskcarm.progress import rows_bar
 from diskcarm.settings import MAX_CELL_BYTES
 from diskcarm.sources.arrow import to_cells
-from diskcarm.sources.files.column_types import ColumnType, Judge, Tally
+from diskcarm.sources.files.column_types import ColumnType
 from diskcarm.sources.files.options import ReadOptions
-from diskcarm.sources.files.shapes import Parsed, parse, parse_together
 from diskcarm.sources.files.table import Batch, Table, no_scratch, too_long
-from diskcarm.values.cells import MAX_BLOCK_ROWS, TEXT, Block, Cells
+from diskcarm.values import Kind
+from diskcarm.values.cells import MAX_BLOCK_ROWS, Block
+from diskcarm.values.conventions import Hints
+from diskcarm.values.evidence import Evidence
+from diskcarm.values.inference import Inferred, infer, kind_of
+from diskcarm.values.parsed import Parsed, parse
+from diskcarm.values.shapes import Shape
 
 SPILL_IN_MEMORY = 2**22
-FEW_ENTRIES = 2**12
-"""Columns with fewer entries are parsed together, or the start of each would cost the most."""
-COLUMNS_TOGETHER = 256
 
 
 class Survey:
     """The rows of files that have the same columns, in whatever order, as one table."""
 
-    def __init__(
-        self,
-        tables: Sequence[Table],
-        reading: ReadOptions,
-        spill: IO[bytes],
-        places: Sequence[int] | None,
-    ) -> None:
-        """Only the columns at `places` are kept, but all are read: any may show a decimal mark."""
+    def __init__(self, tables: Sequence[Table], reading: ReadOptions, spill: IO[bytes]) -> None:
         self.tables, self.reading, self.spill = tables, reading, spill
         self.names = tuple(tables[0].names)
-        self.places = range(len(self.names)) if places is None else places
-        self.tallies = [Tally(name) for name in self.names]
+        self.evidence = [Evidence(name) for name in self.names]
         self.types: list[ColumnType] = []
+        self.inferred: dict[str, Inferred] = {}
+        """Of the columns that were left to their cells."""
         self.notes: list[str] = []
         self.rows = self._blocks = 0
+        self._tags: list[set[int]] = [set() for _ in self.names]
+        self._is_typed = all(table.typed for table in tables)
 
     def read(self, as_text: Collection[str]) -> None:
         """Decide the types. Columns named in `as_text` get no numbers, but may get dates."""
         orders = [self._order(table) for table in self.tables]
         for table, order in zip(self.tables, orders, strict=True):
             self._read(table, order)
-        first = self.tables[0]
-        judge = Judge(self.tallies, self.reading, first.description, first.delimiter)
-        as_text = {*as_text, *categorical_columns(first, self.reading)}
-        typed = all(table.typed for table in self.tables)
-        self.types = [
-            judge.decide(tally, tally.name in as_text, typed)
-            for tally in (self.tallies[place] for place in self.places)
-        ]
-        layout_notes = dict.fromkeys(note for table in self.tables for note in table.notes)
-        self.notes = [*layout_notes, *judge.notes]
+        first, reading = self.tables[0], self.reading
+        options = reading.na, reading.decimal, reading.date_order
+        hints = Hints(first.description, *options, first.delimiter)
+        categorical = categorical_columns(first, reading)
+        verbatim = self.names if self._is_typed else [self.names[at] for at in first.verbatim]
+        declared: dict[str, Kind] = dict.fromkeys([*categorical, *verbatim], "text")
+        declared |= {
+            column.name: "text"
+            for column in self.evidence
+            if column.name in as_text and kind_of(column, hints) != "date"
+        }
+        self.notes = list(dict.fromkeys(note for table in self.tables for note in table.notes))
+        decisions = infer(self.evidence, hints, declared)
+        for column, tags, inferred in zip(self.evidence, self._tags, decisions, strict=True):
+            is_text = column.name in as_text or column.name in categorical
+            if self._is_typed and not is_text:
+                self.types.append(ColumnType.of_tags(tags))
+                continue
+            if column.name not in declared:
+                self.inferred[column.name] = inferred
+            is_text |= column.name in declared and column.filled > 0
+            self.types.append(ColumnType.of(column, inferred, hints, is_text))
+            self.notes += [*self.types[-1].notes(column), *inferred.doubts]
 
     def blocks(self, only: Sequence[int] | None = None) -> Iterator[Block]:
-        """The columns that were kept, or `only` some of them."""
+        """All columns, or `only` some of them."""
         only = range(len(self.types)) if only is None else only
         self.spill.seek(0)
         for _ in range(self._blocks):
@@ -87,11 +99,10 @@ class Survey:
         return [table.names.index(name) for name in names]
 
     def _read(self, table: Table, order: list[int]) -> None:
-        parser = BlockParser(table, self.reading, order)
         with rows_bar(f"reading {table.description}", table.rows) as advance:
 
             def keep(batch: Batch) -> None:
-                for block in parser.blocks(batch):
+                for block in coded(table, batch, order):
                     self._keep(block)
                 advance(len(batch[0]))
 
@@ -105,51 +116,31 @@ class Survey:
                 if keeping:
                     keeping.result()
 
-    def _keep(self, block: list[Parsed]) -> None:
-        for tally, column in zip(self.tallies, block, strict=True):
-            tally.add(column)
+    def _keep(self, block: Block) -> None:
+        columns = []
+        for evidence, tags, column in zip(self.evidence, self._tags, parse(block), strict=True):
+            column = column.without(self.reading.na, self.reading.decimal)
+            evidence.add(column, np.bincount(column.cells.codes, minlength=len(column)))
+            if self._is_typed:
+                tags.update(np.unique(column.cells.tags[column.shapes != Shape.MISSING]).tolist())
+            columns.append(replace(column, padded=None))
         try:
-            pickle.dump([block[place] for place in self.places], self.spill, protocol=4)
+            pickle.dump(columns, self.spill, protocol=4)
             self.spill.flush()
         except OSError as error:
             raise no_scratch(error) from error
         self._blocks += 1
-        self.rows += len(block[0].cells.codes)
+        self.rows += len(block[0].codes)
 
 
-class BlockParser:
-    def __init__(self, table: Table, reading: ReadOptions, places: Sequence[int]) -> None:
-        self.table, self.na, self.places = table, reading.na, places
-        categorical = set(categorical_columns(table, reading))
-        self.verbatim = [
-            table.typed or place in table.verbatim or name in categorical
-            for place, name in enumerate(table.names)
-        ]
-
-    def blocks(self, batch: Batch) -> Iterator[list[Parsed]]:
-        for start in range(0, len(batch[0]), MAX_BLOCK_ROWS):
-            yield self._parsed({place: self._coded(batch, place, start) for place in self.places})
-
-    def _parsed(self, columns: dict[int, Cells]) -> list[Parsed]:
-        parsed: dict[int, Parsed] = {}
-        short: dict[bool, list[int]] = {False: [], True: []}
-        for place, cells in columns.items():
-            if len(cells.offsets) and len(cells.tags) < FEW_ENTRIES and (cells.tags == TEXT).all():
-                short[self.verbatim[place]].append(place)
-            else:
-                parsed[place] = parse(cells, self.na, self.verbatim[place])
-        for verbatim, places in short.items():
-            for first in range(0, len(places), COLUMNS_TOGETHER):
-                group = places[first : first + COLUMNS_TOGETHER]
-                found = parse_together([columns[place] for place in group], self.na, verbatim)
-                parsed.update(zip(group, found, strict=True))
-        return [parsed[place] for place in self.places]
-
-    def _coded(self, batch: Batch, place: int, start: int) -> Cells:
-        cells = to_cells(batch[place].slice(start, MAX_BLOCK_ROWS))
-        if len(cells.text) > MAX_CELL_BYTES and np.diff(cells.offsets).max() > MAX_CELL_BYTES:
-            raise too_long(f"column {self.table.names[place]!r} of {self.table.description}")
-        return cells
+def coded(table: Table, batch: Batch, places: Sequence[int]) -> Iterator[Block]:
+    """Some columns of a batch, as the file has them."""
+    for start in range(0, len(batch[0]), MAX_BLOCK_ROWS):
+        block = [to_cells(batch[place].slice(start, MAX_BLOCK_ROWS)) for place in places]
+        for place, cells in zip(places, block, strict=True):
+            if len(cells.text) > MAX_CELL_BYTES and np.diff(cells.offsets).max() > MAX_CELL_BYTES:
+                raise too_long(f"column {table.names[place]!r} of {table.description}")
+        yield block
 
 
 def categorical_columns(table: Table, reading: ReadOptions) -> tuple[str, ...]:
@@ -166,10 +157,9 @@ def surveyed(
     reading: ReadOptions,
     scratch: Path | None,
     as_text: Collection[str] = (),
-    places: Sequence[int] | None = None,
 ) -> Iterator[Survey]:
     folder = None if scratch is None else str(scratch)
     with tempfile.SpooledTemporaryFile(SPILL_IN_MEMORY, dir=folder) as spill:
-        survey = Survey(tables, reading, spill, places)
+        survey = Survey(tables, reading, spill)
         survey.read(as_text)
         yield survey

@@ -1,7 +1,6 @@
-"""Spellings of dates other than ISO's. The patterns suit both Python's `re` and Arrow's RE2."""
+"""Spellings of dates other than ISO's."""
 
 import re
-from datetime import date
 from functools import lru_cache
 
 from diskcarm.values import as_date
@@ -16,7 +15,7 @@ _MONTH, _LATE = r"(?:0?[1-9]|1[0-2])", r"(?:1[3-9]|2[0-9]|3[01])"
 _DAY, _YEAR = f"(?:{_MONTH}|{_LATE})", r"[12][0-9]{3}"
 _NTH, _ANY_YEAR = f"{_DAY}(?:st|nd|rd|th|\\.)?", f"(?:{_YEAR}|[0-9]{{2}})"
 _TIME = (
-    r"(?:(?:T|,? +)([0-9]{1,2}):([0-9]{2})(:[0-9]{2}(?:[.,][0-9]+)?)?\s?([AaPp][Mm])?"
+    r"(?:(?:T|,? +)([0-9]{1,2}):([0-9]{2})(:[0-9]{2}(?:[.,][0-9]+)?)? ?([AaPp][Mm])?"
     r" ?(Z|UTC|GMT|[+-][0-9]{2}(?::?[0-9]{2})?)?)?"
 )
 
@@ -41,28 +40,34 @@ SHORT_YEAR_FIRST = f"[0-9]{{2}}[-/.]{_MONTH}[-/.]{_DAY}{_TIME}"
 CENTURY_TURNS = 69
 """As in POSIX, a year of two digits is one of 1969 to 2068."""
 
-_DAY_AND_TIME = re.compile(f"{_WEEKDAY}(.*?){_TIME}")
-_PARTS = re.compile(f"[0-9]+|{_NAME}")
+_PARTS = f"[0-9]+|{_NAME}"
 
 
 def to_iso(text: str, order: str) -> str:
     """A text that one of the patterns matches, in ISO form; unchanged if there is no such day."""
-    found = _DAY_AND_TIME.fullmatch(text)
-    if found is None or (iso := _iso_day(found[1], order)) is None:
-        return text
-    hour, minute, seconds, half, zone = found.groups()[1:]
-    if hour is None:
-        return iso
-    hours = int(hour) % 12 + 12 * (half[0] in "Pp") if half else int(hour)
-    iso += f" {hours:02}:{minute}{(seconds or ':00').replace(',', '.')}"
-    if zone:
-        iso += "Z" if zone.isalpha() else f"{zone[:3]}:{zone[3:].lstrip(':') or '00'}"
-    return text if as_date(iso) is None else iso
+    day, time = _split(text)
+    found = _day(day, order), _time(time)
+    return found[0][0] + found[1][0] if found[0] and found[1] else text
+
+
+def to_seconds(text: str, order: str) -> float | None:
+    """The same as seconds since 1970."""
+    day, time = _split(text)
+    found = _day(day, order), _time(time)
+    return found[0][1] + found[1][1] if found[0] and found[1] else None
+
+
+def _split(text: str) -> tuple[str, str]:
+    """Days and times each repeat far more often than whole timestamps, so they are cached apart."""
+    if ":" not in text:
+        return text, ""
+    day = text[: text.index(":")].rstrip("0123456789")[:-1]
+    return day, text[len(day) :]
 
 
 @lru_cache(maxsize=2**16)
-def _iso_day(text: str, order: str) -> str | None:
-    parts = _PARTS.findall(text)
+def _day(text: str, order: str) -> tuple[str, float] | None:
+    parts = re.findall(_PARTS, re.sub(f"^{_WEEKDAY}", "", text))
     if not parts[0].isdecimal():
         order = "mdy"
     elif len(parts[0]) == 4:
@@ -71,8 +76,20 @@ def _iso_day(text: str, order: str) -> str | None:
         order = "dmy"
     year, month, day = (parts[order.index(letter)] for letter in "ymd")
     century = 0 if len(year) == 4 else 1900 if int(year) >= CENTURY_TURNS else 2000
-    number = int(month) if month.isdecimal() else MONTHS.index(month[:3].lower()) + 1
-    try:
-        return date(century + int(year), number, int(day)).isoformat()
-    except ValueError:
-        return None
+    number = int(month) if month.isdecimal() else MONTHS.index(month[:3].casefold()) + 1
+    iso = f"{century + int(year)}-{number:02}-{int(day):02}"
+    return None if (seconds := as_date(iso)) is None else (iso, seconds)
+
+
+@lru_cache(maxsize=2**17)
+def _time(text: str) -> tuple[str, float] | None:
+    found = re.fullmatch(_TIME, text)
+    assert found
+    if not text:
+        return "", 0.0
+    hour, minute, second, half, zone = found.groups()
+    hours = int(hour) % 12 + 12 * (half[0] in "Pp") if half else int(hour)
+    iso = f" {hours:02}:{minute}{(second or ':00').replace(',', '.')}"
+    if zone:
+        iso += "Z" if zone.isalpha() else f"{zone[:3]}:{zone[3:].lstrip(':') or '00'}"
+    return None if (seconds := as_date(f"1970-01-01{iso}")) is None else (iso, seconds)

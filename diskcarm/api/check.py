@@ -1,0 +1,42 @@
+"""`check`: whether new rows are like those that a model learnt from."""
+
+from contextlib import nullcontext
+from typing import Any
+
+from diskcarm.api.applying import find_classifier, is_exported, open_job
+from diskcarm.api.job import PathLike
+from diskcarm.errors import InputError
+from diskcarm.evaluation.drift import compare
+from diskcarm.model import Model
+from diskcarm.model.check import Check
+
+
+def check(
+    source: Any,
+    *,
+    name: str | Model | None = None,
+    version: int | None = None,
+    table: str | None = None,
+    query: str | None = None,
+    store: PathLike | None = None,
+    save: bool = False,
+    **options: Any,
+) -> Check:
+    """Compare rows with a classifier's training cases, by column, by score and by rule.
+
+    The rows need no target. Broken ones raise nothing here: see the result's `broken`. With
+    `save`, the result is stored beside the model.
+    """
+    model = find_classifier(source, name, version, store, options.get("wait"), table)
+    if save and (is_exported(store) or not model.version):
+        raise InputError("--save needs a model in a store; name that file with --store")
+    job = open_job("check", source, [model], table, query, store, options)
+    if save:
+        job.needed_store().check_writable()
+    with job.recorded() if save else nullcontext():
+        with job.meter.stage("check"):
+            result = compare(model, job.source, job.resources, job.hints)
+        job.run.rows, job.meter.passes["check"] = result.rows, 1
+        if save:
+            job.patient_store().save_check(result)
+    return result

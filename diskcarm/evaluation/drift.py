@@ -1,0 +1,138 @@
+"""How far new rows have moved from a model's training cases. It needs no labels."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from diskcarm.cases.passes import Shard
+from diskcarm.classifiers.matching import add_matches
+from diskcarm.errors import InputError
+from diskcarm.evaluation.proportions import is_lower
+from diskcarm.model import Array, Model
+from diskcarm.model.check import Check, ColumnCheck, RuleRate
+from diskcarm.model.profile import DECILES
+from diskcarm.prediction.breakage import Fault, faults
+from diskcarm.prediction.inputs import InputCounts
+from diskcarm.prediction.many_rows import BlockScorer, Encoded, ScoringPass, scored
+from diskcarm.settings import Resources
+from diskcarm.sources.source import Source
+from diskcarm.values.conventions import Hints
+
+LARGE_PSI = 0.25
+"""The credit trade's mark of a population that has shifted."""
+MOST_BINS = 20
+"""Rarer categories share one bin, since each bin adds noise."""
+RATE_FACTOR, FEWEST_MATCHES = 1.5, 10
+"""A rule's rate has moved if it changed by this factor, on at least so many rows."""
+RATE_LEVEL = 0.01
+"""The chance that any rule is said to have moved, if none has."""
+
+
+@dataclass
+class _Firing:
+    scores: Array
+    matches: Array
+    """int64 [position, 1]"""
+
+    def __iadd__(self, other: Self) -> Self:
+        self.scores += other.scores
+        self.matches += other.matches
+        return self
+
+
+class _Watch(ScoringPass[_Firing]):
+    by_interval = True
+
+    def __init__(self, source: Source, model: Model) -> None:
+        at_hand = {name.strip().casefold() for name in source.columns}
+        profiled = [column.name for column in model.columns if column.profile]
+        also = [name for name in profiled if name.strip().casefold() in at_hand]
+        super().__init__([BlockScorer(model, source, also)])
+        self.scorer = self.scorers[0].scorer
+
+    def no_answers(self) -> _Firing:
+        answers = self.scorer.answers
+        return _Firing(answers.no_scores(), np.zeros((len(answers.rules), 1), np.int64))
+
+    def answer(self, total: _Firing, block: Encoded, shard: Shard) -> None:
+        add_matches(block.bitmaps[0], self.scorer.answers.rules.items, total.matches)
+        for scores in self.scorer.score(block.bitmaps[0]):
+            scores.add_to(total.scores)
+
+
+def compare(model: Model, source: Source, resources: Resources, hints: Hints) -> Check:
+    """One scan, of the columns that training had a use for."""
+    if not model.scores:
+        raise InputError(f"{model.title} has no profile of its training rows; fit it again")
+    with scored(source, resources, hints, _Watch(source, model)) as (total, _):
+        firing, [inputs] = total.answers, total.inputs
+    if not (rows := int(firing.scores.sum())):
+        raise InputError(f"{source.description} has no rows; fill it, or name another")
+    found = {fault.column: fault for fault in faults(model, inputs)}
+    columns = [_column(counts, model.cases, found.get(counts.column.name)) for counts in inputs]
+    scores = np.array([model.scores, firing.scores])
+    scores = _in_deciles(scores) if len(model.classes) == 2 else _commonest(scores)
+    return Check(
+        model.name,
+        model.version,
+        source.description,
+        rows,
+        *stability(*scores),
+        tuple(sorted(columns, key=lambda column: (not column.broken, -column.psi))),
+        tuple(_rates(model, firing.matches[:, 0].tolist(), rows)),
+    )
+
+
+def stability(then: Array, now: Array) -> tuple[float, bool]:
+    """The population stability index of two histograms, and whether it shows a shift."""
+    occurs, sizes = (then > 0) | (now > 0), np.array([[then.sum()], [now.sum()]]).clip(1)
+    old, new = np.maximum([then[occurs], now[occurs]], 0.5) / sizes  # half a case in an empty bin
+    psi = float(((new - old) * np.log(new / old)).sum())
+    # By chance alone it is about chi-squared, over the harmonic size of the two samples.
+    bins = int(occurs.sum())
+    return psi, bool(psi > max(LARGE_PSI, (bins + 4 * np.sqrt(2 * bins)) * (1 / sizes).sum()))
+
+
+def _in_deciles(histograms: Array) -> Array:
+    """[then or now, bin] with bins joined, so that each had about a tenth of the cases then."""
+    shares = histograms[0].cumsum() / histograms[0].sum()
+    starts = np.unique([0, *(np.searchsorted(shares, DECILES) + 1)])
+    return np.add.reduceat(histograms, starts[starts < len(shares)], axis=1)
+
+
+def _commonest(histograms: Array) -> Array:
+    ranked = histograms[:, np.argsort(-histograms[0], kind="stable")]
+    return np.column_stack([ranked[:, :MOST_BINS], ranked[:, MOST_BINS:].sum(axis=1)])
+
+
+def _column(counts: InputCounts, cases: int, fault: Fault | None) -> ColumnCheck:
+    profile, is_basket = counts.column.profile, counts.kind == "items"
+    assert profile
+    bins = _commonest(np.array([profile.counts, counts.counts], np.int64).reshape(2, -1))
+    unlisted = 0 if is_basket else cases - profile.missing - sum(profile.counts)
+    others = unlisted, counts.unlisted * (profile.complete or not is_basket)
+    whole = counts.unlisted + int(counts.counts.sum()) if is_basket else counts.rows
+    return ColumnCheck(
+        counts.column.name,
+        *stability(*np.column_stack([bins, others, (profile.missing, counts.missing)])),
+        missing=counts.missing / counts.rows,
+        trained_missing=profile.missing / cases,
+        unreadable=counts.unreadable / counts.rows,
+        unseen=counts.unlisted / max(whole, 1) if profile.complete else None,
+        broken=bool(fault and fault.stops),
+        fault=fault.text if fault else None,
+    )
+
+
+def _rates(model: Model, matches: list[int], rows: int) -> Iterator[RuleRate]:
+    assert model.classifier
+    rules = model.describe(model.classifier.rules[:-1])
+    for rule, cases in zip(rules, matches, strict=False):
+        level = RATE_LEVEL / 2 / len(rules)
+        low, high = sorted([(cases, rows), (rule.cases, model.cases)], key=lambda it: it[0] / it[1])
+        rates = cases / rows, rule.cases / model.cases
+        is_large = max(rates) >= max(RATE_FACTOR * min(rates), FEWEST_MATCHES / rows)
+        moved = is_large and is_lower(*low, *high, level)
+        yield RuleRate(rule.rule_id, cases, *rates, moved, str(rule))
