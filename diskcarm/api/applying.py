@@ -9,12 +9,11 @@ from typing import Any
 import sqlalchemy as sa
 
 from diskcarm.api.job import Job, PathLike, database_path, default_store, store_path
-from diskcarm.errors import InputError, find_name
+from diskcarm.errors import InputError
 from diskcarm.model import Model
 from diskcarm.settings import FOR_READING, Resources, Settings, flag
 from diskcarm.sources.files.options import file_stem
 from diskcarm.sources.locate import is_database, open_source
-from diskcarm.sources.source import ROW_ID, Source
 from diskcarm.store.store import Store
 
 Database = PathLike | sa.Engine | sa.URL
@@ -109,12 +108,3 @@ def open_job(
     job = job or Job.open(command, source, table, query, store, options)
     job.run.model, job.run.version = models[-1].name, models[-1].version or None
     return job
-
-
-def key_of(source: Source, model: Model, key: str | Sequence[str] | None) -> tuple[str, ...]:
-    """The columns that make `case_id`. A query or a file may carry the training table's key."""
-    if key:
-        names = (key,) if isinstance(key, str) else key
-        return tuple(find_name(n, source.columns, "column", source.description) for n in names)
-    carried = model.key if set(model.key) <= set(source.columns) else ()
-    return source.key or carried or (ROW_ID,)

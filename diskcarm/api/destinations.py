@@ -1,80 +1,111 @@
-"""Where predictions go: a table or a file, each of which appears whole or not at all."""
+"""The table that predictions go to, and the rows that are to be scored for it."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import IO
+from typing import Any
 
-import sqlalchemy as sa
-
-from diskcarm.api.job import Job, PathLike, data_file
-from diskcarm.errors import InputError
-from diskcarm.export.output_file import check_output, whole_file
+from diskcarm.api.job import Job, data_file
+from diskcarm.errors import InputError, find_names
+from diskcarm.export.sqlite import json_key
+from diskcarm.model import Model
+from diskcarm.paths import same_file
+from diskcarm.sources.case_id import key_text
 from diskcarm.sources.lookup import tables_read
-from diskcarm.sources.source import Source
+from diskcarm.sources.remote import DatabaseSource
+from diskcarm.sources.source import ROW_ID, Source
 from diskcarm.sources.sqlite.source import SqliteSource
-from diskcarm.sqlite.ownership import made_table, remember_table
-from diskcarm.sqlite.publish import check_destination, write_table
+from diskcarm.sqlite.connect import quote
+from diskcarm.sqlite.ownership import Made
+from diskcarm.sqlite.publish import destination
+from diskcarm.sqlite.tables import Columns, folded
 from diskcarm.store.store import Store
+from diskcarm.values import Label
 from diskcarm.values.cells import Block
+from diskcarm.writing import new_rows
+from diskcarm.writing.case_ids import CaseIds
+from diskcarm.writing.origins import file_origin
+from diskcarm.writing.predictions import PredictionTable
 
-PURPOSE = "predict"
 
-
-@dataclass(frozen=True)
 class TableDestination:
-    database: Store
-    table: str
-    replace: bool
-    """Even a table that is not ours."""
+    """In the SQLite source, unless that is read-only; else in the store."""
 
-    @classmethod
-    def checked(cls, job: Job, table: str, replace: bool) -> "TableDestination":
-        """In the SQLite source, unless that is read-only; else in the store."""
-        source, database = job.source, None
-        if isinstance(source, SqliteSource) and _is_writable(source.path):
-            database = Store(source.path, job.resources.wait)
-            if table.lower() in map(str.lower, tables_read(source)):
-                raise InputError(f"--into {table!r} would replace the rows to predict; rename it")
-        database = database or job.needed_store()
-        database.check_writable()
-        destination = cls(database, table, replace)
-        check_destination(database.path, table, "fail", database.wait, destination._is_ours)
-        return destination
-
-    def write(
-        self, columns: Sequence[tuple[str, str]], blocks: Iterable[Block], wait: float
+    def __init__(
+        self,
+        job: Job,
+        rows: Source,
+        model: Model,
+        key: Sequence[str],
+        answers: Columns,
+        table: str,
+        replace: bool,
+        new: bool,
     ) -> None:
-        write_table(
-            self.database.path,
-            self.table,
-            columns,
-            blocks,
-            wait=wait,
-            is_ours=self._is_ours,
-            on_publish=lambda connection: remember_table(connection, self.table, PURPOSE),
-        )
-
-    def _is_ours(self, connection: sa.Connection, table: str) -> bool:
-        if not self.replace and not made_table(connection, table, PURPOSE):
+        """Refuse now whatever can be known to stop the writing."""
+        self._job, self._model, self._key, self.rows = job, model, tuple(key), rows
+        self._sqlite = job.source if isinstance(job.source, SqliteSource) else None
+        in_source = self._sqlite and _is_writable(self._sqlite.path) and self._sqlite.path
+        self.path = in_source or job.needed_store().path
+        Store(self.path, job.resources.wait).check_writable()
+        if new and ROW_ID in key and not self._sqlite:
             raise InputError(
-                f"table {table!r} in {str(self.database.path)!r} was not made by predict; "
-                "give another name, or --replace to overwrite it"
+                f"--new cannot know the rows of {rows.description} by their numbers, which any"
+                " other file or frame has too; name the columns that identify a row with --key"
             )
-        return True
+        is_beside = isinstance(rows, SqliteSource) and same_file(self.path, rows.path)
+        read = tables_read(rows) if isinstance(rows, SqliteSource) and is_beside else ()
+        if not new and folded([table]) <= folded(read):
+            raise InputError(f"--into {table!r} would replace the rows to predict; rename it")
+        self._table = PredictionTable(self.path, table, answers, self._origin(), replace, new)
+        old = destination(self.path, table, job.resources.wait)
+        self._table.check(old)
+        if new and old and old.made and isinstance(rows, SqliteSource):
+            self.rows = self._unscored(rows, old.made, is_beside)
+
+    def write(self, ids: CaseIds, blocks: Iterable[Block]) -> dict[Label, int] | None:
+        """Give the rows by class, if they were added to a table that was there."""
+        source, origin = self._sqlite, self._table.origin
+        # In the type of the source's key, so that a join can use the index.
+        if source is None:
+            id_type = ids.sql_type(mixed="TEXT")
+        elif len(self._key) > 1 or (id_type := source.affinity(self._key[0])) == "BLOB":
+            id_type = ids.sql_type(mixed="BLOB")
+        if source and self._key == (ROW_ID,) and ids.last is not None:
+            read = find_names(self._model.inputs, source.columns, source.description)
+            origin["last_row"] = new_rows.row_print(source, ids.last, list(read.values()))
+        self._table.write(ids, id_type, blocks, self._job.meter.patience(self._job.resources.wait))
+        return self._table.added
+
+    def _origin(self) -> dict[str, Any]:
+        source = self._job.source
+        origin: dict[str, Any] = {"target": self._model.target, "key": key_text(source, self._key)}
+        if file := data_file(source):
+            origin |= file_origin(self.path, file, self._job.reading.sheet)
+            origin["by_rowid"] = self._key == (ROW_ID,)
+        elif isinstance(source, DatabaseSource):
+            origin["table"] = source.table
+        elif isinstance(source, SqliteSource):
+            read = {source.table} if source.has_rowid else tables_read(source, views=False)
+            origin["table"] = read.pop() if len(read) == 1 else source.table or ""
+            selected = folded(self._key) == {"rowid"} and not source.has_rowid
+            origin["by_rowid"] = source.is_rowid(self._key) or selected
+            if not same_file(self.path, source.path):
+                origin["table"] = f"{source.path.name}:{origin['table']}"
+        return origin
+
+    def _unscored(self, rows: SqliteSource, made: Made, is_beside: bool) -> SqliteSource:
+        assert self._sqlite
+        new_rows.check_rowids(self._sqlite, self._table.name, made)
+        if rows.is_rowid(self._key):
+            rows = new_rows.outside_runs(rows, made)
+        if not is_beside:
+            return rows
+        names = (rows.rowid if name == ROW_ID else quote(name) for name in self._key)
+        cells = [f"{rows.sql_name}.{name}" for name in names]
+        case_id = cells[0] if len(cells) == 1 else json_key(cells)
+        return new_rows.lacking_from(rows, self._table.name, case_id)
 
 
 def _is_writable(path: Path) -> bool:
     return os.access(path, os.W_OK) and os.access(path.resolve().parent, os.W_OK)
-
-
-@contextmanager
-def open_file(out: PathLike, source: Source, store: PathLike | None) -> Iterator[IO[bytes]]:
-    path = check_output(out)
-    for read in store, *map(data_file, getattr(source, "sources", [source])):
-        if isinstance(read, str | os.PathLike) and Path(read).expanduser().resolve() == path:
-            raise InputError(f"--out {str(out)!r} would overwrite an input; name another file")
-    with whole_file(out) as file:
-        yield file.buffer

@@ -5,13 +5,14 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from diskcarm.api.applying import find_classifier, is_exported, key_of, open_job
+from diskcarm.api.applying import find_classifier, is_exported, open_job
 from diskcarm.api.fitted import ROW_OPTIONS, FittedModel
 from diskcarm.api.job import Job, PathLike
 from diskcarm.errors import InputError, find_name, find_names, listed
 from diskcarm.model import Model
 from diskcarm.prediction.explanation import Explanation
 from diskcarm.prediction.one_row import RowScorer
+from diskcarm.sources.case_id import key_of
 from diskcarm.sources.lookup import find_rows
 from diskcarm.sources.objects import to_cell
 from diskcarm.sources.source import ROW_ID, Source

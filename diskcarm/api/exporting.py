@@ -1,26 +1,36 @@
 """`export_model` and `report`: a stored model as a file, or as a view that scores rows."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from diskcarm.api.applying import Database, is_exported, key_of, open_store, read_model
+from diskcarm.api.applying import Database, is_exported, open_store, read_model
 from diskcarm.api.job import PathLike, database_path
+from diskcarm.api.precious import check_not_precious
 from diskcarm.api.recording import recorded
-from diskcarm.errors import InputError, find_name, listed
-from diskcarm.export.output_file import check_output, whole_file
+from diskcarm.errors import DiskcarmError, InputError, find_name, listed
+from diskcarm.export.output_file import check_output, write_text
 from diskcarm.export.sql import create_view_sql, to_sql
+from diskcarm.export.table_file import NOT_WRITTEN, suffix_of
 from diskcarm.model import Model
+from diskcarm.paths import same_file
 from diskcarm.progress import log
 from diskcarm.settings import Resources, flag
-from diskcarm.sources.remote import DatabaseSource, parse_url
+from diskcarm.sources.case_id import key_of, no_key
+from diskcarm.sources.files.options import FORMAT_OF_SUFFIX
+from diskcarm.sources.remote import DatabaseSource, parse_url, place_of
 from diskcarm.sources.source import ROW_ID
 from diskcarm.sources.sqlite.source import SqliteSource
 from diskcarm.sqlite import connect as database
+from diskcarm.store import scoring_views
 from diskcarm.store.runs import Run
+from diskcarm.store.store import Store
 
 FORMATS = ("sql", "pmml", "json")
+FORMAT_OF = {".sql": "sql", ".pmml": "pmml", ".xml": "pmml", ".json": "json", ".html": "html"}
+FOR_ROWS = {*NOT_WRITTEN, *FORMAT_OF_SUFFIX} - {".json", ".txt", ".dat"}
 
 
 @dataclass(frozen=True)
@@ -29,6 +39,8 @@ class Exported:
     version: int
     format: str
     text: str
+    follows: bool = False
+    """Whether the view that was made will follow the model's current version."""
 
 
 def export_model(
@@ -50,10 +62,13 @@ def export_model(
 
     `source` is the SQLite file or database URL of the table that the SQL scores. It holds the
     model, unless `store` does. `create_view` installs the query there under that name, over an
-    existing view only with `replace`. The format defaults to the suffix of `out`, else to SQL.
+    existing view only with `replace`; in the store's own file it follows the current version,
+    unless `version` is given. The format defaults to the suffix of `out`, else to SQL.
     """
-    suffix = Path(out or "").suffix[1:].lower()
-    format = format or (suffix if suffix in FORMATS else "sql")
+    if out is not None:
+        check_output(out)
+    if not format:
+        format = _named_format(out, FORMATS, "end it in .sql, .pmml or .json, or give --format")
     if format not in FORMATS:
         raise InputError(f"--format is {format!r}; choose from {listed(FORMATS)}")
     for_sql = {"dialect": dialect, "table": table, "key": key, "create_view": create_view}
@@ -62,7 +77,8 @@ def export_model(
     home = source if store is None else store
     model = read_model(home, name, version, wait, format != "json", mined=format == "json")
     if out is not None:
-        check_output(out)
+        check_not_precious(out, model, source, store)
+    follows = False
     if format == "json":
         from diskcarm.export.json_format import to_json
 
@@ -78,11 +94,23 @@ def export_model(
         if create_view is not None:
             models = None if is_exported(home) else open_store(home, wait)
             with recorded(models, Run("export", model.name, model.version)):
-                place.install(model, create_view, arguments, replace)
+                wanted = models if version is None else None
+                follows = wanted is not None and place.is_file(wanted.path)
+                place.install(model, create_view, arguments, replace, follows)
+                if models and not place.is_file(models.path):
+                    place.note(models, create_view, model if wanted else None)
     if out is not None:
-        with whole_file(out) as file:
-            print(text.rstrip("\n"), file=file)
-    return Exported(model.name, model.version, format, text)
+        write_text(out, text.rstrip("\n") + "\n")
+    return Exported(model.name, model.version, format, text, follows)
+
+
+def _named_format(out: PathLike | None, formats: Sequence[str], way_out: str) -> str:
+    """The one that the file's suffix says, or else the first."""
+    suffix = suffix_of(out)
+    format = FORMAT_OF.get(suffix, formats[0])
+    if format not in formats or suffix in FOR_ROWS:
+        raise InputError(f"--out {str(out)!r} is named like another kind of file; {way_out}")
+    return format
 
 
 def report(
@@ -97,10 +125,12 @@ def report(
     from diskcarm.api.fitted import load
 
     model = load(db, name, version, wait=wait)
+    if out is not None:
+        check_not_precious(out, model, db)
+        _named_format(out, ["html"], "end it in .html")
     page = model.to_html()
     if out is not None:
-        with whole_file(out) as file:
-            file.write(page)
+        write_text(out, page)
     return Exported(model.name, model.version, "html", page)
 
 
@@ -116,6 +146,22 @@ class _Place:
     def dialect(self) -> str:
         is_file = isinstance(self.address, Path)
         return "sqlite" if is_file else parse_url(str(self.address)).get_backend_name()
+
+    def is_file(self, path: Path) -> bool:
+        return isinstance(self.address, Path) and same_file(self.address, path)
+
+    def note(self, store: Store, view: str, model: Model | None) -> None:
+        """Let the store know of a view here, which it cannot renew."""
+        if isinstance(self.address, Path):
+            file = os.path.relpath(self.address.resolve(), store.path.resolve().parent)
+        else:
+            file = None
+        try:
+            store.note_view(
+                view, repr(file) if file else place_of(parse_url(str(self.address))), file, model
+            )
+        except DiskcarmError as error:
+            log.warning("nothing will say when view %r is out of date: %s", view, error)
 
     def open(self, table: str | None, query: str | None) -> SqliteSource | DatabaseSource:
         if isinstance(self.address, Path):
@@ -144,20 +190,27 @@ class _Place:
             return as_given
         for column in model.inputs:
             find_name(column, rows.columns, "column", rows.description)
+        keys = key_of(rows, model, key)
+        if complaint := no_key(rows, keys):
+            if needed:
+                raise complaint
+            log.warning("%s", complaint)
         return as_given | {
             "table": rows.table,
-            "key": [name for name in key_of(rows, model, key) if name != ROW_ID],
+            "key": [name for name in keys if name != ROW_ID],
             "rowid": isinstance(rows, SqliteSource) and rows.has_rowid,
         }
 
-    def install(self, model: Model, view: str, arguments: dict[str, Any], replace: bool) -> None:
+    def install(
+        self, model: Model, view: str, arguments: dict[str, Any], replace: bool, follows: bool
+    ) -> None:
         table = arguments["table"]
         if not view.strip() or view.lower().startswith((database.OWN_PREFIX, "sqlite_")):
             raise InputError(f"--create-view is {view!r}, which is blank or reserved; rename it")
         if table and view.lower() == table.lower():
             raise InputError(f"--create-view {view!r} is what the view would read; rename it")
-        statement = create_view_sql(model, view, **arguments)
         if not isinstance(self.address, Path):
+            statement = create_view_sql(model, view, **arguments)
             statement = statement.replace("CREATE", "CREATE OR REPLACE", int(replace))
             DatabaseSource(self.address, table, None if table else model.query, self.wait).execute(
                 statement
@@ -174,5 +227,4 @@ class _Place:
                 raise InputError(
                     f"{str(self.address)!r} already has the {kind} {view!r}; {way_out}"
                 )
-            connection.exec_driver_sql(f"DROP VIEW IF EXISTS {database.quote(view)}")
-            connection.exec_driver_sql(statement)
+            scoring_views.install(connection, view, model, arguments, follows)

@@ -3,20 +3,21 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import sqlalchemy as sa
 
 from diskcarm.api.job import Job, data_file
-from diskcarm.errors import InputError
-from diskcarm.sqlite import publish
-from diskcarm.sqlite.ownership import made_table, remember_table
+from diskcarm.errors import InputError, listed
+from diskcarm.sqlite import publish, tables
+from diskcarm.sqlite.ownership import Made, mark
+from diskcarm.sqlite.tables import Existing
+from diskcarm.writing.moved_rows import drop_stale_predictions
+from diskcarm.writing.origins import file_origin, is_same_file
 
 if TYPE_CHECKING:
     from diskcarm.sources.files.file_source import FileSource
     from diskcarm.sources.files.survey import Survey
-
-PURPOSE = "import"
 
 
 @dataclass
@@ -30,6 +31,7 @@ class KeptFile:
     table: str
     _survey: "Survey | None" = None
     _held: ExitStack = field(default_factory=ExitStack)
+    _origin: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
     def of(cls, job: Job, table: str | None) -> "KeptFile | None":
@@ -37,7 +39,9 @@ class KeptFile:
 
     def check(self) -> None:
         store = self.job.needed_store()
-        publish.check_destination(store.path, self.table, "fail", store.wait, self._is_ours)
+        file = data_file(self.job.source) or ""
+        self._origin = file_origin(store.path, file, self.job.reading.sheet)
+        self._check(publish.destination(store.path, self.table, store.wait))
 
     @contextmanager
     def read(self) -> Iterator[None]:
@@ -52,10 +56,19 @@ class KeptFile:
         """Write the table, and yield the transaction that makes it appear."""
         from diskcarm.writing.importing import new_table
 
-        store, new = self.job.patient_store(), [new_table(self.table, self._surveyed())]
-        with publish.publishing(store.path, new, "fail", store.wait, self._is_ours) as (within, _):
-            remember_table(within, self.table, PURPOSE)
+        store = self.job.patient_store()
+        new = new_table(self.table, self._surveyed(), self._publish)
+        with publish.publishing(store.path, [new], store.wait) as within:
             yield within
+
+    def _publish(self, connection: sa.Connection, hidden: str, old: Existing | None) -> None:
+        self._check(old)
+        untracked = old and old.made and old.made.changed is None
+        if old and untracked and tables.loses_rows(connection, hidden, old):
+            raise self._refusal("is from an earlier release, and has rows that the file lacks")
+        drop_stale_predictions(connection, hidden, self.table, old, self._origin)
+        tables.swap(connection, hidden, self.table)
+        mark(connection, self.table, Made("import", False, self._origin))
 
     def _surveyed(self) -> "Survey":
         from diskcarm.writing.importing import check_room
@@ -65,11 +78,21 @@ class KeptFile:
             check_room(self.job.needed_store().path, [self._survey])
         return self._survey
 
-    def _is_ours(self, connection: sa.Connection, table: str) -> bool:
-        if not made_table(connection, table, PURPOSE):
-            raise InputError(
-                f"cannot import the file as {table!r} into {str(self.job.needed_store().path)!r}, "
-                "where that name is not ours to replace; give the database as the source, or "
-                "choose another --table or --store"
-            )
-        return True
+    def _check(self, old: Existing | None) -> None:
+        if old is None:
+            return
+        if old.made is None or old.made.purpose != "import":
+            raise self._refusal("is not ours to replace")
+        if old.made.changed:
+            raise self._refusal("has been changed since it was imported")
+        then = old.made.origin
+        if not old.has_columns(self.job.source.columns) and not is_same_file(then, self._origin):
+            file = repr(then["file"]) if "file" in then else "another file"
+            raise self._refusal(f"holds {file}, with the columns {listed(old.columns, 5)}")
+
+    def _refusal(self, why: str) -> InputError:
+        return InputError(
+            f"table {self.table!r} of {str(self.job.needed_store().path)!r} {why}, and importing"
+            f" {self.job.source.description} would lose it; give the database as the source,"
+            " choose another --table or --store, or drop the table"
+        )

@@ -4,20 +4,30 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from dataclasses import replace as changed
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 
-from diskcarm.api.applying import find_classifier, key_of, open_job
-from diskcarm.api.destinations import TableDestination, open_file
+from diskcarm.api.applying import find_classifier, open_job
+from diskcarm.api.destinations import TableDestination
 from diskcarm.api.job import PathLike
+from diskcarm.api.precious import check_not_precious
 from diskcarm.cases.scratch import Scratch
 from diskcarm.errors import InputError
+from diskcarm.export.output_file import check_output, whole_file
+from diskcarm.export.table_file import format_of, write_rows
 from diskcarm.model import Array, Model
 from diskcarm.prediction.many_rows import VERDICTS, Spill, check_inputs, distinct, scored
+from diskcarm.progress import log
+from diskcarm.sources.case_id import is_numbered_through, key_of, key_text, no_key
+from diskcarm.sources.filtering import filtered
+from diskcarm.sources.scanning import row_numbers
+from diskcarm.sources.source import ROW_ID
 from diskcarm.values import Label
 from diskcarm.values.cells import Block, Cells
+from diskcarm.writing.case_ids import CaseIds
 
 SQL_TYPES = {int: "INTEGER", float: "REAL", str: "TEXT"}
 
@@ -28,6 +38,8 @@ class Predictions:
     version: int
     counts: Mapping[Label, int]
     """How many rows were given each class."""
+    case_id: str
+    """What that column holds: the names of the key's columns, `rowid` or `row number`."""
     database: Path | None = None
     table: str | None = None
     """Where `into` put them."""
@@ -46,10 +58,12 @@ def predict(
     version: int | None = None,
     table: str | None = None,
     query: str | None = None,
+    where: str | None = None,
     store: PathLike | None = None,
     key: str | Sequence[str] | None = None,
     probabilities: bool = False,
     into: str | None = None,
+    new: bool = False,
     replace: bool = False,
     out: PathLike | IO[bytes] | None = None,
     as_json: bool = False,
@@ -58,49 +72,68 @@ def predict(
 ) -> Predictions:
     """Give each row `case_id, predicted, probability, rule_id, model, version`, in source order.
 
-    With `probabilities`, each class gets a column too. The rows go `into` a table of the SQLite
-    source, or else of the store; or `out` to a file, as CSV or JSON; both in flat memory. With
-    neither, they come back in the result's `columns`. Only a table that an earlier `predict` made
-    is replaced, unless `replace` is set.
+    `where` is a condition in SQL that picks rows. With `probabilities`, each class gets a column
+    too. The rows go `into` a table of the SQLite source, or else of the store; or `out` to a file
+    in the format that its name says; both in flat memory. With neither, they come back in the
+    result's `columns`. A table is replaced only if `predict` made it and nobody has changed it,
+    unless `replace` is set. `new` adds the rows that it lacks instead.
     """
     if into is not None and out is not None:
         raise InputError("give --into or --out, not both")
-    if replace and into is None:
-        raise InputError("--replace is for the table that --into names; give both, or neither")
+    if (new or replace) and into is None:
+        option = "--new" if new else "--replace"
+        raise InputError(f"{option} is for the table that --into names; give both, or neither")
+    if new and replace:
+        raise InputError("give --new or --replace, not both")
+    path = out if isinstance(out, str | os.PathLike) else None
+    if path is not None:
+        check_output(path)
+    format = format_of(path, as_json)
     model = find_classifier(source, name, version, store, options.get("wait"), table)
     job = open_job("predict", source, [model], table, query, store, options)
-    work = Spill(job.source, model, key_of(job.source, model, key), probabilities)
-    columns = _columns(model, probabilities)
-    names = [name for name, _ in columns]
-    destination = None if into is None else TableDestination.checked(job, into, replace)
+    keys = key_of(job.source, model, key)
+    if complaint := no_key(job.source, keys):
+        if into is not None or path is not None or where is not None:
+            raise complaint
+        log.warning("%s", complaint)
+    rows = job.source if where is None else filtered(job.source, where)
+    answers, destination = _answers(model, probabilities), None
+    if into is not None:
+        destination = TableDestination(job, rows, model, keys, answers, into, replace, new)
+        rows = destination.rows
+    work = Spill(rows, model, keys, probabilities)
     with ExitStack() as stack:
         if destination:
             stack.enter_context(job.recorded())
         if isinstance(out, str | os.PathLike):
-            out = stack.enter_context(open_file(out, job.source, store))
+            check_not_precious(out, model, source, store, job.store and job.store.path)
+            out = stack.enter_context(whole_file(out))
         with job.meter.stage("score"):
-            total, shard = stack.enter_context(scored(job.source, job.resources, job.hints, work))
+            total, shard = stack.enter_context(scored(rows, job.resources, job.hints, work))
             check_inputs(model, total, job.hints, no_check)
-        counts = total.answers
-        job.run.rows, job.meter.passes["score"] = int(counts.sum()), 1
-        blocks = _blocks(model, shard.scratch)
-        about = model.name, model.version, dict(zip(model.classes, counts.tolist(), strict=True))
+        job.run.rows, job.meter.passes["score"] = int(total.answers.sum()), 1
+        counts = dict(zip(model.classes, total.answers.tolist(), strict=True))
+        numbered = keys.index(ROW_ID) if is_numbered_through(rows, keys) else None
+        blocks = _blocks(model, shard.scratch, numbered)
+        ids = (case_ids for case_ids, _, _ in _spilled(shard.scratch, numbered))
+        done = Predictions(model.name, model.version, counts, key_text(rows, keys))
         with job.meter.stage("write"):
             if destination:
-                destination.write(columns, blocks, job.meter.patience(job.resources.wait))
-                return Predictions(*about, destination.database.path, into)
+                if (added := destination.write(CaseIds.of(ids), blocks)) is not None:
+                    counts = {label: added.get(label, 0) for label in model.classes}
+                    job.run.rows = sum(counts.values())
+                return changed(done, counts=counts, database=destination.path, table=into)
             if out is None:
-                return Predictions(*about, columns=_arrays(names, blocks))
-            from diskcarm.export import rows
+                return changed(done, columns=_arrays(["case_id", *dict(answers)], blocks))
+            id_type = CaseIds.of(ids).sql_type("TEXT") if format == "parquet" else ""
+            write_rows(out, format, [("case_id", id_type), *answers], blocks)
+            return done
 
-            out.writelines((rows.as_json if as_json else rows.as_csv)(names, blocks))
-            return Predictions(*about)
 
-
-def _columns(model: Model, probabilities: bool) -> list[tuple[str, str]]:
-    """Names and SQL types. A column with no type keeps each cell as it is."""
+def _answers(model: Model, probabilities: bool) -> list[tuple[str, str]]:
+    """The columns after `case_id`, and their SQL types. One with no type converts no cell."""
     types = {SQL_TYPES[type(label)] for label in model.classes}
-    columns = [("case_id", ""), ("predicted", types.pop() if len(types) == 1 else "")]
+    columns = [("predicted", types.pop() if len(types) == 1 else "")]
     columns += [("probability", "REAL"), ("rule_id", "INTEGER")]
     columns += [("model", "TEXT"), ("version", "INTEGER")]
     taken: set[str] = set()
@@ -113,16 +146,27 @@ def _columns(model: Model, probabilities: bool) -> list[tuple[str, str]]:
     return columns
 
 
-def _blocks(model: Model, scratch: Scratch) -> Iterator[Block]:
+def _spilled(scratch: Scratch, numbered: int | None) -> Iterator[tuple[Cells, Any, int]]:
+    """Each block's ids, verdicts and rows. The key's part at `numbered` counts through them all."""
+    first = 1
+    for number, rows in scratch.cursor(VERDICTS):
+        key, verdicts = scratch.get(VERDICTS, number)
+        if numbered is not None:
+            key[numbered] = row_numbers(first, rows)
+        first += rows
+        yield _case_ids(key), verdicts, rows
+
+
+def _blocks(model: Model, scratch: Scratch, numbered: int | None) -> Iterator[Block]:
     assert model.classifier
     rule_ids = model.ids(model.classifier.rules).astype(np.int64)
     constants = Cells.of([model.name]), Cells.of([model.version])
-    for number, rows in scratch.cursor(VERDICTS):
-        key, (codes, predicted, probability, positions, shares) = scratch.get(VERDICTS, number)
+    for case_ids, verdicts, rows in _spilled(scratch, numbered):
+        codes, predicted, probability, positions, shares = verdicts
         labels, label_codes = distinct(predicted)
         classes = Cells.of(model.classes[label] for label in labels.tolist())
         yield [
-            _case_ids(key),
+            case_ids,
             classes._replace(codes=classes.codes.take(label_codes).take(codes)),
             Cells.of_numbers(probability, codes),
             Cells.of_numbers(rule_ids.take(positions), codes),

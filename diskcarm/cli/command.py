@@ -10,14 +10,15 @@ from typing import Any, TypeVar
 import click
 
 from diskcarm.cli.group import COMMANDS, diskcarm
-from diskcarm.cli.output import logging_to_stderr
+from diskcarm.cli.output import log, logging_to_stderr
 from diskcarm.errors import InputError, find_name
+from diskcarm.paths import same_file
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Decorator = Callable[[Function], Function]
 
 OWN, GENERAL = "Options", "General"
-_CONFIG = "diskcarm.config"
+_CONFIG, _CONFIG_FILE, _PASSED_OVER = "diskcarm.config", "diskcarm.file", "diskcarm.passed_over"
 
 SYNONYMS = {
     "--name": ("--model",),
@@ -31,6 +32,9 @@ SYNONYMS = {
     "--threads": ("--jobs", "--workers", "-j"),
 }
 """What people try for an option, where its spelling would not lead to it."""
+
+NEVER_SHARED = ("replace", "append", "keep", "out", "import table")
+"""Options that choose what is overwritten or deleted. A setting must name their command."""
 
 
 class Option(click.Option):
@@ -69,15 +73,28 @@ class Option(click.Option):
         return None if value == () else value
 
     def _preset(self, ctx: click.Context) -> Any:
-        for name in f"{ctx.command.name}_{self.key}", f"{self.key}":
-            if value := os.environ.get(f"DISKCARM_{name}".upper().replace("-", "_")):
-                return value
-        return ctx.meta.get(_CONFIG, {}).get(self.key)
+        command, key = ctx.command.name, str(self.key)
+        own_table, top = ctx.meta.get(_CONFIG, ({}, {}))
+        own = _variable(f"{command}_{key}"), own_table.get(key)
+        shared = _variable(key), top.get(key)
+        if key not in NEVER_SHARED and f"{command} {key}" not in NEVER_SHARED:
+            return _first(own[0], shared[0], own[1], shared[1])
+        if _first(*own) is None and _first(*shared) is not None:
+            ctx.meta.setdefault(_PASSED_OVER, []).append(key)
+        return _first(*own)
 
     @staticmethod
     def _split(values: Sequence[str]) -> list[str]:
         parts = (part for value in values for part in re.split(r"(?<!\\),", value))
         return [part.replace("\\,", ",") for part in parts if part]
+
+
+def _variable(name: str) -> str | None:
+    return os.environ.get(f"DISKCARM_{name}".upper().replace("-", "_")) or None
+
+
+def _first(*values: Any) -> Any:
+    return next((value for value in values if value is not None), None)
 
 
 class Command(click.Command):
@@ -116,6 +133,15 @@ class Command(click.Command):
 
     def invoke(self, ctx: click.Context) -> Any:
         with logging_to_stderr(quiet=ctx.params.pop("quiet")):
+            for key in ctx.meta.get(_PASSED_OVER, ()):
+                log.warning(
+                    "%s does not take --%s from a setting that all commands share;"
+                    " type it, or set it under [%s]",
+                    *(self.name, key, self.name),
+                )
+            out, config = ctx.params.get("out"), ctx.meta.get(_CONFIG_FILE)
+            if out and config and same_file(out, config):
+                raise InputError(f"--out {out!r} would overwrite the --config file; name another")
             return super().invoke(ctx)
 
     def sections(self, ctx: click.Context) -> dict[str, list[tuple[str, str]]]:
@@ -154,7 +180,7 @@ def together(*decorators: Decorator[Any]) -> Decorator[Any]:
 
 
 def _read_config(ctx: click.Context, parameter: click.Parameter, path: str | None) -> None:
-    """Keep the file's values for this command: its own table over the top-level keys."""
+    """Keep the file's values for this command: its own table, and the top-level keys."""
     if path is None:
         return
     try:
@@ -165,12 +191,13 @@ def _read_config(ctx: click.Context, parameter: click.Parameter, path: str | Non
     keys = {name: _keys(diskcarm.get_command(ctx, name)) for name in COMMANDS}
     tables = {name: part for name, part in document.items() if isinstance(part, dict)}
     top = {name: value for name, value in document.items() if name not in tables}
-    values = dict(_checked(top, sorted(set().union(*keys.values())), f"diskcarm (see {path!r})"))
+    own: dict[str, Any] = {}
+    shared = dict(_checked(top, sorted(set().union(*keys.values())), f"diskcarm (see {path!r})"))
     for name, table in tables.items():
         name = find_name(name, COMMANDS, "command", f"diskcarm (see {path!r})")
-        own = dict(_checked(table, keys[name], f"diskcarm {name} (see {path!r})"))
-        values |= own if name == ctx.command.name else {}
-    ctx.meta[_CONFIG] = values
+        values = dict(_checked(table, keys[name], f"diskcarm {name} (see {path!r})"))
+        own |= values if name == ctx.command.name else {}
+    ctx.meta[_CONFIG], ctx.meta[_CONFIG_FILE] = (own, shared), path
 
 
 def _keys(of: click.Command | None) -> list[str]:

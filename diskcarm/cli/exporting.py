@@ -42,7 +42,8 @@ def export(source: str, as_json: bool, **given: Any) -> None:
     if as_json and (out or done.format != "json"):
         show_json(asdict(done) | {"out": out, "view": view} | ({"text": None} if out else {}))
     elif out or view:
-        tell([f"The view {view!r} now scores rows with {what}."] if view else [])
+        later = "It follows the current version." if done.follows else "It keeps to that version."
+        tell([f"The view {view!r} now scores rows with {what}. {later}"] if view else [])
         tell([f"Wrote {what} to {out}."] if out else [])
     elif sys.stdout.isatty():
         show(done.text.split("\n"))

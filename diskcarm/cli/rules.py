@@ -11,7 +11,7 @@ from diskcarm.cli.command import command, option
 from diskcarm.cli.output import counted, percent, show, show_json_rows, table
 from diskcarm.cli.summary import title
 from diskcarm.errors import InputError
-from diskcarm.export.text import csv_cell
+from diskcarm.export.text import csv_cell, printable
 
 if TYPE_CHECKING:
     from diskcarm.model import Array, Model
@@ -111,6 +111,8 @@ def _write_csv(pages: Iterator[Page]) -> None:
             page["points"] = list(map(_points, page["points"]))
         for column in page.keys() & {"conditions", "class", "points"}:
             page[column] = list(map(csv_cell, page[column]))
+            if sys.stdout.isatty():
+                page[column] = [printable(str(cell)) for cell in page[column]]
         writer.writerows(_rows(page))
 
 

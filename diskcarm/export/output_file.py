@@ -1,14 +1,21 @@
 """Writing a file so that readers see the old one or the new one, whole."""
 
+import bz2
+import gzip
+import lzma
 import os
+import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from pathlib import Path
-from typing import TextIO
+from typing import IO, Any
 
 from diskcarm.errors import InputError
+from diskcarm.export.text import printable_lines
 from diskcarm.sources.locate import is_database
 from diskcarm.sqlite.locks import claimed, sweep_claims
+
+ANY_WRITER = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
 
 
 def check_output(out: str | os.PathLike[str]) -> Path:
@@ -25,26 +32,53 @@ def check_output(out: str | os.PathLike[str]) -> Path:
     beside = stem and companion in ("wal", "shm", "journal") and is_database(path.with_name(stem))
     if beside or is_database(path):
         raise InputError(f"--out {name} would overwrite a SQLite database; name another file")
+    # Renaming needs no right to the old file, and root has every right.
+    if path.exists() and not (os.access(path, os.W_OK) and path.stat().st_mode & ANY_WRITER):
+        raise InputError(f"--out {name} is read-only; name another file, or make it writable")
+    if given.suffix.lower() == ".zip":
+        raise InputError(f"cannot write --out {name} as a zip archive; end it in .gz instead")
     return path
 
 
+def write_text(out: str | os.PathLike[str], text: str) -> None:
+    with whole_file(out) as file:
+        file.write((printable_lines(text) if file.isatty() else text).encode())
+
+
 @contextmanager
-def whole_file(out: str | os.PathLike[str]) -> Iterator[TextIO]:
+def whole_file(out: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
+    """Compressed, if its name says so."""
     path = check_output(out)
     if path.exists() and not path.is_file():  # such as /dev/stdout, which has no old state
-        with path.open("w", encoding="utf-8", newline="") as file:
+        with path.open("wb") as file:
             yield file
         return
     stem = path.with_name(".diskcarm-partial-")
     sweep_claims(stem)
     try:
         with claimed(stem) as partial:
-            with partial.open("w", encoding="utf-8", newline="") as file:
+            with partial.open("wb") as file:
                 if path.exists():
                     partial.chmod(path.stat().st_mode)
-                yield file
-                file.flush()
+                # A copy, since Arrow closes the file that it is given.
+                with os.fdopen(os.dup(file.fileno()), "wb") as copy, _packing(out, copy) as packed:
+                    yield packed
                 os.fsync(file.fileno())
             partial.replace(path)
     except OSError as error:
         raise OSError(error.errno, error.strerror or str(error), str(out)) from error
+
+
+def _packing(out: str | os.PathLike[str], file: IO[bytes]) -> AbstractContextManager[Any]:
+    match Path(out).suffix.lower():
+        case ".gz":
+            return gzip.GzipFile("", "wb", compresslevel=6, fileobj=file)
+        case ".bz2":
+            return bz2.open(file, "wb")
+        case ".xz":
+            return lzma.open(file, "wb")
+        case ".zst":
+            import pyarrow as pa
+
+            return closing(pa.CompressedOutputStream(file, "zstd"))
+    return nullcontext(file)

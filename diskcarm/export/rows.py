@@ -3,34 +3,46 @@
 import json
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from diskcarm.export.text import csv_cell
+from diskcarm.export.text import csv_cell, printable
 from diskcarm.model import Array
 from diskcarm.sources.arrow import from_numbers, from_texts, to_cells
 from diskcarm.values import Cell, as_category
-from diskcarm.values.cells import INTEGER, REAL, TEXT, Block, Cells
+from diskcarm.values.cells import INTEGER, NULL, REAL, TEXT, Block, Cells
 
 PLAIN = r"^[0-9A-Za-z_][0-9A-Za-z_ .:/@+-]*$"
 """Text that needs no escape in either format, and is no formula."""
 
 
-def _csv(cell: Cell) -> str:
+def _csv(cell: Cell, for_terminal: bool) -> str:
     if cell is None:
         return ""
-    text = str(csv_cell(as_category(cell) if isinstance(cell, bytes) else cell))
-    needs_quotes = not text or any(mark in text for mark in ',;"\t\r\n')
+    text = csv_cell(_text(cell)) if isinstance(cell, str) else _text(cell)
+    text = printable(text) if for_terminal else text
+    needs_quotes = not text or any(mark in text for mark in ',;|"\t\r\n')
     return '"' + text.replace('"', '""') + '"' if needs_quotes else text
 
 
-def _json(cell: Cell) -> str:
+def _json_as_sqlite(cell: Cell) -> str:
     if isinstance(cell, float) and math.isinf(cell):
         return "9e999" if cell > 0 else "-9e999"
     return json.dumps(as_category(cell) if isinstance(cell, bytes) else cell, ensure_ascii=False)
+
+
+def _json(cell: Cell) -> str:
+    """JSON need only escape the first 32 characters, and a terminal obeys others too."""
+    text = _json_as_sqlite(cell)
+    return text if text.isprintable() else json.dumps(cell)
+
+
+def _text(cell: Cell) -> str:
+    return str(as_category(cell) if isinstance(cell, bytes) else cell)
 
 
 class _Format(NamedTuple):
@@ -39,28 +51,49 @@ class _Format(NamedTuple):
     """Around plain text."""
 
 
-CSV, JSON = _Format(_csv, ""), _Format(_json, '"')
+JSON, JSON_AS_SQLITE = _Format(_json, '"'), _Format(_json_as_sqlite, '"')
 
 
-def as_csv(names: Sequence[str], blocks: Iterable[Block]) -> Iterator[bytes | memoryview]:
-    yield (",".join(map(_csv, names)) + "\n").encode()
+def as_csv(
+    names: Sequence[str], blocks: Iterable[Block], delimiter: str = ",", for_terminal: bool = False
+) -> Iterator[bytes | memoryview]:
+    form = _Format(partial(_csv, for_terminal=for_terminal), "")
+    yield (delimiter.join(map(form.spell, names)) + "\n").encode()
     for block in blocks:
-        yield _bytes(_lines(block, CSV, ["", *[","] * (len(names) - 1)], "\n"))
+        yield _bytes(_lines(block, form, ["", *[delimiter] * (len(names) - 1)], "\n"))
 
 
 def as_json(names: Sequence[str], blocks: Iterable[Block]) -> Iterator[bytes | memoryview]:
     """One array of objects, each on a line."""
-    leads = [f", {_json(name)}: " for name in names]
-    leads[0] = ",\n{" + leads[0].removeprefix(", ")
     yield b"["
     for number, block in enumerate(blocks):
-        yield _bytes(_lines(block, JSON, leads, "}"))[0 if number else 1 :]
+        yield _objects(names, block, ",\n{", "}")[0 if number else 1 :]
     yield b"\n]\n"
+
+
+def as_json_lines(names: Sequence[str], blocks: Iterable[Block]) -> Iterator[bytes | memoryview]:
+    return (_objects(names, block, "{", "}\n") for block in blocks)
+
+
+def _objects(names: Sequence[str], block: Block, start: str, end: str) -> memoryview:
+    leads = [f"{', ' if at else start}{_json(name)}: " for at, name in enumerate(names)]
+    return _bytes(_lines(block, JSON, leads, end))
 
 
 def json_arrays(block: Block) -> Cells:
     """Each row as one cell, as SQLite's `json_array` makes it."""
-    return to_cells(_lines(block, JSON, ["[", *[","] * (len(block) - 1)], "]"))
+    return to_cells(_lines(block, JSON_AS_SQLITE, ["[", *[","] * (len(block) - 1)], "]"))
+
+
+def as_arrow(cells: Cells, sql_type: str) -> Any:
+    """A column as numbers if its type says so, and otherwise as text."""
+    if sql_type in ("INTEGER", "REAL"):
+        entries = from_numbers(cells.bits if sql_type == "INTEGER" else cells.bits.view(np.float64))
+    else:
+        entries = _entries(cells, _Format(_text, ""))
+    if (cells.tags == NULL).any():
+        entries = pc.if_else(from_numbers(cells.tags - NULL).cast(pa.bool_()), entries, None)
+    return entries.take(from_numbers(cells.codes))
 
 
 def _lines(block: Block, form: _Format, leads: Sequence[str], end: str) -> Any:

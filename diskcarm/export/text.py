@@ -15,6 +15,10 @@ def printable(text: str) -> str:
     return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
+def printable_lines(text: str) -> str:
+    return "\n".join(map(printable, text.split("\n")))
+
+
 def csv_cell(value: Any) -> Any:
     """Put a quote before text that a spreadsheet would run as a formula. `-1` stays a number."""
     if isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value):

@@ -7,7 +7,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from diskcarm.model import Array
+from diskcarm.sources.case_id import is_numbered_through
 from diskcarm.sources.remote import DatabaseSource
+from diskcarm.sources.scanning import row_numbers
 from diskcarm.sources.source import ROW_ID, Source
 from diskcarm.sources.sqlite import cursor
 from diskcarm.sources.sqlite.source import SqliteSource
@@ -37,7 +39,9 @@ def _spellings(cell: Cell) -> tuple[Cell, Cell]:
         return cell, as_category(cell)
     if re.fullmatch(r"0|-?[1-9][0-9]{0,18}", cell) and -(2**63) <= int(cell) < 2**63:
         return cell, int(cell)
-    return cell, float(cell) if re.fullmatch(r"-?[0-9]+\.[0-9]+", cell) else cell
+    # Not 1.10 as 1.1, which a text column may hold as the key of another row.
+    is_real = re.fullmatch(r"-?[0-9]+\.[0-9]+", cell) and repr(float(cell)) == cell
+    return cell, float(cell) if is_real else cell
 
 
 def _in_sqlite(source: SqliteSource, columns: Sequence[str], key: Key) -> Rows:
@@ -63,7 +67,11 @@ def _name_query(db: sqlite3.Connection, source: SqliteSource) -> None:
 def _by_scan(source: Source, columns: Sequence[str], key: Key) -> Rows:
     found: Rows = []
     with source.scan([*key, *columns], MAX_BLOCK_ROWS // 8, 1) as parts:
+        first = 1
         for block in (block for part in parts for block in part):
+            if is_numbered_through(source, list(key)):
+                block[0] = row_numbers(first, len(block[0].codes))
+                first += len(block[0].codes)
             matches = list(map(_equals, block, key.values()))
             for row in np.flatnonzero(np.logical_and.reduce(matches))[:ENOUGH]:
                 wanted = block[len(key) :]
@@ -80,7 +88,7 @@ def _equals(cells: Cells, cell: Cell) -> Array:
     return np.asarray((column == given) | (column == other))
 
 
-def tables_read(source: SqliteSource) -> set[str]:
+def tables_read(source: SqliteSource, views: bool = True) -> set[str]:
     """The tables that a scan reads, also through views and subqueries."""
     names = {source.table or ""}
 
@@ -91,5 +99,7 @@ def tables_read(source: SqliteSource) -> set[str]:
 
     with cursor.snapshot(source.path, source.wait) as db:
         db.set_authorizer(note)
-        db.execute(f"EXPLAIN {source.query or 'SELECT * FROM ' + quote(source.name)}").fetchall()
-    return names - {""}
+        db.execute(f"EXPLAIN {source.statement}").fetchall()
+        db.set_authorizer(None)
+        others = [] if views else db.execute("SELECT name FROM sqlite_master WHERE type = 'view'")
+        return names - {"", *(name for (name,) in others)}

@@ -4,6 +4,7 @@ Drivers may quote a connection string in their errors, so no error of theirs lea
 `_attempt` raises one of ours, scrubbed and with nothing chained to it.
 """
 
+import copy
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -55,6 +56,11 @@ def parse_url(url: str | sa.URL) -> sa.URL:
     return parsed
 
 
+def place_of(url: sa.URL) -> str:
+    """A database's name for messages, without the user and the password."""
+    return repr(f"{url.get_backend_name()}://{url.host or ''}/{url.database or ''}")
+
+
 class DatabaseSource:
     """Implements `Source`. `table` may name its schema, as `sales.orders`."""
 
@@ -70,20 +76,25 @@ class DatabaseSource:
         self._engine = database if isinstance(database, sa.Engine) else None
         self.by_url = self._engine is None
         self._url = database.url if isinstance(database, sa.Engine) else parse_url(database)
-        url = self._url
-        address = f"{url.get_backend_name()}://{url.host or ''}/{url.database or ''}"
-        self.place = repr(address)
+        self.place = place_of(self._url)
         self.table, self.query, self.wait = table, query, wait
         self.schema: str | None = None
         self.name, self.description = "query", "the query" if query is not None else "the tables"
         self.columns: tuple[str, ...] = ()
         self.key: tuple[str, ...] = ()
         self._rows: int | None = None
+        self._where: str | None = None
         with self._transaction() as connection:
             self._attempt(lambda: self._describe(connection))
 
     def estimate_rows(self) -> int | None:
         return self._rows
+
+    def filtered(self, condition: str) -> "DatabaseSource":
+        """The rows that meet a condition in the database's SQL."""
+        some = copy.copy(self)
+        some._where = bare_query(condition)
+        return some
 
     @contextmanager
     def scan(
@@ -146,9 +157,12 @@ class DatabaseSource:
         statement: str | sa.Executable
         if self.query is not None:
             statement, places = bare_query(self.query), [self.columns.index(name) for name in read]
+            if self._where:
+                statement = f"SELECT * FROM ({statement}) carm_query WHERE ({self._where})"
         else:  # untyped columns, because reflected types would round and reinterpret values
             source = sa.table(self.name, *map(sa.column, read), schema=self.schema)
-            statement, places = sa.select(source), list(range(len(read)))
+            where: list[Any] = [sa.literal_column(f"({self._where})")] if self._where else []
+            statement, places = sa.select(source).where(*where), list(range(len(read)))
         with self._attempt(lambda: _stream(connection, statement)) as result:
             while rows := self._attempt(lambda: _fetch(result, block_rows)):
                 values = list(zip(*rows, strict=True))

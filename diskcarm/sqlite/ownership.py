@@ -1,34 +1,127 @@
-"""Telling the tables that we made, and so may replace, from the user's own.
+"""Telling what we made and nobody has changed since, and so may replace, from the user's own.
 
-Ours carry a trigger that never fires. SQLite drops it with the table, so a table that the user
-later makes under the same name, even with the same columns, is not taken for ours. A list of
-names could not tell them apart.
+Our tables carry triggers that flag any write in `carm_made`. SQLite drops them with the table, so
+one that the user later makes under the same name, even with the same columns, is not taken for
+ours. No trigger sees ALTER TABLE, so `carm_made` also keeps the definition.
 """
+
+import json
+from collections.abc import Mapping
+from typing import Any, Literal, NamedTuple
 
 import sqlalchemy as sa
 
 from diskcarm.sqlite.connect import OWN_PREFIX, quote
 
+Purpose = Literal["import", "predict"]
+PURPOSES: tuple[Purpose, ...] = ("import", "predict")
 
-def _mark(name: str, purpose: str) -> str:
-    return f"{OWN_PREFIX}made_by_{purpose}:{name}"
+REGISTER = OWN_PREFIX + "made"
+_CREATE = f"""CREATE TABLE IF NOT EXISTS {REGISTER} (
+    kind TEXT NOT NULL, name TEXT NOT NULL COLLATE NOCASE, changed INTEGER,
+    definition TEXT, origin TEXT NOT NULL, PRIMARY KEY (kind, name)
+)"""
 
 
-def remember_table(connection: sa.Connection, name: str, purpose: str) -> None:
-    """Mark a table as ours, in the transaction that gives it its final name."""
-    mark = quote(_mark(name, purpose))
-    # The mark may have followed an earlier table that the user renamed.
-    connection.exec_driver_sql(f"DROP TRIGGER IF EXISTS {mark}")
+class Made(NamedTuple):
+    purpose: Purpose
+    changed: bool | None
+    """None for a table of release 0.1, whose trigger never fired."""
+    origin: dict[str, Any]
+    """What its maker noted of where the rows came from."""
+
+
+def mark_name(table: str, purpose: Purpose) -> str:
+    """The trigger that says which command made a table."""
+    return f"{OWN_PREFIX}made_by_{purpose}:{table}"
+
+
+def _triggers(table: str, purpose: Purpose) -> dict[str, str]:
+    return {
+        "UPDATE": mark_name(table, purpose),
+        "INSERT": f"{OWN_PREFIX}inserted_into:{table}",
+        "DELETE": f"{OWN_PREFIX}deleted_from:{table}",
+    }
+
+
+def mark(connection: sa.Connection, table: str, made: Made) -> None:
+    """Claim a table, in the transaction that gives it its rows."""
+    run = connection.exec_driver_sql
+    unmark(connection, table)
+    register(connection, "table", table, made.origin)
+    entry = "kind = 'table' AND name = '" + table.replace("'", "''") + "'"
+    run(
+        f"UPDATE {REGISTER} SET definition = ?, changed = ? WHERE {entry}",
+        (_definition(connection, table), made.changed),
+    )
+    for event, name in _triggers(table, made.purpose).items():
+        run(
+            f"CREATE TRIGGER {quote(name)} AFTER {event} ON {quote(table)} BEGIN"
+            f" UPDATE {REGISTER} SET changed = 1 WHERE {entry} AND NOT changed; END"
+        )
+
+
+def unmark(connection: sa.Connection, table: str) -> None:
+    """Give up the claim to a name, even where the triggers have followed a renamed table."""
+    for name in {name for purpose in PURPOSES for name in _triggers(table, purpose).values()}:
+        connection.exec_driver_sql(f"DROP TRIGGER IF EXISTS {quote(name)}")
+    unregister(connection, "table", table)
+
+
+def made_by(connection: sa.Connection, table: str) -> Made | None:
+    """What is known of the table now under this name, if we made it."""
+    for purpose in PURPOSES:
+        on_update, *others = (
+            connection.exec_driver_sql(
+                "SELECT sql FROM sqlite_master WHERE type = 'trigger'"
+                " AND name = ? COLLATE NOCASE AND tbl_name = ? COLLATE NOCASE",
+                (name, table),
+            ).scalar()
+            for name in _triggers(table, purpose).values()
+        )
+        if on_update is None:
+            continue
+        if on_update.endswith("WHEN 0 BEGIN SELECT 1; END"):
+            return Made(purpose, None, {})
+        if not all(others) or not _definition(connection, REGISTER):
+            return None
+        for changed, origin in connection.exec_driver_sql(
+            f"SELECT changed OR definition != ?, origin FROM {REGISTER}"
+            " WHERE kind = 'table' AND name = ?",
+            (_definition(connection, table), table),
+        ).all():
+            return Made(purpose, bool(changed), json.loads(origin))
+    return None
+
+
+def tables_made(connection: sa.Connection) -> dict[str, Made]:
+    marked = "SELECT DISTINCT tbl_name FROM sqlite_master WHERE type = 'trigger' AND name GLOB ?"
+    names = connection.exec_driver_sql(marked, (OWN_PREFIX + "*",)).scalars().all()
+    return {name: made for name in names if (made := made_by(connection, name))}
+
+
+def register(connection: sa.Connection, kind: str, name: str, origin: Mapping[str, Any]) -> None:
+    connection.exec_driver_sql(_CREATE)
     connection.exec_driver_sql(
-        f"CREATE TRIGGER {mark} AFTER UPDATE ON {quote(name)} WHEN 0 BEGIN SELECT 1; END"
+        f"INSERT OR REPLACE INTO {REGISTER} (kind, name, origin) VALUES (?, ?, ?)",
+        (kind, name, json.dumps(origin)),
     )
 
 
-def made_table(connection: sa.Connection, name: str, purpose: str) -> bool:
-    """Whether the table now under this name is one that we made for this purpose."""
-    found = connection.exec_driver_sql(
-        "SELECT 1 FROM sqlite_master "
-        "WHERE type = 'trigger' AND name = ? COLLATE NOCASE AND tbl_name = ? COLLATE NOCASE",
-        (_mark(name, purpose), name),
-    )
-    return found.first() is not None
+def unregister(connection: sa.Connection, kind: str, name: str) -> None:
+    if _definition(connection, REGISTER):
+        delete = f"DELETE FROM {REGISTER} WHERE kind = ? AND name = ?"
+        connection.exec_driver_sql(delete, (kind, name))
+
+
+def registered(connection: sa.Connection, kind: str) -> dict[str, dict[str, Any]]:
+    """The origin of each thing of this kind that we made, though it may be gone by now."""
+    if not _definition(connection, REGISTER):
+        return {}
+    select = f"SELECT name, origin FROM {REGISTER} WHERE kind = ?"
+    return {row.name: json.loads(row.origin) for row in connection.exec_driver_sql(select, (kind,))}
+
+
+def _definition(connection: sa.Connection, table: str) -> str | None:
+    select = "SELECT sql FROM sqlite_master WHERE type = 'table' AND name = ? COLLATE NOCASE"
+    return connection.exec_driver_sql(select, (table,)).scalar()

@@ -9,116 +9,63 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from diskcarm.errors import DiskcarmError, InputError, find_name
-from diskcarm.progress import log
-from diskcarm.sqlite.connect import MOMENT, OWN_PREFIX, WAIT, connect, quote
+from diskcarm.errors import DiskcarmError, InputError
+from diskcarm.sqlite.connect import MOMENT, OWN_PREFIX, WAIT, connect
 from diskcarm.sqlite.insert import insert_blocks
 from diskcarm.sqlite.locks import TOKEN_LENGTH, claimed, sweep_claims
+from diskcarm.sqlite.tables import Columns, Existing, column_list, find_existing, keeping_references
 from diskcarm.values.cells import Block
-
-IfExists = Literal["fail", "replace", "append"]
-OnPublish = Callable[[sa.Connection], None]
-IsOurs = Callable[[sa.Connection, str], bool]
-"""Whether an existing table may be replaced although `if_exists` is "fail"."""
 
 STAGING_PREFIX = OWN_PREFIX + "staging_"
 
 
+Publish = Callable[[sa.Connection, str, Existing | None], None]
+"""Given the hidden table, and whatever has the name by then, it moves the rows or refuses."""
+
+
 class NewTable(NamedTuple):
     name: str
-    columns: Sequence[tuple[str, str]]
-    """Names and declared types."""
+    columns: Columns
     blocks: Iterable[Block]
-
-
-def write_table(
-    db: Path,
-    table: str,
-    columns: Sequence[tuple[str, str]],
-    blocks: Iterable[Block],
-    *,
-    if_exists: IfExists = "fail",
-    wait: float = WAIT,
-    is_ours: IsOurs | None = None,
-    on_publish: OnPublish | None = None,
-) -> int:
-    """Write one table, and return the number of rows written. See `publishing`."""
-    new = [NewTable(table, columns, blocks)]
-    with publishing(db, new, if_exists, wait, is_ours) as (connection, rows):
-        if on_publish:
-            on_publish(connection)
-    return rows[0]
+    publish: Publish
 
 
 @contextmanager
-def publishing(
-    db: Path,
-    tables: Sequence[NewTable],
-    if_exists: IfExists = "fail",
-    wait: float = WAIT,
-    is_ours: IsOurs | None = None,
-) -> Iterator[tuple[sa.Connection, list[int]]]:
-    """Write tables, and yield the transaction that makes them appear, and the rows of each.
+def publishing(db: Path, tables: Sequence[NewTable], wait: float = WAIT) -> Iterator[sa.Connection]:
+    """Write tables, and yield the transaction that makes them appear.
 
     Blocks are drawn on the calling thread, and must not come from an open read of `db` itself,
     which in rollback mode would block the commits. If the caller raises, nothing is published.
     """
-    for table in tables:
-        check_destination(db, table.name, if_exists, wait, is_ours)
     with _job(db, wait) as job:
         staged = {f"{job}_{number}": table for number, table in enumerate(tables)}
         with connect(db, "rwc", wait) as connection, connection.begin():
             for hidden, table in staged.items():
-                columns = ", ".join(f"{quote(name)} {kind}".strip() for name, kind in table.columns)
-                connection.exec_driver_sql(f"CREATE TABLE {hidden} ({columns})")
-        rows = [insert_blocks(db, hidden, table.blocks, wait) for hidden, table in staged.items()]
+                connection.exec_driver_sql(f"CREATE TABLE {hidden} {column_list(table.columns)}")
+        for hidden, table in staged.items():
+            insert_blocks(db, hidden, table.blocks, wait)
         with _changing(db, wait) as connection:
-            for hidden, table in staged.items():
-                existing = _existing_columns(connection, db, table.name, if_exists, is_ours)
-                if existing and if_exists == "append":
-                    _append(connection, hidden, table, existing)
-                else:
-                    _replace(connection, hidden, table)
-            yield connection, rows
+            with keeping_references(connection, [table.name for table in tables]):
+                for hidden, table in staged.items():
+                    table.publish(connection, hidden, find_existing(connection, db, table.name))
+            yield connection
 
 
-def check_destination(
-    db: Path, table: str, if_exists: str, wait: float = WAIT, is_ours: IsOurs | None = None
-) -> dict[str, str]:
-    """Refuse early what publishing would refuse. Give an existing table's columns and types."""
-    if if_exists not in ("fail", "replace", "append"):
-        raise InputError(f"if_exists is {if_exists!r}; choose from 'fail', 'replace', 'append'")
+def destination(db: Path, table: str, wait: float = WAIT) -> Existing | None:
+    """The table that now has this name, so that a job can refuse early what publishing would."""
     if not table.strip() or "\0" in table or table.lower().startswith((OWN_PREFIX, "sqlite_")):
         raise InputError(
             f"a table cannot be called {table!r}; give a name that does not start with"
             f" {OWN_PREFIX} or sqlite_"
         )
     if not db.exists() and db.resolve().parent.is_dir():
-        return {}
+        return None
     with connect(db, "ro", wait) as connection:
-        return _existing_columns(connection, db, table, if_exists, is_ours)
-
-
-def _existing_columns(
-    connection: sa.Connection, db: Path, table: str, if_exists: str, is_ours: IsOurs | None
-) -> dict[str, str]:
-    kind = connection.exec_driver_sql(
-        "SELECT type FROM sqlite_master WHERE name = ? COLLATE NOCASE AND type != 'trigger'",
-        (table,),
-    ).scalar()
-    if kind not in (None, "table"):
-        raise InputError(f"{table!r} is the name of a {kind} in {str(db)!r}; give another name")
-    if kind and if_exists == "fail" and not (is_ours and is_ours(connection, table)):
-        raise InputError(
-            f"table {table!r} already exists in {str(db)!r}; give --replace or --append,"
-            " or another name"
-        )
-    columns = connection.exec_driver_sql("SELECT name, type FROM pragma_table_info(?)", (table,))
-    return {column.name: column.type for column in columns}
+        return find_existing(connection, db, table)
 
 
 @contextmanager
@@ -130,36 +77,6 @@ def _changing(db: Path, wait: float) -> Iterator[sa.Connection]:
         # Otherwise some builds write zeros over every page of a dropped table.
         connection.exec_driver_sql("PRAGMA secure_delete = FAST")
         yield connection
-
-
-def _append(
-    connection: sa.Connection, hidden: str, table: NewTable, existing: dict[str, str]
-) -> None:
-    run, name, place = connection.exec_driver_sql, quote(table.name), f"table {table.name!r}"
-    targets = [quote(find_name(new, existing, "column", place)) for new, _ in table.columns]
-    try:
-        run(f"INSERT OR ABORT INTO {name} ({', '.join(targets)}) SELECT * FROM {hidden}")
-    except sa.exc.IntegrityError as error:
-        raise InputError(f"{place} refuses the new rows ({error.orig}); mend them") from error
-    run(f"DROP TABLE {hidden}")
-
-
-def _replace(connection: sa.Connection, hidden: str, table: NewTable) -> None:
-    run, name = connection.exec_driver_sql, quote(table.name)
-    attached = run(
-        "SELECT type, name, sql FROM sqlite_master WHERE tbl_name = ? COLLATE NOCASE"
-        " AND type IN ('index', 'trigger') AND sql IS NOT NULL",
-        (table.name,),
-    ).all()
-    run(f"DROP TABLE IF EXISTS {name}")
-    run(f"ALTER TABLE {hidden} RENAME TO {name}")
-    for kind, its_name, sql in attached:
-        try:
-            run(sql)
-        except sa.exc.DBAPIError as error:
-            if "no such column" not in str(error.orig) and "UNIQUE" not in str(error.orig):
-                raise
-            log.warning("dropped %s %r, which the new rows do not fit", kind, its_name)
 
 
 @contextmanager

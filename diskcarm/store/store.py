@@ -6,6 +6,7 @@ import shutil
 import sqlite3
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,16 @@ from diskcarm.model.check import Check
 from diskcarm.results import Evaluation
 from diskcarm.settings import whole_number
 from diskcarm.sqlite import connect as database
-from diskcarm.store import checks, evaluations, loading, migrate, runs, saving, versions
+from diskcarm.store import (
+    checks,
+    evaluations,
+    loading,
+    migrate,
+    runs,
+    saving,
+    scoring_views,
+    versions,
+)
 
 LEAST_ROOM = 2**20
 """Free bytes without which no job is worth starting."""
@@ -78,7 +88,7 @@ class Store:
             if evaluation:
                 evaluations.write(connection, evaluation, model.name, model.version, model.settings)
             if make_current:
-                versions.make_current(connection, model.name, model.version)
+                self._make_current(connection, model.name, model.version)
             if keep:
                 versions.keep_newest(connection, model.name, keep)
         return model
@@ -133,15 +143,22 @@ class Store:
         """Make a version current, and return its model's name."""
         with self._writing() as connection:
             name = versions.resolve(connection, self.path, name)
-            versions.make_current(
-                connection, name, versions.find(connection, name, version).version
-            )
+            self._make_current(connection, name, version)
         return name
 
     def drop(self, name: str, version: int | None = None) -> list[int]:
         """Delete a version, or the whole model, and return the versions that went."""
         with self._writing() as connection:
-            return versions.drop(connection, versions.resolve(connection, self.path, name), version)
+            name = versions.resolve(connection, self.path, name)
+            dropped = versions.drop(connection, name, version)
+            if not versions.history(connection, name):
+                scoring_views.orphaned(connection, name)
+        return dropped
+
+    def note_view(self, view: str, place: str, file: str | None, model: Model | None) -> None:
+        """See `scoring_views.note_elsewhere`."""
+        with self._writing() as connection:
+            scoring_views.note_elsewhere(connection, view, place, file, model)
 
     def save_evaluation(
         self,
@@ -181,6 +198,13 @@ class Store:
         with self._writing("rwc") as connection:
             run_id = runs.finish(connection, run, error)
         run.run_id = run_id
+
+    def _make_current(self, connection: sa.Connection, name: str, version: int) -> None:
+        header = versions.find(connection, name, version)
+        versions.make_current(connection, name, version)
+        if header.rules is not None:
+            load = partial(loading.read_model, connection, header, False)
+            scoring_views.follow(connection, self.path, name, version, load)
 
     def _revision(self) -> str | None:
         with database.connect(self.path, "ro", self.wait) as connection:

@@ -2,20 +2,30 @@
 
 import shutil
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import Any, Literal
+
+import sqlalchemy as sa
 
 from diskcarm.errors import InputError, find_name, listed
 from diskcarm.progress import Meter, rows_bar
 from diskcarm.sources.files.options import ReadOptions, file_stem, is_data_file
 from diskcarm.sources.files.readers import open_table
 from diskcarm.sources.files.survey import Survey, categorical_columns, surveyed
+from diskcarm.sqlite import tables
 from diskcarm.sqlite.connect import WAIT, failure
-from diskcarm.sqlite.publish import IfExists, NewTable, check_destination, publishing
+from diskcarm.sqlite.publish import NewTable, Publish, destination, publishing
+from diskcarm.sqlite.tables import Existing, affinity, folded
 from diskcarm.values.cells import Block
 from diskcarm.values.shapes import Shape
+from diskcarm.writing.moved_rows import drop_stale_predictions
+from diskcarm.writing.origins import file_origin
+
+IfExists = Literal["fail", "replace", "append"]
 
 
 @dataclass(frozen=True)
@@ -50,28 +60,68 @@ def import_files(
     if is_data_file(db) and not db.exists():
         raise InputError(f"{str(db)!r} is named like a data file; give the database first")
     groups = _by_table(files, table)
-    existing = {name: check_destination(db, name, if_exists, wait) for name in groups}
+    existing = {name: _allowed(db, destination(db, name, wait), if_exists) for name in groups}
     with ExitStack() as stack:
-        surveys, imported = [], []
+        surveys, imported, new = [], [], []
         for name, paths in groups.items():
-            tables = [open_table(path, reading, scratch) for path in paths]
-            old = existing[name] if if_exists == "append" else {}
-            kinds = _affinities(tables[0].names, old, name)
+            opened = [open_table(path, reading, scratch) for path in paths]
+            old = _kept(existing[name], opened[0].names, if_exists)
+            kinds = _affinities(opened[0].names, old, if_exists)
             as_text = [column for column, kind in kinds.items() if kind == "TEXT"]
+            file = file_origin(db, paths[0], reading.sheet)
             with meter.stage("read"):
-                survey = stack.enter_context(surveyed(tables, reading, scratch, as_text))
-            _refuse_losses(survey, kinds, name)
+                survey = stack.enter_context(surveyed(opened, reading, scratch, as_text))
+            _refuse_losses(survey, kinds, name, if_exists)
             surveys.append(survey)
             imported.append(_summary(name, survey, old))
-        new = [new_table(name, survey) for name, survey in zip(groups, surveys, strict=True)]
+            new.append(new_table(name, survey, partial(_publish, db, name, if_exists, file)))
         check_room(db, surveys)
-        with meter.stage("import"), publishing(db, new, if_exists, meter.patience(wait)):
+        with meter.stage("import"), publishing(db, new, meter.patience(wait)):
             pass
     return imported
 
 
-def new_table(name: str, survey: Survey) -> NewTable:
-    return NewTable(name, _declared(survey), _blocks(name, survey))
+def new_table(name: str, survey: Survey, publish: Publish) -> NewTable:
+    return NewTable(name, _declared(survey), _blocks(name, survey), publish)
+
+
+def _allowed(db: Path, old: Existing | None, if_exists: IfExists) -> Existing | None:
+    if old and if_exists == "fail":
+        raise InputError(
+            f"table {old.name!r} already exists in {str(db)!r}; give --replace or --append,"
+            " or another name"
+        )
+    return old
+
+
+def _kept(old: Existing | None, names: Iterable[str], if_exists: IfExists) -> Existing | None:
+    """The old table, if its definition stays: it does wherever someone's choices would be lost."""
+    if old is None or if_exists == "append":
+        return old
+    if old.made and not old.made.changed and old.made.purpose == "predict":
+        return None
+    is_chosen = old.has_constraints or (old.has_columns(names) and not old.is_as_imported)
+    return old if is_chosen else None
+
+
+def _publish(
+    db: Path,
+    table: str,
+    if_exists: IfExists,
+    file: dict[str, Any],
+    connection: sa.Connection,
+    hidden: str,
+    old: Existing | None,
+) -> None:
+    kept = _kept(_allowed(db, old, if_exists), tables.columns_of(connection, hidden), if_exists)
+    if kept and if_exists == "append":
+        tables.append(connection, hidden, kept)
+        return
+    drop_stale_predictions(connection, hidden, table, old, file)
+    if kept:
+        tables.refill(connection, hidden, kept)
+    else:
+        tables.swap(connection, hidden, table)
 
 
 def check_room(db: Path, surveys: Sequence[Survey]) -> None:
@@ -102,40 +152,46 @@ def _by_table(files: Sequence[str | Path], table: str | None) -> dict[str, list[
     return {file_stem(path): [path] for path in files}
 
 
-def _affinities(names: Sequence[str], old: dict[str, str], table: str) -> dict[str, str]:
-    """What SQLite converts each column of a file to, in the table that it is appended to."""
-    if not old:
+def _affinities(names: Sequence[str], old: Existing | None, if_exists: IfExists) -> dict[str, str]:
+    """What SQLite converts each column of a file to, in the table that is to take its rows."""
+    if old is None:
         return {}
-    return {
-        name: _affinity(old[find_name(name, old, "column", f"table {table!r}")]) for name in names
-    }
+    place = f"table {old.name!r}"
+    try:
+        return {
+            name: affinity(old.columns[find_name(name, old.columns, "column", place)])
+            for name in names
+        }
+    except InputError as error:
+        if if_exists == "append":
+            raise
+        raise InputError(
+            f"--replace keeps a table's constraints, so the file must fit it, or the table be"
+            f" dropped first: {error}"
+        ) from error
 
 
-def _affinity(declared: str) -> str:
-    rules = {"INT": "INTEGER", "CHAR": "TEXT", "CLOB": "TEXT", "TEXT": "TEXT", "BLOB": "BLOB"}
-    rules |= {"REAL": "REAL", "FLOA": "REAL", "DOUB": "REAL"}
-    found = (affinity for part, affinity in rules.items() if part in declared.upper())
-    return next(found, "NUMERIC" if declared else "BLOB")
-
-
-def _refuse_losses(survey: Survey, affinities: dict[str, str], table: str) -> None:
+def _refuse_losses(
+    survey: Survey, affinities: dict[str, str], table: str, if_exists: IfExists
+) -> None:
     lossy = {"INTEGER": [Shape.CODE], "NUMERIC": [Shape.CODE], "REAL": [Shape.CODE, Shape.LONG]}
     for column in survey.evidence:
         shapes = lossy.get(affinities.get(column.name, ""), [])
         if column.count(shapes):
+            together = "import all the files together with --replace, or " * (if_exists == "append")
             raise InputError(
                 f"column {column.name!r} of table {table!r} holds numbers, and would change"
-                f" {column.example(shapes)}; import all the files together with --replace"
+                f" {column.example(shapes)}; {together}make the column TEXT"
             )
 
 
-def _summary(table: str, survey: Survey, old: dict[str, str]) -> Imported:
-    given = {name.casefold() for name in survey.names}
-    absent = [name for name in old if name.strip().casefold() not in given]
+def _summary(table: str, survey: Survey, old: Existing | None) -> Imported:
+    kept, given = old.columns if old else {}, folded(survey.names)
+    absent = [name for name in kept if not folded([name]) <= given]
     return Imported(
         table,
         survey.rows,
-        _declared(survey),
+        tuple(kept.items()) or _declared(survey),
         (*survey.notes, *([f"the new rows have no {listed(absent)}"] if absent else [])),
         categorical_columns(survey.tables[0], survey.reading),
     )

@@ -40,7 +40,7 @@ def killed_at(forks, place, command):
 
 
 def test_any_writing_command_clears_up_and_marks_the_dead(forks, shop):
-    killed_at(forks, "writing.staging:_replace", "import shop.db orders.csv --table more")
+    killed_at(forks, "sqlite.tables:swap", "import shop.db orders.csv --table more")
     assert last_run() == ("import", "running")
     assert sql("SELECT 1 FROM sqlite_master WHERE name GLOB 'carm_staging*'")
     Path(".diskcarm-scratch-left").touch()

@@ -120,13 +120,13 @@ def test_jobs_side_by_side_on_first_use_under_one_name(forks, shop, command):
 
 
 def test_predictions_side_by_side_into_one_new_table(forks, shop):
-    race(forks, "predict shop.db --into scores", "writing.staging:insert_blocks")
+    race(forks, "predict shop.db --into scores", "sqlite.publish:insert_blocks")
     assert sql("SELECT count(*) FROM scores") == [(ROWS,)]
     assert_tidy()
 
 
 def test_a_table_that_the_user_makes_meanwhile_is_not_replaced(forks, shop):
-    point = Checkpoint("writing.staging:insert_blocks")
+    point = Checkpoint("sqlite.publish:insert_blocks")
     job = forks.start(f"{FIT_FILE} --store shop.db --table more", setup=point.setup)
     point.reached_by(job)
     sql("CREATE TABLE more AS SELECT 'theirs'")

@@ -59,7 +59,7 @@ def test_in_a_long_append(forks, shop):
     sql("CREATE TABLE more AS SELECT * FROM orders LIMIT 1")
     sql(f"CREATE VIEW slow AS {ENDLESS} SELECT count(*) FROM n")
     sql("CREATE TRIGGER slowly AFTER INSERT ON more BEGIN SELECT * FROM slow; END")
-    job, point = started(forks, f"{IMPORT} --append", "writing.staging:_append")
+    job, point = started(forks, f"{IMPORT} --append", "sqlite.tables:append")
     point.release()
     stop(job)
     assert (sql("SELECT count(*) FROM more"), last_run()) == ([(1,)], ("import", "stopped"))
@@ -71,9 +71,9 @@ def test_in_a_long_append(forks, shop):
     [
         ("models shop.db --wait 600", "store.store:Store._revision"),
         (f"{FIT} --wait 600", "store.store:Store.save"),
-        (IMPORT, "writing.staging:_job"),
-        (IMPORT, "writing.staging:insert_blocks"),
-        (IMPORT, "writing.staging:_changing"),
+        (IMPORT, "sqlite.publish:_job"),
+        (IMPORT, "sqlite.publish:insert_blocks"),
+        (IMPORT, "sqlite.publish:_changing"),
     ],
 )
 def test_while_waiting_for_a_lock(forks, shop, command, place):

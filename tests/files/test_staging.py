@@ -8,8 +8,8 @@ from contextlib import closing
 import pytest
 
 from diskcarm.errors import BusyError, InputError
-from diskcarm.sqlite import insert, insert_kernel
-from diskcarm.sqlite.publish import sweep, write_table
+from diskcarm.sqlite import insert, insert_kernel, tables
+from diskcarm.sqlite.publish import NewTable, publishing, sweep
 from diskcarm.values.cells import Cells
 from diskcarm.writing.importing import import_files
 
@@ -19,6 +19,14 @@ TABLES = "SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY name"
 
 def block(*cells):
     return [Cells.of(cells)]
+
+
+def write_table(db, name, columns, blocks, append=False, wait=60, on_publish=lambda: None):
+    def publish(connection, hidden, old):
+        (tables.append if append else tables.swap)(connection, hidden, old if append else name)
+
+    with publishing(db, [NewTable(name, columns, blocks, publish)], wait):
+        on_publish()
 
 
 @pytest.fixture
@@ -51,11 +59,11 @@ def test_every_cell_is_written_as_it_is(db, query, monkeypatch, way, width):
     pools = [rng.sample(choices, rng.choice([1, 2, 11])) for _ in range(width - 1)] + [choices]
     parts = [[tuple(map(rng.choice, pools)) for _ in range(n)] for n in (1, 63, 64, 65, 300)]
     blocks = [[Cells.of(column) for column in zip(*rows, strict=True)] for rows in parts]
-    assert write_table(db, "a `b`", [(f"c {n}?", "") for n in range(width)], blocks) == 493
+    write_table(db, "a `b`", [(f"c {n}?", "") for n in range(width)], blocks)
     assert repr(query(db, 'SELECT * FROM "a `b`"')) == repr([row for rows in parts for row in rows])
 
 
-def test_replacing_keeps_views_indexes_and_pragmas(db, query):
+def test_replacing_keeps_views_indexes_and_pragmas(db, query, write):
     write_table(db, "t", COLUMNS, [block(1)])
     for sql in (
         "PRAGMA journal_mode = WAL",
@@ -64,13 +72,13 @@ def test_replacing_keeps_views_indexes_and_pragmas(db, query):
     ):
         query(db, sql)
     with pytest.raises(InputError, match="--replace"):
-        write_table(db, "T", COLUMNS, [block(2)])
-    write_table(db, "t", COLUMNS, [block(2)], if_exists="replace")
+        import_files(db, [file := write("x\n2\n")], table="T")
+    import_files(db, [file], table="t", if_exists="replace")
     assert query(db, "SELECT x FROM v") == query(db, "SELECT x FROM t INDEXED BY i") == [(2,)]
     assert query(db, "PRAGMA journal_mode") == [("wal",)]
     for name in "v", "carm_rules", "sqlite_x", " ":
         with pytest.raises(InputError, match="name"):
-            write_table(db, name, COLUMNS, [], if_exists="replace")
+            import_files(db, [file], table=name, if_exists="replace")
 
 
 def test_a_failure_leaves_things_as_they_were(db, query, tmp_path):
@@ -83,7 +91,7 @@ def test_a_failure_leaves_things_as_they_were(db, query, tmp_path):
     assert not list(tmp_path.iterdir())
     write_table(db, "t", COLUMNS, [block(1)])
     with pytest.raises(ZeroDivisionError):
-        write_table(db, "t", COLUMNS, [block(2)], if_exists="replace", on_publish=lambda _: 1 / 0)
+        write_table(db, "t", COLUMNS, [block(2)], on_publish=lambda: 1 / 0)
     assert (query(db, TABLES), query(db, "SELECT x FROM t")) == ([("t",)], [(1,)])
     assert list(tmp_path.iterdir()) == [db]
 
@@ -99,7 +107,7 @@ def test_others_read_write_and_sweep_meanwhile(db, query, monkeypatch):
         assert query(db, "SELECT x FROM t") == [(1,)]
         yield block(3)
 
-    write_table(db, "t", COLUMNS, blocks(), if_exists="append")
+    write_table(db, "t", COLUMNS, blocks(), append=True)
     assert query(db, "SELECT x FROM t") == [(1,), (2,), (3,)]
     assert query(db, TABLES) == [("other",), ("t",)]
 
@@ -113,7 +121,7 @@ def test_a_lock_that_outlasts_the_wait(db, query):
             yield block(2)
 
         with pytest.raises(BusyError):
-            write_table(db, "t", COLUMNS, blocks(), if_exists="replace", wait=0)
+            write_table(db, "t", COLUMNS, blocks(), wait=0)
     assert sweep(db) == 1
     assert query(db, "SELECT x FROM t") == [(1,)]
 
@@ -121,7 +129,7 @@ def test_a_lock_that_outlasts_the_wait(db, query):
 KILLED = """
 import os, pathlib, signal, sys
 from diskcarm.sqlite import insert
-from diskcarm.sqlite import publish
+from diskcarm.sqlite import publish, tables
 from diskcarm.values.cells import Cells
 
 def die(*_):
@@ -134,7 +142,9 @@ def blocks():
 
 insert.COMMIT_CELLS = 1
 db = pathlib.Path(sys.argv[1])
-publish.write_table(db, "t", [("x", "")], blocks(), if_exists="replace", on_publish=die)
+table = publish.NewTable("t", [("x", "")], blocks(), lambda c, new, _: tables.swap(c, new, "t"))
+with publish.publishing(db, [table]):
+    die()
 """
 
 

@@ -12,7 +12,7 @@ import pytest
 
 from diskcarm.errors import BusyError, GateError, InputError
 from diskcarm.sqlite import connect as database
-from diskcarm.sqlite.ownership import made_table, remember_table
+from diskcarm.sqlite.ownership import Made, made_by, mark
 from diskcarm.store.runs import Run
 from diskcarm.store.store import Store
 from tests.store.models import make_model, query
@@ -143,11 +143,11 @@ def test_a_read_only_store_is_read(store):
 def test_the_user_s_table_is_never_taken_for_ours(store, removal):
     def remember():
         with database.connect(store.path, "rw") as connection, connection.begin():
-            remember_table(connection, "a `b", "import")
+            mark(connection, "a `b", Made("import", False, {}))
 
     def is_ours(name, purpose):
         with database.connect(store.path) as connection:
-            return made_table(connection, name, purpose)
+            return made_by(connection, name) == Made(purpose, False, {})
 
     query(store.path, "CREATE TABLE `a ``b` (x)")
     remember()

@@ -8,13 +8,14 @@ from typing import NamedTuple
 from diskcarm.errors import InputError, find_name, listed
 from diskcarm.sources.scanning import distinct_names
 from diskcarm.sqlite.connect import OWN_PREFIX, quote
+from diskcarm.sqlite.ownership import mark_name
+from diskcarm.sqlite.tables import rowid_name
 
 _NOT_USERS = (OWN_PREFIX, "sqlite_", "alembic_version")
 _HIDDEN = 1
-_PREDICTED = OWN_PREFIX + "made_by_predict:"
 _TOKEN = re.compile(
     r"(?P<idle>[\s;]+|--[^\n]*|/\*.*?(?:\*/|\Z))"
-    r"""|'[^']*'|"[^"]*"|`[^`]*`|\[[^]']*]|(\$\w*\$).*?\2|.""",
+    r"""|'[^']*'|(?:"[^"]*")+|`[^`]*`|\[[^]']*]|(\$\w*\$).*?\2|.""",
     re.DOTALL,
 )
 
@@ -30,6 +31,9 @@ class Layout(NamedTuple):
     """The clause that gives the rows as they are stored."""
     seekable: bool = False
     """Whether a range of rowids is found without a scan."""
+    types: tuple[str, ...] = ()
+    """As a table declares them. A view's cells need not be of the types that it reports."""
+    key_is_rowid: bool = False
 
 
 def choose_table(
@@ -59,7 +63,7 @@ def find_table(db: sqlite3.Connection, wanted: str | None, place: str) -> str:
         tables = [name for name in tables if not name.startswith(shadows)]
         # Predictions are no one's first choice, so writing them must not make --table necessary.
         marks = {name for name, kind, _ in found if kind == "trigger"}
-        tables = [name for name in tables if _PREDICTED + name not in marks] or tables
+        tables = [name for name in tables if mark_name(name, "predict") not in marks] or tables
     return choose_table(wanted, tables, [name for name, kind, _ in found if kind == "view"], place)
 
 
@@ -69,17 +73,24 @@ def table_layout(db: sqlite3.Connection, table: str) -> Layout:
         " WHERE name = ? AND type IN ('table', 'view')",
         [table],
     ).fetchone()
-    described = db.execute("SELECT name, pk, hidden FROM pragma_table_xinfo(?)", [table]).fetchall()
-    columns = tuple(name for name, _, hidden in described if hidden != _HIDDEN)
+    described = db.execute(
+        "SELECT name, pk, type FROM pragma_table_xinfo(?) WHERE hidden != ?", [table, _HIDDEN]
+    ).fetchall()
+    columns = tuple(name for name, _, _ in described)
     if is_view:
         return Layout(columns, whole=f"SELECT * FROM {quote(table)}")
     key = tuple(name for name, place, _ in sorted(described, key=lambda row: row[1]) if place)
-    taken = {name.lower() for name, _, _ in described}
-    rowid = next((name for name in ("rowid", "_rowid_", "oid") if name not in taken), None)
-    if rowid and _has_column(db, table, rowid):
-        order = "" if is_virtual else f"ORDER BY {rowid}"
-        return Layout(columns, key, rowid=rowid, order=order, seekable=not is_virtual)
-    return Layout(columns, key, order=_key_order(db, table))
+    layout = Layout(columns, key, types=() if is_virtual else tuple(row[2] for row in described))
+    rowid = rowid_name(columns)
+    if not (rowid and _has_column(db, table, rowid)):
+        return layout._replace(order=_key_order(db, table))
+    if is_virtual:
+        return layout._replace(rowid=rowid)
+    key_index = db.execute("SELECT 1 FROM pragma_index_list(?) WHERE origin = 'pk'", [table])
+    is_alias = bool(key) and not key_index.fetchall()
+    return layout._replace(
+        rowid=rowid, order=f"ORDER BY {rowid}", seekable=True, key_is_rowid=is_alias
+    )
 
 
 def _has_column(db: sqlite3.Connection, table: str, name: str) -> bool:
@@ -105,6 +116,16 @@ def bare_query(query: str) -> str:
     """The query without the semicolons and comments after it, so that it can be nested."""
     ends = [token.end() for token in _TOKEN.finditer(query) if not token["idle"]]
     return query[: max(ends, default=0)]
+
+
+def strict_names(sql: str) -> str:
+    """With backticks for double quotes, in which SQLite reads an unknown name as a string."""
+
+    def requoted(token: re.Match[str]) -> str:
+        is_name = len(token[0]) > 1 and token[0].startswith('"')
+        return quote(token[0][1:-1].replace('""', '"')) if is_name else token[0]
+
+    return _TOKEN.sub(requoted, sql)
 
 
 def query_layout(db: sqlite3.Connection, query: str) -> Layout:

@@ -1,5 +1,6 @@
 """A table, view or query of a SQLite file."""
 
+import copy
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -12,9 +13,16 @@ from diskcarm.sources.scanning import Part, arranged, stopping, stored
 from diskcarm.sources.source import ROW_ID
 from diskcarm.sources.sqlite import cursor
 from diskcarm.sources.sqlite.cursor import Select, unreadable
-from diskcarm.sources.sqlite.layout import find_table, query_layout, table_layout
+from diskcarm.sources.sqlite.layout import (
+    bare_query,
+    find_table,
+    query_layout,
+    strict_names,
+    table_layout,
+)
 from diskcarm.sources.sqlite.ranges import boundaries, survey
-from diskcarm.sqlite.connect import WAIT, quote
+from diskcarm.sqlite.connect import OWN_PREFIX, WAIT, quote
+from diskcarm.sqlite.tables import affinity
 from diskcarm.values.cells import Block
 
 
@@ -44,12 +52,62 @@ class SqliteSource:
             self._stretches = survey(db, self.name, layout.rowid or "") if layout.seekable else None
         self._layout, self.columns, self.key = layout, layout.columns, layout.key
         self.rowid = layout.rowid
+        self._tests: tuple[str, ...] = ()
+        """Conditions that every row of a scan meets."""
 
     @property
     def has_rowid(self) -> bool:
         return self._layout.rowid is not None
 
+    @property
+    def sql_name(self) -> str:
+        """What a condition may call these rows."""
+        return quote(OWN_PREFIX + "query" if self.table is None else self.table)
+
+    def is_rowid(self, key: Sequence[str]) -> bool:
+        """Whether this key is the table's rowid, under any name."""
+        is_alias = self._layout.key_is_rowid and tuple(key) == self.key
+        return is_alias or (self.has_rowid and tuple(key) == (ROW_ID,))
+
+    def affinity(self, column: str) -> str:
+        """The type that SQLite has converted a column's cells to; BLOB if none is known."""
+        return affinity(dict(zip(self.columns, self._layout.types, strict=False)).get(column, ""))
+
+    def filtered(self, condition: str) -> "SqliteSource":
+        """The rows that meet a condition in SQL."""
+        condition = strict_names(bare_query(condition))
+        some = copy.copy(self)
+        some._tests = (*self._tests, f"({condition})")
+        with cursor.snapshot(self.path, self.wait) as db:
+            try:
+                # Bare too, or `a) OR (b` would pass, and escape from the range of a thread.
+                for sql in self._rows("*", [condition]), some.statement:
+                    db.execute(f"EXPLAIN {sql}").fetchall()
+            except (sqlite3.Error, ValueError) as error:
+                code, message = getattr(error, "sqlite_errorcode", 0), f"in --where, {error}"
+                advice = "; give one SQL condition, with text in single quotes"
+                raise unreadable(self.description, code, message + advice, self.path) from error
+        return some
+
+    def within(self, ranges: Sequence[Sequence[int]]) -> "SqliteSource":
+        """The rows whose rowids are in these closed ranges. No others are read."""
+        listed = ", ".join(f"({first}, {last})" for first, last in ranges)
+        some = self.filtered(
+            f"{self.rowid} IN (SELECT rows.{self.rowid} FROM (VALUES {listed}) AS ranges"
+            f" CROSS JOIN {self.sql_name} AS rows"
+            f" ON rows.{self.rowid} BETWEEN ranges.column1 AND ranges.column2)"
+        )
+        some._stretches = None  # each thread would list all those rowids
+        return some
+
+    @property
+    def statement(self) -> str:
+        """A SELECT of all the columns."""
+        whole = self._layout.whole
+        return whole if whole and not self._tests else self._rows("*", self._tests)
+
     def estimate_rows(self) -> int | None:
+        """Before any condition is applied."""
         return None if self._stretches is None else sum(each.rows for each in self._stretches)
 
     def last_key(self) -> int | None:
@@ -94,7 +152,7 @@ class SqliteSource:
         layout, names = self._layout, stored(columns, self.columns)
         if layout.whole:
             places = [self.columns.index(name) for name in names]
-            return Select(layout.whole, len(self.columns), places, names, self.description)
+            return Select(self.statement, len(self.columns), places, names, self.description)
         terms = [quote(name) for name in names]
         if ROW_ID in columns and layout.rowid:
             names, terms = [*names, ROW_ID], [*terms, layout.rowid]
@@ -105,6 +163,12 @@ class SqliteSource:
                 )
         limits = (">=", low), ("<", high)
         tests = [f"{layout.rowid} {sign} {limit}" for sign, limit in limits if limit is not None]
-        where = f"WHERE {' AND '.join(tests)}" if tests else ""
-        sql = f"SELECT {', '.join(terms)} FROM {quote(self.name)} {where} {layout.order}"
+        sql = f"{self._rows(', '.join(terms), [*tests, *self._tests])} {layout.order}"
         return Select(sql, len(terms), range(len(terms)), names, self.description)
+
+    def _rows(self, terms: str, tests: Sequence[str]) -> str:
+        sql = f"SELECT {terms} FROM {self.sql_name}"
+        if self.query is not None:
+            names = ", ".join(map(quote, self.columns))
+            sql = f"WITH {self.sql_name} ({names}) AS ({bare_query(self.query)}) {sql}"
+        return f"{sql} WHERE {' AND '.join(tests)}" if tests else sql

@@ -1,0 +1,146 @@
+"""Views that score rows. Those in the store's own file follow a model's current version.
+
+A comment at the start of such a view says how to make it again, and goes when the view does. A
+view in another database is only entered in the register, so that we can say when it falls behind.
+"""
+
+import hashlib
+import json
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+
+from diskcarm.errors import DiskcarmError, InputError
+from diskcarm.export.sql import to_sql
+from diskcarm.model import Model
+from diskcarm.progress import log
+from diskcarm.sqlite import ownership
+from diskcarm.sqlite.connect import connect, quote
+from diskcarm.sqlite.tables import attached
+
+_NOTED = re.compile(r"\nAS /\* diskcarm (?P<note>\{.*\}) \*/\n(?P<query>(?s:.*))")
+_UNNOTED = re.compile(r"CREATE VIEW .* AS\nSELECT .* AS case_id, \(SELECT\n(?s:.*) AS source")
+RENEW = "renew it with `diskcarm export --create-view NAME --replace`"
+
+
+class _View(NamedTuple):
+    name: str
+    note: dict[str, Any]
+    is_intact: bool
+
+
+def install(
+    connection: sa.Connection, view: str, model: Model, arguments: Mapping[str, Any], follows: bool
+) -> None:
+    """Make a view of `to_sql(model, **arguments)`, in place of any other of that name."""
+    run, query = connection.exec_driver_sql, to_sql(model, **arguments)
+    note = {"model": model.name, "version": model.version, "follows": follows}
+    note |= {"arguments": arguments, "query": model.query, "digest": _digest(query)}
+    comment = json.dumps(note).replace("/", "\\/")  # so that nothing in it ends the comment
+    triggers = attached(connection, view)
+    run(f"DROP VIEW IF EXISTS {quote(view)}")
+    run(f"CREATE VIEW {quote(view)}\nAS /* diskcarm {comment} */\n{query}")
+    for trigger in triggers:
+        run(trigger.sql)
+
+
+def note_elsewhere(
+    connection: sa.Connection, view: str, place: str, file: str | None, model: Model | None
+) -> None:
+    """Keep track of a view that should follow `model` and cannot. None ends the tracking."""
+    name = f"{view!r} in {place}"
+    if model is None:
+        ownership.unregister(connection, "view", name)
+    else:
+        about = {"model": model.name, "version": model.version, "view": view, "file": file}
+        ownership.register(connection, "view", name, about)
+
+
+def follow(
+    connection: sa.Connection, store: Path, name: str, version: int, load: Callable[[], Model]
+) -> None:
+    """Bring the views of a model to the version that has just become current."""
+    for view, sql in _views(connection).items():
+        if _UNNOTED.fullmatch(sql):
+            log.warning(
+                "view %r is from an earlier release, and may be out of date; %s", view, RENEW
+            )
+    for view, note, is_intact in _noted(connection, name):
+        if not note["follows"] or note["version"] == version:
+            continue
+        why = "it has been edited" if not is_intact else _renewed(connection, view, note, load())
+        if why:
+            _out_of_date(repr(view), note, why)
+    for view, note in ownership.registered(connection, "view").items():
+        if note["model"] != name or note["version"] == version:
+            continue
+        if note["file"] and _is_gone(store.resolve().parent / note["file"], note):
+            ownership.unregister(connection, "view", view)
+        else:
+            _out_of_date(view, note, "it is outside the store")
+
+
+def orphaned(connection: sa.Connection, name: str) -> None:
+    """Say which views go on scoring with a model that has been dropped."""
+    notes = {repr(view): note for view, note, _ in _noted(connection, name)}
+    for view, note in (notes | ownership.registered(connection, "view")).items():
+        if note["model"] == name:
+            log.warning("view %s still scores with version %d of %r", view, note["version"], name)
+
+
+def _views(connection: sa.Connection) -> dict[str, str]:
+    found = connection.exec_driver_sql("SELECT name, sql FROM sqlite_master WHERE type = 'view'")
+    return {row.name: row.sql for row in found}
+
+
+def _noted(connection: sa.Connection, model: str) -> Iterator[_View]:
+    for view, sql in _views(connection).items():
+        with suppress(ValueError, KeyError):  # the user may have edited the comment too
+            if (found := _NOTED.search(sql)) and (note := json.loads(found["note"]))[
+                "model"
+            ] == model:
+                yield _View(view, note, note["digest"] == _digest(found["query"]))
+
+
+def _renewed(
+    connection: sa.Connection, view: str, note: dict[str, Any], model: Model
+) -> str | None:
+    """None, or why the view stays as it is."""
+    try:
+        with connection.begin_nested():
+            # It goes on scoring the same rows, whatever the new version was fitted on.
+            same_rows = replace(model, table=None, query=note["query"])
+            install(connection, view, same_rows, note["arguments"], follows=True)
+            connection.exec_driver_sql(f"SELECT * FROM {quote(view)} LIMIT 0").all()
+    except InputError as error:
+        return str(error)
+    except sa.exc.OperationalError as error:
+        if getattr(error.orig, "sqlite_errorname", "") != "SQLITE_ERROR":
+            raise
+        return f"the current version cannot score its rows ({error.orig})"
+    return None
+
+
+def _is_gone(file: Path, note: dict[str, Any]) -> bool:
+    try:
+        with connect(file, "ro", 0) as connection:
+            views = {view.name.lower() for view in _noted(connection, note["model"])}
+    except DiskcarmError:
+        return not file.exists()
+    return note["view"].lower() not in views
+
+
+def _out_of_date(view: str, note: dict[str, Any], why: str) -> None:
+    log.warning(
+        "view %s is out of date: it still scores with version %d of %r, as %s; %s",
+        *(view, note["version"], note["model"], why, RENEW),
+    )
+
+
+def _digest(query: str) -> str:
+    return hashlib.sha256(query.encode()).hexdigest()[:16]
