@@ -11,7 +11,7 @@ import click
 
 from diskcarm.cli.command import Decorator, option, together
 from diskcarm.settings import CHOICES, Settings
-from diskcarm.sources.files.options import DATE_ORDERS, FORMATS
+from diskcarm.sources.files.options import DATE_ORDERS, FORMATS, QUOTE_NAMES
 
 _DEFAULT = Settings()
 
@@ -56,11 +56,16 @@ model = together(name, version)
 _reading = partial(option, heading="Data files")
 reading = together(
     _reading("--format", metavar="FORMAT", help=f"{', '.join(FORMATS)}. Default: by the suffix."),
-    _reading("--delimiter", metavar="MARK", help="One character, or tab or space."),
+    _reading("--delimiter", metavar="MARK", help="Such as ';', or tab or space."),
+    _reading("--quote", metavar="|".join(QUOTE_NAMES), help="The mark around cells."),
     _reading("--no-header", is_flag=True, help="The first row is data; columns are c1, c2, ..."),
     _reading("--skip-rows", metavar="N", help="Lines above the header."),
+    _reading("--header-rows", metavar="N", help="Rows that together make the names."),
+    _reading("--row-names", is_flag=True, help="The header lacks the first field, as in R."),
+    _reading("--skip-footer", metavar="N", help="Lines below the table."),
     _reading("--encoding", metavar="NAME", help="Such as cp1252 or utf-16. Default: utf-8."),
     _reading("--sheet", metavar="SHEET", help="A workbook's sheet, by name or number."),
+    _reading("--records", metavar="KEY", help="Where a JSON document has its records."),
     _reading("--decimal", metavar=".|,", help="The decimal mark."),
     _reading("--date-order", metavar="|".join(DATE_ORDERS), help="How to read 01/02/03."),
     _reading("--na", metavar="TEXT", multiple=True, help="A cell that means no value. Repeatable."),

@@ -13,6 +13,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from diskcarm.errors import InputError
 from diskcarm.model import Array
 from diskcarm.sources.objects import IDLE_ZEROS, from_objects, to_json
 from diskcarm.sources.scanning import BLOCK_BYTES, Blocks, Part, arranged, checked, stopping, stored
@@ -20,6 +21,8 @@ from diskcarm.values.cells import BLOB, INTEGER, NULL, REAL, TEXT, Block, Cells
 
 _is = pa.types
 _PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
+_FIRST_DAY, _LAST_DAY = -719_162, 2_932_896
+"""0001-01-01 and 9999-12-31, counted from 1970. ISO text and Python's dates go no further."""
 
 
 def to_cells(array: Any) -> Cells:
@@ -99,7 +102,45 @@ def to_entries(values: Any) -> Cells:
     return _texts(values, TEXT if _is_text(kind) else BLOB)
 
 
+def without_far_times(array: Any, place: str) -> Any:
+    """Times outside the years 1 to 9999 become null. Within lists and structs they are refused."""
+    if _is.is_nested(array.type):
+        _refuse_far_times(array, place)
+    elif (far := _far_times(array)).any():
+        is_far = from_numbers(far.view(np.uint8)).cast(pa.bool_())
+        return pc.if_else(is_far, pa.nulls(len(array), array.type), array)
+    return array
+
+
+def _far_times(array: Any) -> Array:
+    if not len(array) or not (_is.is_timestamp(array.type) or _is.is_date32(array.type)):
+        return np.zeros(0, bool)
+    if _is.is_date32(array.type):
+        days = _values(array, np.int32)
+    else:
+        days = _values(array, np.int64) // (86_400 * _PER_SECOND[array.type.unit])
+    far: Array = ((days < _FIRST_DAY) | (days > _LAST_DAY)) & (_tags(array, TEXT) != NULL)
+    return far
+
+
+def _refuse_far_times(array: Any, place: str = "a column") -> None:
+    if _is.is_map(array.type):
+        members = [array.keys, array.items]
+    elif _is.is_struct(array.type):
+        members = array.flatten()
+    else:
+        members = [array.flatten()] if hasattr(array, "flatten") else []
+    for member in members:
+        _refuse_far_times(member, place)
+    if _far_times(array).any():
+        raise InputError(
+            f"{place} holds a time outside the years 1 to 9999; its unit may be declared wrongly,"
+            " so write it again with the right one, or as a number"
+        )
+
+
 def _iso(moments: Any) -> Any:
+    _refuse_far_times(moments)
     zoned = getattr(moments.type, "tz", None)
     if zoned:
         moments = moments.view(pa.timestamp(moments.type.unit))
@@ -145,6 +186,7 @@ def _unhashable(array: Any) -> Cells:
         member = kind.value_type
         if _is_text(member) or _is.is_string_view(member) or _is.is_integer(member):
             return to_cells(_json_arrays(array))
+    _refuse_far_times(array)
     return from_objects(array.to_pylist())
 
 

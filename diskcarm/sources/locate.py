@@ -14,7 +14,7 @@ from urllib.request import url2pathname
 import sqlalchemy as sa
 
 from diskcarm.errors import InputError
-from diskcarm.sources.files.options import STDIN, ReadOptions, is_data_file
+from diskcarm.sources.files.options import STDIN, ReadOptions, is_data_file, is_parquet_folder
 from diskcarm.sources.frames import frame_source
 from diskcarm.sources.remote import DatabaseSource, parse_url
 from diskcarm.sources.shards import Shards
@@ -127,7 +127,7 @@ def _refuse_query(query: str | None, what: str) -> None:
 
 def _existing(path: Path) -> Path:
     try:
-        if path.is_dir():
+        if path.is_dir() and not is_parquet_folder(path):
             example = str(path / "*.db")
             raise InputError(
                 f"{str(path)!r} is a folder; give a file, or a pattern such as {example!r}"

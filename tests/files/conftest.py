@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from diskcarm.sources.files import opening
 from diskcarm.sources.files.options import ReadOptions
 from diskcarm.writing.importing import import_files
 
@@ -17,6 +18,11 @@ def _query(db, sql):
 @pytest.fixture
 def query():
     return _query
+
+
+@pytest.fixture(params=[2**22, 7], ids=["one chunk", "many chunks"])
+def chunking(request, monkeypatch):
+    monkeypatch.setattr(opening, "CHUNK_CHARACTERS", request.param)
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from diskcarm.errors import InputError
-from diskcarm.sources.files import opening, survey
+from diskcarm.sources.files import survey
 from diskcarm.sources.files.options import ReadOptions, file_stem, is_data_file
 
 CLEAN = "city,price,label\nKöln,1.5,yes\nParis,20.25,no\nKöln,,no\nRome,3,yes\n"
@@ -28,11 +28,6 @@ def zipped(**members):
         for name, text in members.items():
             archive.writestr(f"{name}.csv", text)
     return content.getvalue()
-
-
-@pytest.fixture(params=[2**22, 7], ids=["one chunk", "many chunks"])
-def chunking(request, monkeypatch):
-    monkeypatch.setattr(opening, "CHUNK_CHARACTERS", request.param)
 
 
 FORMS = {
@@ -54,7 +49,6 @@ FORMS = {
     "wide title": "Sales, by city, all shops, 2024\n\n" + CLEAN,
     "padded titles": "Sales,,\nPrinted,2024-01-01,\n,,\n" + CLEAN,
     "comments": '# made by "us, today\n# a, b, c\n' + CLEAN + "# the end\n",
-    "commented header": "# " + CLEAN,
     "separator hint": "sep=;\n" + CLEAN.replace(",", ";"),
     "empty rows": CLEAN.replace("\n", "\n\n,,\n  \n"),
     "trailing separators": CLEAN.replace("\n", ",,\n"),
@@ -77,7 +71,7 @@ def test_skipped_rows_are_reported(load):
     table = load("Sales\n\n" + CLEAN + "Total,24.75,\n")
     assert table.rows == ROWS
     assert "above line 3" in table.notes
-    assert "last row" in table.notes
+    assert "1 total row" in table.notes
 
 
 def test_skip_rows_overrules_recognition(load, chunking):
@@ -162,15 +156,9 @@ def test_a_file_without_a_header(load):
     assert load(BODY, no_header=True).rows == ROWS
     recognised = load(BODY * 2 + "Köln,2,yes\n")
     assert (recognised.names, len(recognised.rows)) == (["c1", "c2", "c3"], 9)
-    with pytest.raises(InputError, match=r"--no-header .* --skip-rows 0"):
+    with pytest.raises(InputError, match=r"--no-header .* --header-rows 1"):
         load("1.5,2\n3.5,4\n")
     assert load("1.5,2\n3.5,4\n", skip_rows=0).names == ["1.5", "2"]
-
-
-def test_a_first_row_of_categories(load):
-    assert load("x,y,label\n" + "x,y,a\nz,y,b\n" * 3).names == ["x", "y", "label"]
-    with pytest.raises(InputError, match="--no-header"):
-        load("p,x,s,n,t,p\n" + "p,x,s,n,t,e\ne,b,y,w,f,p\n" * 3)
 
 
 def test_a_category_called_total_is_data(load):
@@ -211,7 +199,9 @@ def test_limits(load, monkeypatch):
     "option",
     [
         {"format": "pdf"},
-        {"delimiter": ",,"},
+        {"delimiter": '"'},
+        {"quote": "`"},
+        {"header_rows": 0},
         {"encoding": "hex"},
         {"skip_rows": -1},
         {"decimal": ";"},

@@ -63,7 +63,7 @@ def test_parquet_keeps_its_types(load, parquet):
 
 
 @pytest.mark.parametrize("name", ["a.parquet", "a.xlsx", "a.jsonl", "a.arff", "a.num"])
-@pytest.mark.parametrize("content", ["", "a,b\n1,2\n"])
+@pytest.mark.parametrize("content", ["", "a,b\0\n1,2\n"])
 def test_a_file_of_another_format_is_refused(load, name, content):
     with pytest.raises(InputError, match=name):
         load(content, name)
@@ -120,6 +120,28 @@ def test_arff(load):
     for line in "1,2", "{4 1}":
         with pytest.raises(InputError, match="line 12 "):
             load(ARFF + line, "data.arff")
+
+
+def test_arff_as_weka_reads_it(load):
+    header = (
+        "@relation r\n@attribute a numeric\n@attribute b real\n@attribute c {p q 'r s'}\n@data\n"
+    )
+    table = load(header + "1,2,p%note\n1 02,q\n% {\n1,,?\t'r s' {2}\n{1 5}\n", "a.arff")
+    assert table.rows == [(1, 2, "p"), (1, 2, "q"), (1, None, "r s"), (0, 5, "p")]
+    assert table.notes == "ignored the weights of 1 row"
+    with pytest.raises(InputError, match=r"'c' of .* 'P', which .* does not declare"):
+        load(header + "1,2,P\n", "a.arff")
+    with pytest.raises(InputError, match="'b' the type 'relational'"):
+        load(header.replace("real", "relational"), "a.arff")
+
+
+def test_arff_values_with_spaces_and_no_quotes(load):
+    header = "@relation r\n@attribute a real\n@attribute b {very low, high}\n@data\n"
+    assert load(header + "1, very low\n,high\n{0 2}\n", "a.arff").rows == [
+        (1, "very low"),
+        (None, "high"),
+        (2, "very low"),
+    ]
 
 
 def test_keel(load):

@@ -1,21 +1,26 @@
-"""Weka's ARFF, dense or sparse, and KEEL's variant of it."""
+"""Weka's ARFF, dense or sparse, and KEEL's variant of it.
+
+As in Weka's ArffLoader, commas and spaces both separate values, `%` starts a comment anywhere
+outside quotes, and only a bare `?` is missing.
+"""
 
 import re
 from collections.abc import Iterator
 from datetime import datetime
 from typing import NamedTuple
 
+import pyarrow.compute as pc
+
 from diskcarm.errors import InputError
 from diskcarm.sources.files.opening import DataFile
-from diskcarm.sources.files.options import ReadOptions
-from diskcarm.sources.files.table import Table, in_batches, spelled
+from diskcarm.sources.files.table import Batch, Table, counted, in_batches, spelled
 
-_QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
-_ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)
-_FIELD = re.compile(rf"\s*+((?:[0-9]+\s+)?(?:{_QUOTED})|[^,]*)\s*,")
-_COMMENT = re.compile(rf"({_QUOTED})|(?<=\s)%.*")
-_WEIGHT = re.compile(r",\s*\{\s*[0-9.]+\s*\}$")
-_SPECIAL = re.compile("['\"<]")
+_QUOTED = r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+\""""
+_TOKEN = re.compile(rf"{_QUOTED}|[{{}}]|%.*|[^\0- ,{{}}%]+")
+_FIELD = re.compile(rf"\s*+({_QUOTED}|[^,]*)\s*,")
+_OPEN = re.compile(rf"(?:{_QUOTED}|[^{{])*+\{{(?:{_QUOTED}|[^}}])*+$")
+_SPECIAL = re.compile("['\"{%<]")
+_MISSING = "?", "<null>"  # the second is KEEL's
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 _JAVA_DATE = {
     **{"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m"},
@@ -29,18 +34,19 @@ class Attribute(NamedTuple):
     name: str
     kind: str
     """numeric, nominal, string or date"""
-    default: str = "0"
+    values: frozenset[str] = frozenset()
+    default: str = ""
     """What a sparse row means by leaving it out."""
     date_format: str | None = None
 
 
-def read_arff(file: DataFile, _: ReadOptions) -> Table:
+def read_arff(file: DataFile) -> Table:
     attributes = _header(file, file.lines())
     kinds = [attribute.kind for attribute in attributes]
     return Table(
         file.description,
         [attribute.name for attribute in attributes],
-        lambda: in_batches(_rows(file)),
+        lambda: (_checked(batch, attributes, file) for batch in in_batches(_rows(file))),
         categorical=[place for place, kind in enumerate(kinds) if kind == "nominal"],
         verbatim=[place for place, kind in enumerate(kinds) if kind == "string"],
     )
@@ -52,83 +58,106 @@ def _header(file: DataFile, lines: Iterator[tuple[int, str]]) -> list[Attribute]
         if line.lower().startswith("@data") and attributes:
             return attributes
         if line.lower().startswith("@attribute"):
-            while re.search(r"\{[^}]*$", _COMMENT.sub("", line)) and (more := next(lines, None)):
+            while _OPEN.match(line := _uncommented(line)) and (more := next(lines, None)):
                 line += " " + more[1]
             attributes.append(_attribute(line, file.at(number)))
     raise InputError(f"{file.description} lacks ARFF's @attribute and @data lines; give --format")
 
 
 def _attribute(line: str, place: str) -> Attribute:
-    found = _ATTRIBUTE.fullmatch(_uncommented(line))
-    name, kind = (_unquoted(found[1]), found[2]) if found else ("", "")
-    if kind.startswith("{"):
-        return Attribute(name, "nominal", _unquoted(_fields(kind[1:].removesuffix("}"))[0]))
+    _, name, kind, *rest = *_tokens(line), "", "", ""
+    name = _unquoted(name)
+    if kind == "{" and "}" in rest:
+        # Hand-written files and KEEL's leave values such as `very low` without quotes.
+        spaced = _fields(line.partition("{")[2].rpartition("}")[0])
+        values = [*map(_unquoted, rest[: rest.index("}")]), *spaced, ""]
+        return Attribute(name, "nominal", frozenset(values), spaced[0] if spaced[1:] else values[0])
     if re.match("numeric|real|integer", kind, re.IGNORECASE):
-        return Attribute(name, "numeric")
+        return Attribute(name, "numeric", default="0")
     if kind.lower() == "string":
-        return Attribute(name, "string", "")
-    if kind.lower().startswith("date"):
+        return Attribute(name, "string")
+    if kind.lower() == "date":
         pattern = re.sub(
             r"'([^']*)'|([A-Za-z])\2*",
             lambda part: part[1] or _JAVA_DATE.get(part[0], part[0]),
-            _unquoted(kind[4:]),
+            " ".join(map(_unquoted, rest)).partition("{")[0].strip(),
         )
-        return Attribute(name, "date", "", pattern or None)
-    raise InputError(f"{place} declares no numeric, nominal, string or date attribute; mend it")
+        return Attribute(name, "date", date_format=pattern or None)
+    raise InputError(
+        f"{place} gives {name!r} the type {kind!r}; only numeric, nominal, string and date"
+        " attributes make a table"
+    )
 
 
 def _rows(file: DataFile) -> Iterator[list[str]]:
     lines = file.lines()
     attributes = _header(file, lines)
-    defaults = [attribute.default for attribute in attributes]
+    width, defaults, weighted = len(attributes), [each.default for each in attributes], 0
     formats = {n: each.date_format for n, each in enumerate(attributes) if each.date_format}
     for number, line in lines:
-        if line.startswith("%"):
+        special = _SPECIAL.search(line)
+        if not (row := _tokens(line) if special else line.replace(",", " ").split()) and special:
             continue
-        line = _WEIGHT.sub("", _uncommented(line)) if "}" in line else _uncommented(line)
-        if line.startswith("{"):
-            row = _sparse_row(line, defaults, file.at(number))
-        else:
-            fields = _fields(line)
-            if len(fields) == 1 < len(attributes):
-                fields = re.findall(rf"{_QUOTED}|\S+", line)
-            row = list(map(_unquoted if _SPECIAL.search(line) else str.strip, fields))
-        if len(row) < len(attributes) or any(row[len(attributes) :]):
-            raise InputError(
-                f"{file.at(number)} has {len(row)} fields, but the header declares"
-                f" {len(attributes)}; mend that line"
-            )
+        if special and len(row) > 3 and row[-3::2] == ["{", "}"]:
+            row, weighted = row[:-3], weighted + 1
+        if special and row[0] == "{":
+            row = _sparse_row(row, defaults, file.at(number))
+        elif len(row) != width:
+            found, row = len(row), _fields(_uncommented(line))
+            if len(row) < width or any(row[width:]):
+                raise InputError(
+                    f"{file.at(number)} has {counted(found, 'value')}, but the header declares"
+                    f" {width}; mend the one that is wrong"
+                )
+        elif special or "?" in line:
+            row = list(map(_unquoted, row))
         for place, pattern in formats.items():
             row[place] = _iso_date(row[place], pattern)
-        yield row[: len(attributes)]
+        yield row[:width]
+    if weighted:
+        file.notes.append(f"ignored the weights of {counted(weighted, 'row')}")
 
 
-def _sparse_row(line: str, defaults: list[str], place: str) -> list[str]:
-    row = defaults.copy()
-    for field in filter(str.strip, _fields(line[1:].removesuffix("}"))):
-        found = re.fullmatch(r"([0-9]{1,9})\s+(.+)", field)
-        if not found or int(found[1]) >= len(row) or not line.endswith("}"):
-            raise InputError(
-                f"{place} has {field[:60]!r}; write a sparse row as {{index value, ...}} with"
-                f" indexes from 0 to {len(row) - 1}"
-            )
-        row[int(found[1])] = _unquoted(found[2])
+def _sparse_row(tokens: list[str], defaults: list[str], place: str) -> list[str]:
+    row, indexes, values = defaults.copy(), tokens[1:-1:2], tokens[2:-1:2]
+    fit = all(index.isdecimal() and float(index) < len(row) for index in indexes)
+    if not fit or tokens[-1] != "}" or len(tokens) % 2:
+        raise InputError(f"{place} should be {{index value, ...}} with indexes below {len(row)}")
+    for index, value in zip(indexes, values, strict=True):
+        row[int(index)] = _unquoted(value)
     return row
 
 
+def _checked(batch: Batch, attributes: list[Attribute], file: DataFile) -> Batch:
+    for place, (name, kind, values, *_) in enumerate(attributes):
+        if kind == "nominal" and (stray := set(batch[place].unique().to_pylist()) - values):
+            raise InputError(
+                f"attribute {name!r} of {file.description} has the value {min(stray)[:60]!r}, which"
+                " its @attribute line does not declare; add it there, or mend the value"
+            )
+        if kind == "numeric" and pc.any(pc.match_substring_regex(batch[place], r"^0\d")).as_py():
+            batch[place] = pc.replace_substring_regex(batch[place], r"^0+(\d)", r"\1")  # no codes
+    return batch
+
+
+def _tokens(line: str) -> list[str]:
+    tokens = _TOKEN.findall(line)
+    return tokens[:-1] if tokens and tokens[-1][0] == "%" else tokens
+
+
 def _fields(text: str) -> list[str]:
-    return _FIELD.findall(text + ",") if "'" in text or '"' in text else text.split(",")
+    """The values as commas alone separate them."""
+    return [_unquoted(field.strip()) for field in _FIELD.findall(text + ",")]
 
 
 def _uncommented(line: str) -> str:
-    return _COMMENT.sub(r"\1", line).rstrip() if "%" in line else line
+    return _TOKEN.sub(lambda token: "" if token[0][0] == "%" else token[0], line)
 
 
-def _unquoted(field: str) -> str:
-    text = field.strip()
+def _unquoted(text: str) -> str:
     if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"":
         return re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), text[1:-1])
-    return "" if text == "<null>" else text  # KEEL's missing value
+    return "" if text in _MISSING else text
 
 
 def _iso_date(text: str, pattern: str) -> str:

@@ -11,9 +11,8 @@ import numpy as np
 import pyarrow.compute as pc
 
 from diskcarm.errors import InputError, find_name
-from diskcarm.sources.files.delimited import Splitter
+from diskcarm.sources.files.dialect import Dialect, Splitter
 from diskcarm.sources.files.opening import DataFile
-from diskcarm.sources.files.options import ReadOptions
 from diskcarm.sources.files.table import Batch, Table, in_batches, no_rows, text_array
 from diskcarm.values.arrow import matching, where
 
@@ -24,36 +23,35 @@ _PLAIN_LINES = r"(?:(?:0|[1-9][0-9]{0,14})(?: (?:0|[1-9][0-9]{0,14}))+ ?\n)+"
 _as_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
-def read_baskets(file: DataFile, reading: ReadOptions) -> Table:
-    sample = [line for _, line in islice(file.lines(), 1_000)]
+def read_baskets(file: DataFile) -> Table:
+    reading, sample = file.reading, [line for _, line in islice(file.lines(), 1_000)]
     if not sample:
         raise no_rows(file.description)
-    delimiter = reading.delimiter or _find_delimiter(sample)
+    quote = '"' if reading.quote is None else reading.quote
+    dialect = Dialect(reading.delimiter or _find_delimiter(sample), quote)
 
     def baskets() -> Iterator[list[str]]:
-        for line, cells, _ in Splitter(file, delimiter, file.chunks()).all_rows():
-            if line > (reading.skip_rows or 0) and not cells[0].startswith("# "):
+        for line, cells, last_line in Splitter(file, dialect, file.chunks()).all_rows():
+            if last_line > line and reading.quote is None:
+                raise InputError(f"{file.at(line)} leaves a quote open; close it, or give --quote")
+            if any(cells) and not cells[0].startswith("# "):
                 yield list(dict.fromkeys(filter(None, cells)))
+            elif line > (reading.skip_rows or 0):
+                file.skips["comment line" if any(cells) else "empty row"] += 1
 
-    if reading.class_item is None:
-        return Table(
-            file.description,
-            [ITEMS],
-            lambda: in_batches([_as_json(basket)] for basket in baskets()),
-            verbatim=[0],
-            notes=["read each line as a basket; --class-item makes an item a column to predict"],
-        )
-    item = _find_item(reading.class_item, baskets(), file)
+    item = reading.class_item and _find_item(reading.class_item, baskets(), file)
 
-    def labelled(basket: list[str]) -> list[str]:
+    def row(basket: list[str]) -> list[str]:
+        if not item:
+            return [_as_json(basket)]
         others = [other for other in basket if other != item]
         return [_as_json(others), "yes" if item in basket else "no"]
 
+    if not item:
+        file.notes.append("read each line as a basket; --class-item makes an item a column")
+    names = [ITEMS, item] if item else [ITEMS]
     return Table(
-        file.description,
-        [ITEMS, item],
-        lambda: in_batches(map(labelled, baskets())),
-        verbatim=[0, 1],
+        file.description, names, lambda: in_batches(map(row, baskets())), verbatim=range(len(names))
     )
 
 
@@ -63,14 +61,10 @@ def holds_baskets(file: DataFile) -> bool:
     delimiter = _find_delimiter(sample.splitlines())
     rows: list[list[str]] = []
     with suppress(InputError):  # the sample ends within quotes
-        rows.extend(row.cells for row in Splitter(file, delimiter, [sample]).all_rows())
+        splitter = Splitter(file, Dialect(delimiter, '"'), [sample])
+        rows.extend(row.cells[: row.reach] for row in splitter.all_rows() if row.filled)
     widths = Counter(map(len, rows))
-    if (
-        delimiter == " "
-        or len(rows) < 20
-        or len(widths) < 4
-        or 2 * max(widths.values()) > len(rows)
-    ):
+    if delimiter == " " or len(widths) < 4 or len(rows) < max(20, 2 * max(widths.values())):
         return False
     places = Counter(item for item, _ in {(c, n) for row in rows for n, c in enumerate(row) if c})
     return 2 * sum(places[item] > 1 for item in rows[0]) > len(rows[0])
@@ -93,13 +87,13 @@ def _find_item(wanted: str, baskets: Iterator[list[str]], file: DataFile) -> str
     return find_name(wanted, sorted(seen), "item", file.description)
 
 
-def read_num(file: DataFile, reading: ReadOptions) -> Table:
+def read_num(file: DataFile) -> Table:
     """A line lists a case's item numbers, and last its class."""
-    skipped = reading.skip_rows or 0
 
     def rows(chunk: str, above: int) -> Iterator[list[str]]:
         for number, line in enumerate(map(str.strip, chunk.split("\n")), above + 1):
-            if number <= skipped or not line or line.startswith("#"):
+            if not line or line.startswith("#"):
+                file.skips["comment line"] += bool(line)
                 continue
             if not _ITEM_NUMBERS.fullmatch(line):
                 raise InputError(
@@ -112,7 +106,7 @@ def read_num(file: DataFile, reading: ReadOptions) -> Table:
     def batches(characters: int | None = None) -> Iterator[Batch]:
         above = 0
         for chunk in file.chunks(characters):
-            if above >= skipped and matching(text_array([chunk]), _PLAIN_LINES)[0]:
+            if matching(text_array([chunk]), _PLAIN_LINES)[0]:
                 yield _plain_batch(chunk)
             else:
                 yield from in_batches(rows(chunk, above))

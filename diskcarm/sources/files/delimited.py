@@ -1,10 +1,9 @@
 """CSV, TSV and C4.5's .data files.
 
-Arrow parses each chunk of lines that is a plain grid. Python's `csv` takes any other chunk, since
-it knows the line that it is on, and tolerates comments and spaces around quotes.
+Arrow parses each chunk of lines that is a plain grid. `Splitter` takes any other chunk, since it
+knows the line that it is on, and tolerates comments and spaces around quotes.
 """
 
-import csv
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -16,20 +15,12 @@ import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
 from diskcarm.errors import InputError
-from diskcarm.model import Array
-from diskcarm.settings import MAX_CELL_BYTES
-from diskcarm.sources.files.layout import (
-    COMMENT_MARKS,
-    HEAD_ROWS,
-    Layout,
-    Row,
-    find_layout,
-    usual_width,
-    without_footer,
-)
-from diskcarm.sources.files.opening import MAX_LINE, DataFile
-from diskcarm.sources.files.options import ReadOptions
-from diskcarm.sources.files.table import Batch, Table, in_batches, joined, text_array, too_long
+from diskcarm.sources.files.body import Body
+from diskcarm.sources.files.dialect import COMMENT_MARKS, Dialect, Splitter, usual_width
+from diskcarm.sources.files.header import find_header
+from diskcarm.sources.files.opening import DataFile
+from diskcarm.sources.files.table import Batch, Row, Table, in_batches, joined, text_array
+from diskcarm.values import Array
 from diskcarm.values.arrow import flags, matching, where
 
 DELIMITERS = "\t", ";", "|", ","
@@ -40,36 +31,25 @@ _C45_COMMENT = re.compile(r"\|.*")
 _C45_FULL_STOP = re.compile(r"\.[ \t]*$", re.MULTILINE)
 
 
-def read_csv(file: DataFile, reading: ReadOptions) -> Table:
-    return _read(file, reading, c45=False)
-
-
-def read_c45(file: DataFile, reading: ReadOptions) -> Table:
-    return _read(file, reading, c45=True)
-
-
-def _read(file: DataFile, reading: ReadOptions, c45: bool) -> Table:
-    start = next(file.chunks(HEAD_CHARACTERS), "")
-    skipped = reading.skip_rows or 0
+def read_csv(file: DataFile, c45: bool = False) -> Table:
+    reading, start = file.reading, next(file.chunks(HEAD_CHARACTERS), "")
     bare = _C45_COMMENT.sub("", start) if c45 else ""
     comments = "," in bare and reading.delimiter != "|"
     full_stops = comments and 2 * len(_C45_FULL_STOP.findall(bare)) > bare.count("\n")
 
     def chunks(characters: int | None = None) -> Iterator[str]:
-        """The text, with skipped lines left blank so that the others keep their numbers."""
-        to_skip = skipped
         for chunk in file.chunks(characters):
-            if to_skip:
-                *above, chunk = chunk.split("\n", to_skip)
-                chunk, to_skip = "\n" * len(above) + chunk, to_skip - len(above)
             chunk = _C45_COMMENT.sub("", chunk) if comments else chunk
             yield _C45_FULL_STOP.sub("", chunk) if full_stops else chunk
 
     sample = next((chunk for chunk in chunks(HEAD_CHARACTERS) if chunk.strip()), "")
-    delimiter = reading.delimiter or _find_delimiter(file, sample, reading)
-    head = _head(Splitter(file, delimiter, chunks(2**16)).all_rows())
-    layout = find_layout(head, reading, file.description, expect_header=not c45)
-    names, notes, declared = layout.names, layout.notes, {}
+    quote = _find_quote(sample) if reading.quote is None else reading.quote
+    dialect = Dialect(reading.delimiter or _find_delimiter(file, sample, quote), quote)
+    head = Splitter(file, dialect, chunks(2**16))
+    body = find_header(file, head.all_rows(), expected=not c45)
+    names, notes, declared = body.names, file.notes, {}
+    if quote == "'" and not reading.quote:
+        notes.append("took ' as the quote mark; --quote none keeps it in the values")
     if c45 and not any(names) and not reading.no_header:
         declared = _declared_columns(file, len(names))
     if declared:
@@ -77,27 +57,12 @@ def _read(file: DataFile, reading: ReadOptions, c45: bool) -> Table:
         notes.append(f"took the column names from {file.path.with_suffix('.names').name}")
 
     def batches() -> Iterator[Batch]:
-        split = Splitter(file, delimiter, chunks()).batches(layout)
-        return joined(without_footer(split, notes), len(names))
+        splitter = Splitter(file, dialect, _ending_outside_quotes(chunks(), quote))
+        splitter.spans_lines = head.spans_lines
+        return joined(body.without_footer(_batches(splitter, body)), len(names))
 
-    return Table(
-        file.description,
-        names,
-        batches,
-        categorical=[place for place, nominal in enumerate(declared.values()) if nominal],
-        delimiter=delimiter,
-        notes=notes,
-    )
-
-
-def _head(rows: Iterator[Row]) -> list[Row]:
-    head, size = [], 0
-    for row in islice(rows, HEAD_ROWS):
-        head.append(row)
-        size += len(row.cells) + sum(map(len, row.cells))
-        if size > 4 * HEAD_CHARACTERS and len(head) > 2:
-            break
-    return head
+    nominal = [place for place, is_nominal in enumerate(declared.values()) if is_nominal]
+    return Table(file.description, names, batches, nominal, delimiter=dialect.delimiter)
 
 
 def _declared_columns(file: DataFile, width: int) -> dict[str, bool]:
@@ -105,167 +70,128 @@ def _declared_columns(file: DataFile, width: int) -> dict[str, bool]:
     path = file.path.with_suffix(".names")
     if not path.is_file() or path.stat().st_size > 2**20:
         return {}
-    text = _C45_COMMENT.sub("", path.read_text(file.encoding, errors="replace"))
+    text = _C45_COMMENT.sub("", path.read_text(file.reading.encoding, errors="replace"))
     found = re.findall(r"^([^:;\n]+):[ \t]*(.*)\.[ \t]*$", text, re.MULTILINE)
     columns = {name: kind != "continuous" for name, kind in found} | {"class": True}
     return columns if len(columns) == width else {}
 
 
-def _find_delimiter(file: DataFile, sample: str, reading: ReadOptions) -> str:
+def _find_quote(sample: str) -> str:
+    """The single one if many cells are within it, none merely starts so, and none has the other."""
+    start = r"(?m)(?:^|(?<=[,;|\t])) *"
+    if "'" not in sample or re.search(start + '"', sample):
+        return '"'
+    closed = re.findall(start + r"'(?:((?:[^'\\\n]|''|\\.)*+' *)(?=[,;|\t]|$))?", sample)
+    return "'" if all(closed) and 10 * len(closed) >= sample.count("\n") else '"'
+
+
+def _find_delimiter(file: DataFile, sample: str, quote: str) -> str:
     """The mark that splits the most rows into the same number of fields."""
-    shares, in_first_row = {}, set()
+    shares, in_first_row, decimal = {}, set(), file.reading.decimal
     for mark in (mark for mark in (*DELIMITERS, " ") if mark in sample):
         rows: list[Row] = []
+        splitter = Splitter(file, Dialect(mark, quote), [sample])
+        splitter.spans_lines = True
         with suppress(InputError):  # the sample ends within quotes, or this mark misreads them
-            for row in islice(Splitter(file, mark, [sample]).all_rows(), 200):
-                rows.append(row)
+            rows.extend(islice((row for row in splitter.all_rows() if row.filled), 200))
         rows = [row for row in rows if not row.cells[0].startswith(COMMENT_MARKS)] or rows
         width = usual_width(rows)
         if width > 1:
             shares[mark] = sum(len(row.cells) == width for row in rows) / len(rows)
             if len(rows[0].cells) > 1:
                 in_first_row.add(mark)
-            elif width == 2 and mark in (" ", reading.decimal):
+            elif width == 2 and mark in (" ", decimal):
                 del shares[mark]  # one column, of people's names or of fractions
     spaces = shares.pop(" ", 0)
     fitting = [mark for mark in shares if shares[mark] > 0.5 or mark in in_first_row]
     best = max(fitting, key=shares.__getitem__, default=None)
     if spaces > 0.75 and (best is None or (best not in in_first_row and spaces > shares[best])):
         return " "
-    return best or (";" if reading.decimal == "," else ",")
+    # Commas after a number's units, or before a space, are at home within cells.
+    if best in (";", "|") and shares.get(",") == 1 and len(re.findall(r",[^\d ]", sample)) > 1:
+        raise InputError(
+            f"{best!r} and ',' both split every line of {file.description}, which starts"
+            f" {sample.lstrip()[:80]!r}; say which is meant with --delimiter"
+        )
+    return best or (";" if decimal == "," else ",")
 
 
-class Splitter:
-    """One reading of a file's text from its start."""
-
-    def __init__(self, file: DataFile, delimiter: str, chunks: Iterable[str]) -> None:
-        self.file, self.delimiter, self.chunks = file, delimiter, _ending_outside_quotes(chunks)
-        self.line = 0
-        self.pending: list[str] = []
-        """Lines of the current chunk that are still to be read, the next one last."""
-        mark = re.escape(delimiter)
-        gap = "" if delimiter in " \t" else " *+"
-        inside = r'(?:[^"]|"")*+'
-        cell = rf'(?:{gap}"{inside}" *|(?!{gap}")[^{mark}\n]*+)'
-        self.closed = re.compile(rf"(?:{cell}{mark})*{cell}")
-        self.open = re.compile(rf'(?:{cell}{mark})*{gap}"{inside}')
-        self.plain_grid = rf'(?:(?:"(?:[^"]|"")*"| *(?:[^ "{mark}\n][^{mark}\n]*)?)[{mark}\n])*'
-        csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_LINE))
-
-    def batches(self, layout: Layout) -> Iterator[Batch]:
-        for chunk in self.chunks:
-            if (above := layout.first_line - 1 - self.line) > 0:
-                *lines, chunk = chunk.split("\n", above)
-                self.line += len(lines)
-            if (batch := self._by_arrow(chunk, layout)) is None:
-                yield from in_batches(layout.body(self._rows(chunk)))
-            else:
-                self.line += chunk.count("\n")
-                if len(batch[0]):
-                    yield batch
-
-    def all_rows(self) -> Iterator[Row]:
-        return (row for chunk in self.chunks for row in self._rows(chunk) if any(row.cells))
-
-    def _by_arrow(self, chunk: str, layout: Layout) -> Batch | None:
-        if '"' in chunk:
-            if self.delimiter == " " or not matching(text_array([chunk]), self.plain_grid)[0]:
-                return None
-        elif self.delimiter == " ":
-            chunk = "\n".join(" ".join(line.split()) for line in chunk.split("\n"))
-        names = list(map(str, range(len(layout.header))))
-        encoded = chunk.encode(errors="replace")
-        try:
-            grid = arrow_csv.read_csv(
-                pa.py_buffer(encoded),
-                arrow_csv.ReadOptions(
-                    use_threads=False, block_size=len(encoded) + 1, column_names=names
-                ),
-                arrow_csv.ParseOptions(delimiter=self.delimiter, newlines_in_values=True),
-                arrow_csv.ConvertOptions(
-                    check_utf8=False, column_types=dict.fromkeys(names, pa.string())
-                ),
-            )
-        except pa.ArrowInvalid:
-            return None
-        fields = [column.chunk(0) for column in grid.columns] if grid.num_rows else []
-        if not fields:
-            return None
-        kept = set(layout.kept)
-        margins = [field for place, field in enumerate(fields) if place not in kept]
-        if not _rows_like(margins, [""] * len(margins), grid.num_rows).all():
-            return None
-        batch = [fields[place] for place in layout.kept]
-        skipped = _rows_like(batch, [""] * len(batch), grid.num_rows)
-        if layout.repeats_header:
-            skipped |= _rows_like(batch, layout.names, grid.num_rows)
-        return [where(field, ~skipped) for field in batch] if skipped.any() else batch
-
-    def _rows(self, chunk: str) -> Iterator[Row]:
-        """The rows of a chunk, and of the next ones for as long as a chunk ends within quotes."""
-        self.pending = chunk.split("\n")[-2::-1]
-        while self.pending:
-            text = self.pending.pop()
-            first = self.line = self.line + 1
-            if '"' in text:
-                cells = self._quoted(text.strip() if self.delimiter == " " else text)
-            else:
-                cells = text.split(None if self.delimiter == " " else self.delimiter)
-            yield Row(first, [cell.strip() for cell in cells], self.line)
-
-    def _quoted(self, text: str) -> list[str]:
-        if not self.closed.fullmatch(text):
-            if self.closed.fullmatch(doubled := text.replace('\\"', '""')):
-                text = doubled
-            elif self.open.fullmatch(text) and not text.startswith("# "):
-                text = self._continued(text)
-            else:  # such as "Big" Joe, where the quotes are part of the value
-                return text.split(self.delimiter)
-        return next(csv.reader([text], delimiter=self.delimiter, skipinitialspace=True))
-
-    def _continued(self, text: str) -> str:
-        """The whole of a row whose first line ends within quotes."""
-        place, lines, size = self.file.at(self.line), [text], len(text)
-        while self.pending or self._refill():
-            lines.append(self.pending.pop())
-            self.line += 1
-            if (size := size + len(lines[-1]) + 1) > MAX_CELL_BYTES:
-                raise too_long(place)
-            if '"' not in lines[-1]:
-                continue
-            if self.closed.fullmatch('"' + lines[-1]):
-                return "\n".join(lines)
-            if not self.open.fullmatch('"' + lines[-1]):
-                break
-        raise InputError(f"{place} opens a quote that is not closed; close it, or remove it")
-
-    def _refill(self) -> bool:
-        self.pending = next(self.chunks, "").split("\n")[-2::-1]
-        return bool(self.pending)
+def _batches(splitter: Splitter, body: Body) -> Iterator[Batch]:
+    for chunk in splitter.chunks:
+        if (above := body.first_line - 1 - splitter.line) > 0:
+            *lines, chunk = chunk.split("\n", above)
+            splitter.line += len(lines)
+        lines_in_chunk = chunk.count("\n")
+        fields = _by_arrow(chunk, splitter.dialect, len(body.header))
+        rows = len(fields[0]) if fields else 0
+        margins = [fields[place] for place in set(range(len(fields))).difference(body.kept)]
+        trusted = rows == lines_in_chunk or splitter.spans_lines
+        if not (rows and trusted and _rows_like(margins, [], rows).all()):
+            yield from in_batches(body.cells(splitter.rows(chunk)))
+            continue
+        splitter.line += lines_in_chunk
+        skipped = _rows_like(fields, [], rows)
+        splitter.file.skips["empty row"] += int(skipped.sum())
+        for cells in body.copies:
+            skipped |= (copies := _rows_like(fields, cells, rows))
+            splitter.file.skips["repeated header"] += int(copies.sum())
+        if not skipped.all():
+            yield [where(fields[place], ~skipped) for place in body.kept]
 
 
-def _ending_outside_quotes(chunks: Iterable[str]) -> Iterator[str]:
+def _by_arrow(chunk: str, dialect: Dialect, width: int) -> Batch:
+    """No fields, unless Arrow reads the chunk as `Splitter` would."""
+    mark, q = re.escape(dialect.delimiter), dialect.quote
+    if len(dialect.delimiter.encode()) > 1:
+        return []
+    if q and q in chunk:
+        plain = rf"(?:(?:{q}(?:[^{q}]|{q}{q})*{q}| *(?:[^ {q}{mark}\n][^{mark}\n]*)?)[{mark}\n])*"
+        if dialect.spaced or not matching(text_array([chunk]), plain)[0]:
+            return []
+    elif dialect.spaced:
+        chunk = "\n".join(" ".join(line.split()) for line in chunk.split("\n"))
+    names, encoded = list(map(str, range(width))), chunk.encode(errors="replace")
+    try:
+        grid = arrow_csv.read_csv(
+            pa.py_buffer(encoded),
+            arrow_csv.ReadOptions(
+                use_threads=False, block_size=len(encoded) + 1, column_names=names
+            ),
+            arrow_csv.ParseOptions(
+                delimiter=dialect.delimiter,
+                quote_char=q or False,
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+            ),
+            arrow_csv.ConvertOptions(
+                check_utf8=False, column_types=dict.fromkeys(names, pa.string())
+            ),
+        )
+    except pa.ArrowInvalid:
+        return []
+    return [column.chunk(0) for column in grid.columns] if grid.num_rows else []
+
+
+def _ending_outside_quotes(chunks: Iterable[str], quote: str) -> Iterator[str]:
     """Move the lines of a row that seems cut off to the next chunk, so that Arrow can take both."""
     rest = ""
     for chunk in chunks:
         chunk, rest = rest + chunk, ""
-        if '"' in chunk and chunk.count('"') % 2:
-            end = len(chunk)
-            for _ in range(100):
-                start = chunk.rfind("\n", 0, end - 1) + 1
-                if start and chunk.count('"', start) % 2:
-                    chunk, rest = chunk[:start], chunk[start:]
-                    break
-                end = max(start, 1)
+        if quote and quote in chunk and chunk.count(quote) % 2:
+            lines = chunk.rsplit("\n", 100)[1:]
+            while lines and not rest.count(quote) % 2:
+                rest = "\n" + lines.pop() + rest
+            rest = rest[1:] if rest.count(quote) % 2 else ""
+            chunk = chunk.removesuffix(rest)
         yield chunk
     if rest:
         yield rest
 
 
 def _rows_like(fields: Batch, cells: list[str], rows: int) -> Array:
-    """Which rows hold just these cells. Mostly the first field shows that none does."""
+    """Which rows hold these cells and then blanks. Mostly the first field shows that none does."""
     alike = np.ones(rows, bool)
-    for field, cell in zip(fields, text_array(cells), strict=True):
+    for field, cell in zip(fields, text_array(cells + [""] * len(fields)), strict=False):
         alike &= flags(pc.equal(pc.ascii_trim_whitespace(field), cell))
         if not alike.any():
             break

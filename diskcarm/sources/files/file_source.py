@@ -32,7 +32,7 @@ class FileSource:
         self.path, self.reading, self.scratch = path, reading or ReadOptions(), scratch
         table = open_table(path, self.reading, scratch)
         self.name, self.description = file_stem(path), table.description
-        self.columns, self._rows = tuple(table.names), table.rows
+        self.columns, self._rows, self.key = tuple(table.names), table.rows, table.key
         self.categorical = categorical_columns(table, self.reading)
         """Columns declared to be categories, even if they look like numbers."""
         self.delimiter = "" if table.typed else table.delimiter

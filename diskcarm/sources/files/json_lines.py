@@ -1,50 +1,54 @@
-"""JSON Lines: one object a line. Nested objects become columns such as `address.city`."""
+"""JSON records: one a line, or a whole document. Nested objects become columns like `a.city`."""
 
 import json
-from collections.abc import Iterator
-from contextlib import suppress
-from itertools import chain
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from itertools import chain, islice
 from typing import Any
 
 from diskcarm.errors import InputError
-from diskcarm.settings import MAX_COLUMNS
+from diskcarm.settings import MAX_CELL_BYTES, MAX_COLUMNS
+from diskcarm.sources.files.header import table_of_rows
+from diskcarm.sources.files.json_shapes import find_records
 from diskcarm.sources.files.opening import DataFile
-from diskcarm.sources.files.options import ReadOptions
-from diskcarm.sources.files.table import (
-    BATCH_CELLS,
-    Batch,
-    Table,
-    no_rows,
-    spelled,
-    text_array,
-    too_wide,
-)
+from diskcarm.sources.files.table import BATCH_CELLS, Batch, Row, Table, spelled, text_array
 
-MAX_ARRAY_CHARACTERS = 2**24
-"""A file that is one JSON array cannot be streamed."""
 RUN_CHARACTERS = 2**20
 
+COMMENT_MARKS = "#", "//"
+_VISIBLE = re.compile(r"\S")
+
 Record = dict[str, Any]
-_decode = json.JSONDecoder(
-    parse_constant=lambda word: None if word == "NaN" else float(word)
-).decode
+_decoder = json.JSONDecoder(parse_constant=lambda word: None if word == "NaN" else float(word))
 
 
-def read_json_lines(file: DataFile, reading: ReadOptions) -> Table:
-    """Any line may bring a new key, so even the names take a pass."""
-    keys: dict[str, None] = {}
-    count = 0
-    for records in _runs(file, reading):
+def read_json_lines(file: DataFile) -> Table:
+    first = [line for _, line in islice(file.lines(COMMENT_MARKS), 2)]
+    by_line = first[1:] or (first and file.suffix in (".jsonl", ".ndjson"))
+    if by_line and first[0][0] + first[0][-1] == "{}" and not file.reading.records:
+        return _table(file, lambda: _runs(file))
+    records = find_records(file, _documents(file))
+    if set(map(type, records)) == {list}:
+        grid = [[spelled(value).strip() for value in record] for record in records]
+        return table_of_rows(file, lambda: (Row(n, cells, n) for n, cells in enumerate(grid, 1)))
+    with _blaming(file.description):
+        flat = _flat(records)
+    return _table(file, lambda: iter([flat]))
+
+
+def _table(file: DataFile, runs: Callable[[], Iterator[list[Record]]]) -> Table:
+    """Any record may bring a new key, so even the names take a pass."""
+    keys, count = dict[str, None](), 0
+    for records in runs():
         keys |= dict.fromkeys(chain.from_iterable(records))
         count += len(records)
         if len(keys) > MAX_COLUMNS:
-            raise too_wide(file.description, len(keys))
-    if not keys:
-        raise no_rows(file.description)
+            break
 
     def batches() -> Iterator[Batch]:
         most = BATCH_CELLS // len(keys)
-        for records in _runs(file, reading):
+        for records in runs():
             for start in range(0, len(records), most):
                 some = records[start : start + most]
                 yield [_column([record.get(key) for record in some]) for key in keys]
@@ -57,19 +61,12 @@ def _column(cells: list[Any]) -> Any:
     return text_array(map(str if plain else spelled, cells))
 
 
-def _runs(file: DataFile, reading: ReadOptions) -> Iterator[list[Record]]:
+def _runs(file: DataFile) -> Iterator[list[Record]]:
     """Flat records, about a megabyte of the file at a time."""
-    skipped = reading.skip_rows or 0
-    lines = (each for each in file.lines() if each[0] > skipped)
-    held: list[tuple[int, str]] = []
-    size = 0
-    for number, line in lines:
-        if line[0] == "[":
-            line = _rest_of_array(file, chain([(number, line)], lines))
-        if line[0] != "#" and line[:2] != "//":
-            held.append((number, line))
-            size += len(line)
-        if size > RUN_CHARACTERS:
+    held, size = [], 0
+    for number, line in file.lines(COMMENT_MARKS):
+        held.append((number, line))
+        if (size := size + len(line)) > RUN_CHARACTERS:
             yield _records(file, held)
             held, size = [], 0
     yield _records(file, held)
@@ -77,47 +74,54 @@ def _runs(file: DataFile, reading: ReadOptions) -> Iterator[list[Record]]:
 
 def _records(file: DataFile, lines: list[tuple[int, str]]) -> list[Record]:
     with suppress(ValueError, RecursionError):  # then line by line, to name the faulty one
-        records = _decode("[" + ",\n".join([line for _, line in lines]) + "]")
+        records = _decoder.decode("[" + ",\n".join([line for _, line in lines]) + "]")
         if len(records) == len(lines):
             return _flat(records)
     records = []
     for number, line in lines:
-        try:
-            records += _flat(_decode(line) if line[0] == "[" else [_decode(line)])
-        except (ValueError, RecursionError) as error:
-            raise InputError(
-                f"{file.at(number)} is no JSON record ({getattr(error, 'msg', error)});"
-                ' write one object a line, such as {"a": 1}'
-            ) from error
+        with _blaming(file.at(number)):
+            records += _flat([_decoder.decode(line)])
     return records
+
+
+@contextmanager
+def _blaming(place: str) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, RecursionError) as error:
+        reason = str(error).replace("line 1 ", "")
+        raise InputError(f"{place} is not made of JSON objects ({reason}); mend it") from error
+
+
+def _documents(file: DataFile) -> list[Any]:
+    """The values of a file that cannot be streamed. `jq` and paged services write several."""
+    text, documents, end = "", [], 0
+    for chunk in file.chunks():
+        if len(text := text + re.sub(r"(?m)^[ \t]*(?:#|//).*", "", chunk)) > MAX_CELL_BYTES:
+            raise InputError(
+                f"{file.description} is a JSON document of over {MAX_CELL_BYTES >> 20} MB;"
+                " write one object a line, as `jq -c '.[]'` does"
+            )
+    with _blaming(file.description):
+        while start := _VISIBLE.search(text, end):
+            document, end = _decoder.raw_decode(text, start.start())
+            documents.append(document)
+    return documents
 
 
 def _flat(records: list[Any]) -> list[Record]:
     if set(map(type, records)) - {dict}:
         raise ValueError("not an object")
     nested = {dict, list} & set(map(type, chain.from_iterable(map(dict.values, records))))
-    return list(map(_flattened, records)) if nested else records
+    return [_flattened(record, "", {}) for record in records] if nested else records
 
 
-def _rest_of_array(file: DataFile, lines: Iterator[tuple[int, str]]) -> str:
-    text = bytearray()
-    for _, line in lines:
-        text += line.encode(errors="replace") + b"\n"
-        if len(text) > MAX_ARRAY_CHARACTERS:
-            raise InputError(
-                f"{file.description} is one JSON array of over {MAX_ARRAY_CHARACTERS >> 20} MB;"
-                " write one object a line, as `jq -c '.[]'` does"
-            )
-    return text.decode()
-
-
-def _flattened(record: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat: dict[str, Any] = {}
+def _flattened(record: Record, prefix: str, flat: Record) -> Record:
     for key, value in record.items():
         if isinstance(value, dict):
-            flat |= _flattened(value, f"{prefix}{key}.")
-        elif isinstance(value, list):
-            flat[prefix + key] = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+            _flattened(value, f"{prefix}{key}.", flat)
+        elif prefix + key in flat:
+            raise ValueError(f"two of its keys both make the column {prefix + key!r}")
         else:
-            flat[prefix + key] = value
+            flat[prefix + key] = spelled(value) if isinstance(value, list) else value
     return flat

@@ -10,6 +10,7 @@ import sys
 import tempfile
 import zipfile
 import zlib
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -19,8 +20,7 @@ import pyarrow as pa
 
 from diskcarm.errors import InputError, listed
 from diskcarm.settings import MAX_CELL_BYTES
-from diskcarm.sources.files.options import STDIN, unpacked_name
-from diskcarm.sources.files.table import too_long
+from diskcarm.sources.files.options import STDIN, ReadOptions, unpacked_name
 
 CHUNK_CHARACTERS = 2**22
 MAX_LINE = MAX_CELL_BYTES + 2**20
@@ -37,10 +37,15 @@ _copies: dict[object, IO[bytes]] = {}
 
 
 class DataFile:
-    def __init__(self, path: str | Path, encoding: str, scratch: Path | None = None) -> None:
-        self.path, self.encoding, self.scratch = Path(path), encoding, scratch
+    """One reading of a file: its options, and what the user must be told of it."""
+
+    def __init__(self, path: str | Path, reading: ReadOptions, scratch: Path | None = None) -> None:
+        self.path, self.reading, self.scratch = Path(path), reading, scratch
         self.description = "standard input" if str(path) == STDIN else repr(str(path))
         self.suffix = unpacked_name(path).suffix.lower()
+        self.notes: list[str] = []
+        self.skips = Counter[str]()
+        """The lines of each kind that the batches left out."""
         self.is_zip = self.path.suffix.lower() == ".zip"
         if str(path) == STDIN:
             if sys.stdin is None or sys.stdin.isatty():
@@ -69,16 +74,18 @@ class DataFile:
                     if start.startswith(magic):
                         stream = stack.enter_context(unpack(stream))
                 yield stream
+        except io.UnsupportedOperation as error:
+            raise InputError(f"cannot seek in {self.description}; unpack it first") from error
         except DAMAGE as error:
-            if getattr(error, "errno", None):
+            if getattr(error, "errno", None) or isinstance(error, NotImplementedError):
                 raise InputError(f"cannot read {self.description}: {error}") from error
             raise self.damaged(error) from error
 
     def damaged(self, cause: object) -> InputError:
         reason = str(cause).partition("\n")[0].rstrip(".")
         return InputError(
-            f"{self.description} is damaged or of another format ({reason});"
-            " get it again, or give --format"
+            f"{self.description} is cut short, damaged or of another format ({reason});"
+            " get or save it again, or give --format"
         )
 
     def _member(self, archive: zipfile.ZipFile) -> IO[bytes]:
@@ -94,29 +101,55 @@ class DataFile:
             raise InputError(f"cannot unpack {self.description}; unpack it first") from error
 
     def chunks(self, characters: int | None = None) -> Iterator[str]:
-        """The text, in runs of whole lines that each end in a line feed."""
-        encoding = "utf-8-sig" if self.encoding == "utf-8" else self.encoding
+        """The text, in runs of whole lines that each end in a line feed.
+
+        Lines under --skip-rows are left blank, so that the others keep their numbers.
+        """
+        to_skip, footer, held = self.reading.skip_rows, self.reading.skip_footer, ""
+        for chunk in self._decoded(characters or CHUNK_CHARACTERS):
+            if to_skip:
+                *above, chunk = chunk.split("\n", to_skip)
+                chunk, to_skip = "\n" * len(above) + chunk, to_skip - len(above)
+            if footer:  # any chunk may be the last
+                chunk = held + chunk
+                table, *below = ("\n" + chunk.rstrip(",;|\t \n")).rsplit("\n", footer)
+                end = len(table) if len(below) == footer else 0
+                chunk, held = chunk[:end], chunk[end:]
+            if chunk:
+                yield chunk
+
+    def _decoded(self, characters: int) -> Iterator[str]:
+        encoding = self.reading.encoding
         with self.unpacked() as stream, io.TextIOWrapper(stream, encoding) as text:
             try:
-                chunk = text.read(characters or CHUNK_CHARACTERS).removeprefix("\ufeff")
+                chunk = text.read(characters)
                 if "\0" in chunk[:4]:
                     raise UnicodeError
                 while chunk:
                     if len(rest := text.readline(MAX_LINE)) == MAX_LINE:
-                        raise too_long(self.description)
-                    chunk += rest
-                    yield chunk if chunk.endswith("\n") else chunk.removesuffix("\x1a") + "\n"
-                    chunk = text.read(characters or CHUNK_CHARACTERS)
+                        raise InputError(
+                            f"{self.description} has a line of over {MAX_CELL_BYTES >> 20} MB,"
+                            " which is the limit; write one record a line"
+                        )
+                    is_last = len(chunk) < characters or not rest.endswith("\n")
+                    # Files that were joined each bring their byte order mark.
+                    chunk = (chunk + rest).removeprefix("\ufeff").replace("\n\ufeff", "\n")
+                    yield chunk.rstrip("\x1a\n") + "\n" if is_last else chunk
+                    chunk = text.read(characters)
             except UnicodeError as error:
                 raise InputError(
-                    f"{self.description} is not {self.encoding.upper()} text; name its encoding"
+                    f"{self.description} is not {encoding.upper()} text; name its encoding"
                     " with --encoding, such as cp1252, latin-1 or utf-16"
                 ) from error
 
-    def lines(self) -> Iterator[tuple[int, str]]:
-        """The lines that are not blank, numbered from 1 and without outer spaces."""
+    def lines(self, comments: tuple[str, ...] = ()) -> Iterator[tuple[int, str]]:
+        """Those that are not blank or comments, numbered from 1 and without outer spaces."""
         lines = (line for chunk in self.chunks(2**16) for line in chunk[:-1].split("\n"))
-        return ((number, text) for number, line in enumerate(lines, 1) if (text := line.strip()))
+        for number, line in enumerate(map(str.strip, lines), 1):
+            if line.startswith(comments):
+                self.skips["comment line"] += 1
+            elif line:
+                yield number, line
 
     def at(self, line: int) -> str:
         return f"line {line} of {self.description}"

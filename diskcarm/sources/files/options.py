@@ -1,6 +1,7 @@
 """What a user can say about a data file, and what its name says."""
 
 import codecs
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,8 +13,8 @@ FORMAT_OF_SUFFIX = {
     **dict.fromkeys((".csv", ".tsv", ".tab", ".psv", ".txt", ".dat"), "csv"),
     **dict.fromkeys((".data", ".test"), "c45"),
     **dict.fromkeys((".parquet", ".pq"), "parquet"),
-    **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), "xlsx"),
-    **dict.fromkeys((".jsonl", ".ndjson", ".json"), "jsonl"),
+    **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), "xlsx"),
+    **dict.fromkeys((".jsonl", ".ndjson", ".json", ".geojson"), "jsonl"),
     **dict.fromkeys((".basket", ".baskets"), "basket"),
     ".arff": "arff",
     ".num": "num",
@@ -29,7 +30,9 @@ DELIMITER_NAMES = {
     "\\t": "\t",
     "bar": "|",
     "space": " ",
+    "none": "\x1f",
 }
+QUOTE_NAMES = {"double": '"', "single": "'", "none": ""}
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,7 @@ class ReadOptions:
     format: str | None = None
     """One of `FORMATS`; by default the suffix decides."""
     delimiter: str | None = None
-    """One character, or comma, semicolon, tab, bar or space. A run of spaces counts as one."""
+    """A mark, or comma, semicolon, tab, bar or space. A run of spaces counts as one."""
     no_header: bool = False
     """The first row is data, and the columns are c1, c2, ..."""
     skip_rows: int | None = None
@@ -57,6 +60,16 @@ class ReadOptions:
     """Columns to keep as the text that was typed. Names that the file lacks are refused."""
     class_item: str | None = None
     """For baskets: the item that leaves the basket and becomes a yes/no column."""
+    quote: str | None = None
+    """The mark around cells: double, single or none."""
+    header_rows: int | None = None
+    """The rows that together make the names. All below them is data."""
+    skip_footer: int | None = None
+    """Lines below the table; by default totals and footnotes are recognised."""
+    row_names: bool = False
+    """The header has no name for the first field, as when R writes it."""
+    records: str | None = None
+    """The key of a JSON document's records, such as `data.items`."""
 
     def __post_init__(self) -> None:
         choices = {"format": FORMATS, "decimal": DECIMALS, "date_order": DATE_ORDERS}
@@ -67,8 +80,16 @@ class ReadOptions:
             given = getattr(self, name) or ()
             several = (given,) if isinstance(given, str | int | float) else given
             self._set(name, tuple(map(str, several)))
-        if self.skip_rows is not None:
-            self._set("skip_rows", whole_number("skip_rows", self.skip_rows, 0, 1_000_000))
+        counts = {"skip_rows": (0, 10**6), "skip_footer": (0, 10**4), "header_rows": (1, 100)}
+        for name, limits in counts.items():
+            if (value := getattr(self, name)) is not None:
+                self._set(name, whole_number(name, value, *limits))
+        if self.no_header and (self.header_rows or self.row_names):
+            raise InputError("--no-header rules out --header-rows and --row-names; give one")
+        if self.quote is not None:
+            self._set("quote", QUOTE_NAMES.get(str(self.quote).lower(), self.quote))
+            if self.quote not in QUOTE_NAMES.values():
+                raise InputError(f"--quote is {self.quote!r}; choose from {listed(QUOTE_NAMES)}")
         if self.sheet is not None:
             self._set("sheet", str(self.sheet))
         if self.delimiter is not None:
@@ -83,9 +104,9 @@ class ReadOptions:
 
 def _delimiter(given: str) -> str:
     mark = DELIMITER_NAMES.get(given.lower(), given)
-    if len(mark) != 1 or not mark.isascii() or mark in '"\r\n\0':
+    if not mark or set(mark) & set('"\r\n\0'):
         raise InputError(
-            f"--delimiter is {given!r}; give one character, or comma, semicolon, tab, bar or space"
+            f"--delimiter is {given!r}; give a mark, or comma, semicolon, tab, bar or space"
         )
     return mark
 
@@ -102,13 +123,14 @@ def _encoding(given: str) -> str:
 
 def unpacked_name(path: str | Path) -> Path:
     """The file's name without the suffix of its compression."""
-    name = Path(Path(path).name)
+    name = Path(Path(os.path.normpath(Path(path).absolute())).name)
     return Path(name.stem) if name.suffix.lower() in COMPRESSED else name
 
 
 def file_stem(path: str | Path) -> str:
     """What a table or a store made from the file is called: `orders` for orders.csv.gz."""
-    return "stdin" if str(path) == STDIN else unpacked_name(path).stem
+    stem = "stdin" if str(path) == STDIN else unpacked_name(path).stem
+    return os.fsencode(stem).decode(errors="replace")  # SQLite takes only UTF-8
 
 
 def is_data_file(path: str | Path) -> bool:
@@ -116,3 +138,11 @@ def is_data_file(path: str | Path) -> bool:
     name = str(path)
     known = Path(name).suffix.lower() in (*FORMAT_OF_SUFFIX, *COMPRESSED)
     return name == STDIN or (known and "://" not in name)
+
+
+def is_parquet_folder(path: Path) -> bool:
+    """Whether a Parquet file comes first in it, or in its first folder. Hive's have no suffix."""
+    first = min(path.glob("[!._]*"), default=None)
+    if first is None or first.is_dir():
+        return first is not None and is_parquet_folder(first)
+    return first.suffix in (".parquet", ".pq", ".parq") or (not first.suffix and "=" in path.name)

@@ -1,17 +1,23 @@
-"""Parquet, whose columns keep the types that it declares."""
+"""Parquet, whose columns keep the types that it and its writer's metadata declare."""
 
+import base64
+import re
 import tempfile
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from itertools import chain, groupby
 from typing import IO, Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from diskcarm.sources.arrow import from_numbers, without_far_times
 from diskcarm.sources.files.opening import DataFile
-from diskcarm.sources.files.options import ReadOptions
-from diskcarm.sources.files.table import BATCH_BYTES, Batch, Table, no_rows, no_scratch, widening
+from diskcarm.sources.files.partitions import partition_of
+from diskcarm.sources.files.table import BATCH_BYTES, Batch, Table, no_scratch, text_array, widening
+from diskcarm.values.arrow import numbers
 from diskcarm.values.cells import MAX_BLOCK_ROWS
 
 BATCH_CELLS = 2**21
@@ -19,36 +25,109 @@ STRIP_COLUMNS = 32
 """Arrow holds a page and a dictionary, some 3 MB, for each column that it is reading."""
 SMALL_GROUP_BYTES = 2**25
 """All the pages of a row group of this size may be in memory."""
+_UNNAMED_INDEX = re.compile(r"__index_level_[0-9]+__|__null_dask_index__")
+_PERIODS = {"D": "D", "M": "M", "Q-DEC": "3M", "Y-DEC": "Y", "A-DEC": "Y"}
+"""The unit in which numpy counts from 1970 as each of pandas' periods does."""
 
 
-def read_parquet(file: DataFile, _: ReadOptions) -> Table:
+def read_parquet(file: DataFile) -> Table:
     with file.unpacked() as stream:
         parquet = pq.ParquetFile(stream)
-        names, metadata = parquet.schema_arrow.names, parquet.metadata
-    if not names:
-        raise no_rows(file.description)
-    groups = list(map(metadata.row_group, range(metadata.num_row_groups)))
-    row_bytes = max(
-        (1 + each.total_byte_size // max(each.num_rows, 1) for each in groups), default=1
-    )
-    most_bytes = BATCH_BYTES * widening(len(names))
-    rows = max(1, min(MAX_BLOCK_ROWS, BATCH_CELLS // len(names), most_bytes // row_bytes))
-    in_strips = len(names) > STRIP_COLUMNS and any(
-        each.total_byte_size > SMALL_GROUP_BYTES for each in groups
-    )
+        stored, pandas = parquet.schema_arrow.names, parquet.schema_arrow.pandas_metadata or {}
+    described = {each.get("field_name", each["name"]): each for each in pandas.get("columns", ())}
+    index = pandas.get("index_columns", ())
+    # An index of evenly spaced integers is stored in the metadata alone.
+    spaced = (each for each in index if isinstance(each, dict) and each["name"])
+    ranges = {str(r["name"]): range(r["start"], r["stop"], r["step"]) for r in spaced}
+    ranges = {name: ids for name, ids in ranges.items() if len(ids) == parquet.metadata.num_rows}
+    kept = [place for place, name in enumerate(stored) if not _UNNAMED_INDEX.fullmatch(name)]
+    partition = partition_of(file.path)
+    added = [name for name in (*ranges, *partition) if name not in stored]
+    names = [stored[place] for place in kept] + added
+    key = [*ranges, *(each["name"] for name, each in described.items() if name in index)]
+    categories = _dictionary_columns(parquet.metadata.metadata or {})
+    categories += [name for name, each in described.items() if each["pandas_type"] == "categorical"]
 
     def batches() -> Iterator[Batch]:
-        with file.unpacked() as stream:
-            # Without a buffer, Arrow reads the whole of each column of a row group at once.
-            parquet = pq.ParquetFile(stream, buffer_size=2**16, pre_buffer=False)
-            if in_strips:
-                for group in range(parquet.num_row_groups):
-                    yield from _by_strips(file, parquet.reader, group, rows)
-            else:
-                for batch in parquet.iter_batches(rows, use_threads=False):
-                    yield batch.columns
+        above, far, is_text = 0, Counter[str](), dict[int, bool]()
+        for batch in _stored_batches(file):
+            columns, rows = [], np.arange(above, above := above + len(batch[0]))
+            for place in kept:
+                name, column = stored[place], batch[place]
+                if column.type in (pa.binary(), pa.large_binary()):
+                    column = _as_text(column, is_text.get(place))
+                    is_text[place] = pa.types.is_string(column.type)
+                elif column.type == pa.list_(pa.binary()):
+                    with suppress(pa.ArrowInvalid):
+                        column = column.cast(pa.list_(pa.string()))
+                column = _as_days(column, described.get(name, {}).get("numpy_type"))
+                columns.append(without_far_times(column, f"column {name!r} of {file.description}"))
+                far[name] += columns[-1].null_count - column.null_count
+            for name in added:
+                if name in ranges:
+                    columns.append(from_numbers(ranges[name].start + ranges[name].step * rows))
+                else:
+                    columns.append(partition[name].take(from_numbers(np.zeros_like(rows))))
+            yield columns
+        for name, count in (+far).items():
+            file.notes.append(f"read {count:,} of {name!r} as missing: beyond the years 1 to 9999")
 
-    return Table(file.description, names, batches, typed=True, rows=metadata.num_rows)
+    return Table(
+        file.description,
+        names,
+        batches,
+        categorical=[place for place, name in enumerate(names) if name in categories],
+        typed=True,
+        rows=parquet.metadata.num_rows,
+        key=tuple(key) if set(key) <= set(names) else (),
+    )
+
+
+def _dictionary_columns(metadata: dict[bytes, bytes]) -> list[str]:
+    """By the writer's own schema, since Arrow reads a dictionary of numbers as mere numbers."""
+    written = base64.b64decode(metadata.get(b"ARROW:schema", b""))
+    fields = pa.ipc.read_schema(pa.py_buffer(written)) if written else ()
+    return [field.name for field in fields if pa.types.is_dictionary(field.type)]
+
+
+def _as_text(column: Any, is_text: bool | None) -> Any:
+    """Impala and older writers store text as plain bytes. The first batch decides."""
+    if is_text is not False:
+        with suppress(pa.ArrowInvalid):
+            return column.cast(pa.string())
+    if not is_text:
+        return column
+    cells = column.to_pylist()
+    return text_array((cell or b"").decode(errors="backslashreplace") for cell in cells)
+
+
+def _as_days(column: Any, numpy_type: str | None) -> Any:
+    """A period of pandas, which is stored as its number, as its first day."""
+    if not (unit := _PERIODS.get((numpy_type or "").partition("period[")[2][:-1])):
+        return column
+    coded = getattr(column, "storage", column).dictionary_encode()
+    days = numbers(coded.dictionary, np.int64).view(f"M8[{unit}]").astype("M8[D]")
+    return from_numbers(days.astype(np.int32)).view(pa.date32()).take(coded.indices)
+
+
+def _stored_batches(file: DataFile) -> Iterator[Batch]:
+    with file.unpacked() as stream:
+        # Without a buffer, Arrow reads the whole of each column of a row group at once. In
+        # nanoseconds, Spark's and Hive's INT96 times would wrap around after the year 2262.
+        parquet = pq.ParquetFile(
+            stream, buffer_size=2**16, pre_buffer=False, coerce_int96_timestamp_unit="us"
+        )
+        width = len(parquet.schema_arrow)
+        groups = list(map(parquet.metadata.row_group, range(parquet.num_row_groups)))
+        sizes = (each.total_byte_size // max(each.num_rows, 1) for each in groups)
+        fitting = BATCH_BYTES * widening(width) // (1 + max(sizes, default=0))
+        rows = max(1, min(MAX_BLOCK_ROWS, BATCH_CELLS // width, fitting))
+        if width > STRIP_COLUMNS and any(g.total_byte_size > SMALL_GROUP_BYTES for g in groups):
+            for group in range(parquet.num_row_groups):
+                yield from _by_strips(file, parquet.reader, group, rows)
+        else:
+            for batch in parquet.iter_batches(rows, use_threads=False):
+                yield batch.columns
 
 
 def _by_strips(file: DataFile, reader: Any, group: int, rows: int) -> Iterator[Batch]:

@@ -1,23 +1,27 @@
 """Choosing the reader of a file."""
 
+import codecs
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from diskcarm.errors import InputError
 from diskcarm.sources.files.arff import read_arff
 from diskcarm.sources.files.baskets import holds_baskets, read_baskets, read_num
-from diskcarm.sources.files.delimited import read_c45, read_csv
+from diskcarm.sources.files.delimited import read_csv
 from diskcarm.sources.files.json_lines import read_json_lines
 from diskcarm.sources.files.opening import DataFile
-from diskcarm.sources.files.options import FORMAT_OF_SUFFIX, ReadOptions
+from diskcarm.sources.files.options import FORMAT_OF_SUFFIX, ReadOptions, is_parquet_folder
 from diskcarm.sources.files.parquet import read_parquet
-from diskcarm.sources.files.table import Table
+from diskcarm.sources.files.partitions import concatenated, data_files
+from diskcarm.sources.files.table import Batch, Table, counted
 from diskcarm.sources.files.workbook import read_workbook
 
-READERS: dict[str, Callable[[DataFile, ReadOptions], Table]] = {
+READERS: dict[str, Callable[[DataFile], Table]] = {
     "csv": read_csv,
-    "c45": read_c45,
+    "c45": partial(read_csv, c45=True),
     "parquet": read_parquet,
     "xlsx": read_workbook,
     "jsonl": read_json_lines,
@@ -27,30 +31,55 @@ READERS: dict[str, Callable[[DataFile, ReadOptions], Table]] = {
 }
 OPENINGS = {
     "parquet": rb"PAR1[\x00-\x1f]",
-    "xlsx": rb"PK\x03\x04",
-    "arff": rb"(?i)(?:\xef\xbb\xbf)?(?:\s|%[^\n]*+)*+@relation",
-    "jsonl": rb'(?:\xef\xbb\xbf)?[\s\[]*\{\s*"',
+    "xlsx": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
+    "arff": rb"(?i)(?:\s|%[^\n]*+)*+@relation",
+    "jsonl": rb'[\s\[]*\{\s*"',
 }
-"""For standard input, and for suffixes such as .dat that say little."""
+"""For standard input, for suffixes such as .dat that say little, and for wrong ones."""
+NO_TABLES = {
+    rb"SQLite format 3\0": "a SQLite database; give a data file here",
+    rb"(?i)\s*<(?:\?xml|!doctype|html|table|meta)\b": "HTML or XML; save it as .xlsx or CSV",
+    rb"%PDF-": "a PDF document; export the table as CSV",
+    rb"ARROW1\0|FEA1": "an Arrow or Feather file; write it as Parquet",
+    rb"PARE[^\n]*[\x00-\x08]": "an encrypted Parquet file; write it without encryption",
+    rb"(?s).{257}ustar": "a tar archive; unpack it and name one file",
+    rb"version https://git-lfs": "only a pointer to a file; fetch that with `git lfs pull`",
+}
 
 
 def open_table(path: str | Path, reading: ReadOptions, scratch: Path | None = None) -> Table:
-    """Read as little of the file as shows its columns."""
-    file = DataFile(path, reading.encoding, scratch)
-    return READERS[reading.format or _format_of(file, reading)](file, reading)
+    """Read as little of the file, or of a folder of Parquet files, as shows its columns."""
+    if is_parquet_folder(Path(path)):
+        parts = [
+            open_table(each, ReadOptions("parquet"), scratch) for each in data_files(Path(path))
+        ]
+        return concatenated(repr(str(path)), parts)
+    file = DataFile(path, reading, scratch)
+    table = READERS[reading.format or _format_of(file, reading)](file)
+    file.notes += table.notes
+
+    def batches() -> Iterator[Batch]:
+        file.skips.clear()  # of finding the columns
+        yield from table.batches()
+        file.notes += [f"skipped {counted(count, kind)}" for kind, count in (+file.skips).items()]
+
+    return replace(table, batches=batches, notes=file.notes)
 
 
 def _format_of(file: DataFile, reading: ReadOptions) -> str:
     with file.unpacked() as stream:
-        start = stream.read(2**16)
-    if start.startswith(b"SQLite format 3\0"):
-        raise InputError(f"{file.description} is a SQLite database; give a data file here")
+        start = stream.read(2**16).removeprefix(codecs.BOM_UTF8)
+    for opening, what in NO_TABLES.items():
+        if re.match(opening, start):
+            raise InputError(f"{file.description} is {what}")
     if file.suffix == ".names":
         raise InputError(f"{file.description} only describes columns; give the .data file")
     if reading.class_item is not None:
         return "basket"
     named = FORMAT_OF_SUFFIX.get(file.suffix, "csv")
-    shown = (name for name, opening in OPENINGS.items() if re.match(opening, start))
-    found = next(shown, named) if named in ("csv", "c45") else named
-    is_grid = reading.no_header or reading.delimiter or reading.skip_rows is not None
-    return "basket" if found == "csv" and not is_grid and holds_baskets(file) else found
+    if named in ("xlsx", "parquet") and re.match(rb"\xff\xfe|[^\x00-\x08]*$", start):
+        named = "csv"  # many programs export text under the name of a workbook
+    found = next((name for name, opening in OPENINGS.items() if re.match(opening, start)), named)
+    is_grid = reading.no_header or reading.delimiter or reading.header_rows
+    may_be_baskets = found == "csv" and not is_grid and reading.skip_rows is None
+    return "basket" if may_be_baskets and holds_baskets(file) else found

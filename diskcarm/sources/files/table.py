@@ -1,11 +1,12 @@
 """What every reader returns: names, and batches of cells that are still as the file has them."""
 
+import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -20,6 +21,29 @@ Batch = list[Any]
 
 BATCH_CELLS = 2**19
 BATCH_BYTES = 2**22
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+    """Without outer spaces."""
+    last_line: int
+
+    @property
+    def reach(self) -> int:
+        """The number of cells up to the last that is filled."""
+        return next((n for n in range(len(self.cells), 0, -1) if self.cells[n - 1]), 0)
+
+    @property
+    def filled(self) -> int:
+        return len(self.cells) - self.cells.count("")
+
+    def at(self, place: int) -> str:
+        return self.cells[place] if place < len(self.cells) else ""
+
+    def holds(self, pattern: str) -> bool:
+        """Whether every filled cell matches."""
+        return all(re.fullmatch(pattern, cell) for cell in self.cells if cell)
 
 
 @dataclass
@@ -39,8 +63,13 @@ class Table:
     """Tells which decimal mark to expect."""
     rows: int | None = None
     notes: list[str] = field(default_factory=list)
+    """What a user must know. It is complete only once `batches` has run to its end."""
+    key: tuple[str, ...] = ()
+    """The columns that the file declares to identify a row."""
 
     def __post_init__(self) -> None:
+        if not self.names:
+            raise no_rows(self.description)
         if len(self.names) > MAX_COLUMNS:
             raise too_wide(self.description, len(self.names))
         given = [re.sub(r"\s*[\0\r\n]\s*", " ", name).strip() for name in self.names]
@@ -73,6 +102,10 @@ def too_long(place: str) -> InputError:
 
 def no_rows(description: str) -> InputError:
     return InputError(f"{description} is empty; give a file that holds a table")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def text_array(texts: Iterable[str]) -> Any:
@@ -117,6 +150,8 @@ _LIKE_THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}")
 def spelled(value: object) -> str:
     """A workbook's or JSON's value as text that reads back as that value and no other."""
     match value:
+        case str():
+            return value
         case None:
             return ""
         case bool():
@@ -126,4 +161,6 @@ def spelled(value: object) -> str:
             return text + "0" if _LIKE_THOUSANDS.fullmatch(text) else text
         case datetime():
             return value.isoformat(" ").removesuffix(" 00:00:00")
+        case list() | dict():
+            return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
     return str(value)

@@ -1,18 +1,24 @@
 """A sheet of a workbook. The format cannot be streamed, so the sheet is held in memory."""
 
 import io
+import zipfile
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import islice
+from dataclasses import replace
 from typing import Any
 
 from diskcarm.errors import InputError, find_name, listed
-from diskcarm.sources.files.layout import HEAD_ROWS, Row, find_layout, without_footer
+from diskcarm.sources.files.header import table_of_rows
 from diskcarm.sources.files.opening import DataFile
-from diskcarm.sources.files.options import ReadOptions
-from diskcarm.sources.files.table import Table, in_batches, no_rows, spelled
+from diskcarm.sources.files.sheet_xml import Range, ods_merges, unsaved_cells
+from diskcarm.sources.files.table import Batch, Row, Table, counted, no_rows, spelled
+from diskcarm.values.arrow import matching
+
+UNSAVED = "#UNSAVED!"
+"""Stands for a formula that has no value, until it is known to be in no title or total."""
 
 
-def read_workbook(file: DataFile, reading: ReadOptions) -> Table:
+def read_workbook(file: DataFile) -> Table:
     try:
         import python_calamine as calamine
     except ImportError:
@@ -21,43 +27,57 @@ def read_workbook(file: DataFile, reading: ReadOptions) -> Table:
         ) from None
     with file.unpacked() as stream:
         content = io.BytesIO(stream.read())
-    try:
-        book = calamine.CalamineWorkbook.from_filelike(content)
-        hidden_last = sorted(
-            book.sheets_metadata, key=lambda each: each.visible != calamine.SheetVisibleEnum.Visible
-        )
-        names = [each.name for each in hidden_last]
-        chosen = [_find_sheet(reading.sheet, names, file)] if reading.sheet else names
-        sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in chosen)
-        sheet = _first_table(sheets, file)
-    except calamine.CalamineError as error:
-        raise file.damaged(error) from error
-    description = f"sheet {sheet.name!r} of {file.description}"
+        archive = zipfile.ZipFile(content) if content.read(2) == b"PK" else None
+        is_ods = archive is not None and "content.xml" in archive.namelist()
+        try:
+            content.seek(0)
+            book = calamine.CalamineWorkbook.from_filelike(content)
+            names = _sheets_to_try(book, calamine.SheetVisibleEnum.Visible, file)
+            sheets = (book.get_sheet_by_name(name, load_merged_cells=not is_ods) for name in names)
+            sheet = _first_table(sheets, file)
+        except calamine.PasswordError as error:
+            raise InputError(f"{file.description} has a password; save it without one") from error
+        except calamine.CalamineError as error:
+            if archive and archive.testzip() is None:
+                raise InputError(
+                    f"{file.description} is intact, but cannot be read as a workbook ({error});"
+                    " open it in a spreadsheet program and save it again"
+                ) from error
+            raise file.damaged(error) from error
+        merges = ods_merges(archive, sheet.name) if archive and is_ods else sheet.merged_cell_ranges
+        unsaved = unsaved_cells(archive, sheet.name) if archive else {}
+    file.description, errors = f"sheet {sheet.name!r} of {file.description}", Counter[str]()
+    if len(names) > 1:
+        file.notes.append(f"read sheet {sheet.name!r}; --sheet chooses from {listed(names)}")
+    table = table_of_rows(file, lambda: _merged(_grid(sheet, unsaved, errors), merges))
 
-    def rows() -> Iterator[Row]:
-        for line, cells in enumerate(sheet.iter_rows(), 1):
-            yield Row(line, [spelled(cell).strip() for cell in cells], line)
+    def batches() -> Iterator[Batch]:
+        errors.clear()
+        for batch in table.batches():
+            for name, column in zip(table.names, batch, strict=True):
+                refused = unsaved and UNSAVED not in file.reading.na
+                if refused and (UNSAVED in name or matching(column, UNSAVED).any()):
+                    raise InputError(
+                        f"column {name!r} of {file.description} has formulas whose values were"
+                        " never saved; open the workbook in a spreadsheet program and save it, or"
+                        f" give --na {UNSAVED!r} to take them as missing"
+                    )
+            yield batch
+        for value, count in errors.items():
+            file.notes.append(f"read {counted(count, 'cell')} with the error {value} as missing")
 
-    skipped = reading.skip_rows or 0
-    layout = find_layout(list(islice(rows(), skipped, skipped + HEAD_ROWS)), reading, description)
-    notes = list(layout.notes)
-    if len(chosen) > 1:
-        notes.insert(0, f"read sheet {sheet.name!r}; --sheet chooses from {listed(names)}")
-    return Table(
-        description,
-        layout.names,
-        lambda: without_footer(in_batches(layout.body(rows())), notes),
-        delimiter="",
-        rows=sheet.height,
-        notes=notes,
-    )
+    return replace(table, batches=batches, rows=sheet.height)
 
 
-def _find_sheet(wanted: str, names: list[str], file: DataFile) -> str:
+def _sheets_to_try(book: Any, visible: object, file: DataFile) -> list[str]:
+    names, wanted = book.sheet_names, file.reading.sheet
+    if not wanted:
+        hidden = {each.name: each.visible != visible for each in book.sheets_metadata}
+        return sorted(names, key=hidden.__getitem__)
     numbered = {str(number): name for number, name in enumerate(names, 1)}
     if wanted in numbered and wanted not in names:
-        return numbered[wanted]
-    return find_name(wanted, names, "sheet", file.description)
+        return [numbered[wanted]]
+    return [find_name(wanted, names, "sheet", file.description)]
 
 
 def _first_table(sheets: Iterator[Any], file: DataFile) -> Any:
@@ -71,3 +91,38 @@ def _first_table(sheets: Iterator[Any], file: DataFile) -> Any:
     if fallback is None:
         raise no_rows(file.description)
     return fallback
+
+
+def _grid(sheet: Any, unsaved: dict[int, list[int]], errors: Counter[str]) -> Iterator[list[str]]:
+    """The cells from A1 on. calamine itself starts at the first column that is in use."""
+    from python_calamine import CellError
+
+    margin = [""] * sheet.start[1]
+    width = max([sheet.end[1], *map(max, unsaved.values())]) + 1
+    for number, values in enumerate(sheet.iter_rows(preserve_errors=True)):
+        if CellError in map(type, values):
+            errors.update(value.value for value in values if isinstance(value, CellError))
+            values = ["n/a" if isinstance(value, CellError) else value for value in values]
+        cells = margin + [spelled(value).strip() for value in values]
+        cells += [""] * (width - len(cells))
+        for column in unsaved.get(number, ()):
+            cells[column] = UNSAVED
+        yield cells
+
+
+def _merged(grid: Iterator[list[str]], merges: list[Range]) -> Iterator[Row]:
+    """A merged cell fills its range, unless it is alone in its row, as a title or a footnote is."""
+    starting, under_way = defaultdict(list), list[tuple[int, int, int, str]]()
+    for (top, left), (bottom, right) in merges:
+        starting[top].append((bottom, left, right))
+    for number, cells in enumerate(grid):
+        if under_way or number in starting:
+            begun = (each for each in starting.get(number, ()) if each[1] < len(cells))
+            under_way += [(bottom, left, right, cells[left]) for bottom, left, right in begun]
+            for _, left, _, value in under_way:
+                cells[left] = value
+            if cells.count("") < len(cells) - 1:
+                for _, left, right, value in under_way:
+                    cells[left : right + 1] = [value] * len(cells[left : right + 1])
+            under_way = [each for each in under_way if each[0] > number]
+        yield Row(number + 1, cells, number + 1)

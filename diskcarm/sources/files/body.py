@@ -1,0 +1,111 @@
+"""The rows below a header. Each becomes a row of the table, a counted skip or an error."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from diskcarm.errors import InputError
+from diskcarm.sources.files.dialect import COMMENT_MARKS, Dialect
+from diskcarm.sources.files.likeness import SAMPLE_ROWS, kind_of
+from diskcarm.sources.files.opening import DataFile
+from diskcarm.sources.files.table import Batch, Row, counted
+
+_TOTAL = re.compile(r"(?:grand )?(?:totals?|sum):?", re.IGNORECASE)
+_FOOTNOTE = re.compile(
+    r"\W{0,3}(?:(?:data )?sources?|(?:foot)?notes?) ?:.*"
+    r"|\(?[0-9]+ (?:row|record)(?:s|\(s\))?(?: affected| selected| in set.*)?\)?\.?|[-+=]{5,}",
+    re.IGNORECASE | re.DOTALL,
+)
+_SUMMARY = re.compile(r"(?:sub)?totals?\b.*|sum|average|mean|median|count", re.IGNORECASE)
+
+
+@dataclass
+class Body:
+    file: DataFile
+    header: list[str]
+    """A name for each field of a row; all blank if the file has no header."""
+    kept: list[int]
+    """The fields that are columns. Those without a name or any value are mere margins."""
+    first_line: int
+    copies: list[list[str]]
+    """The rows of the header, which come again where files were joined."""
+    inner: Dialect | None
+    """Splits the one cell that holds a whole line."""
+
+    @property
+    def names(self) -> list[str]:
+        return [self.header[place] for place in self.kept]
+
+    def misfits(self, cells: list[str]) -> bool:
+        return len(cells) <= self.kept[-1] or any(cells[len(self.header) :])
+
+    def cells(self, rows: Iterable[Row]) -> Iterator[list[str]]:
+        """The cells of each row of data."""
+        width, footer, guessing = len(self.header), None, self.file.reading.skip_footer is None
+        for line, cells, _ in map(self.inner.split_again, rows) if self.inner else rows:
+            if line < self.first_line:
+                continue
+            if not any(cells) or cells in self.copies:
+                self.file.skips["repeated header" if any(cells) else "empty row"] += 1
+            elif len(cells) == width == len(self.kept) and not footer:
+                yield cells
+            elif self.misfits(cells) and guessing and (footer or _FOOTNOTE.fullmatch(cells[0])):
+                footer = footer or (line, cells)
+                self.file.skips["footnote"] += 1
+            elif cells[0].startswith(COMMENT_MARKS) and len(cells) != width:
+                self.file.skips["comment line"] += 1
+            elif footer or self.misfits(cells):  # if the table goes on, that was no footer
+                raise self._ragged(*footer or (line, cells))
+            else:
+                row = [cells[place] for place in self.kept]
+                if len(row) - row.count("") != len(cells) - cells.count(""):
+                    raise InputError(
+                        f"{self.file.at(line)} has a value in a column that has no"
+                        " name and is empty above; name the column, or remove the value"
+                    )
+                yield row
+
+    def _ragged(self, line: int, cells: list[str]) -> InputError:
+        return InputError(
+            f"{self.file.at(line)} has {counted(len(cells), 'field')}, but the"
+            f" {'header' if any(self.header) else 'first row'} has {self.kept[-1] + 1}; mend that"
+            " line, or give --delimiter, --quote, --skip-rows, --skip-footer or --format basket"
+        )
+
+    def without_footer(self, batches: Iterator[Batch]) -> Iterator[Batch]:
+        """Leave out the footnotes and totals that fit the columns."""
+        last: Batch = []
+        for batch in batches:
+            if last and sum(column.nbytes for column in batch) < 2**12:  # it may be all footer
+                batch = list(map(pa.concat_arrays, zip(last, batch, strict=True)))
+            elif last:
+                yield last
+            last = batch
+        while last and self.file.reading.skip_footer is None and (kind := self._footer(last)):
+            self.file.skips[kind] += 1
+            last = [column[:-1] for column in last]
+        if last:
+            yield last
+
+    def _footer(self, batch: Batch) -> str | None:
+        """What the last row is, unless it is data."""
+        *above, label = (cell.strip() for cell in batch[0][-SAMPLE_ROWS:].to_pylist())
+        if not above or label in above:
+            return None
+        others = [column[-1].as_py().strip() for column in batch[1:]]
+        under_figures = kind_of(above[-1]) not in ("word", "blank") and kind_of(label) == "word"
+        if _FOOTNOTE.fullmatch(label) and (under_figures or not any(others)):
+            return "footnote"
+        sums = any(others) and "word" not in map(kind_of, others)
+        out_of_place = under_figures or "" in others
+        if sums and _TOTAL.fullmatch(label) and (out_of_place or len(above) > 1):
+            return "total row"
+        remark = set(others) == {""} and (under_figures or label.count(" ") > 1)
+        if remark or (sums and out_of_place and _SUMMARY.fullmatch(label)):
+            raise InputError(
+                f"{self.file.description} ends in a row {label[:60]!r} unlike those above; give"
+                " --skip-footer N to drop the last N lines, or --skip-footer 0 if it is data"
+            )
+        return None

@@ -1,0 +1,126 @@
+"""A delimiter and a quote mark, and the rows that they make of text."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+
+from diskcarm.errors import InputError
+from diskcarm.settings import MAX_CELL_BYTES
+from diskcarm.sources.files.likeness import kind_of
+from diskcarm.sources.files.opening import DataFile
+from diskcarm.sources.files.table import Row, too_long
+
+COMMENT_MARKS = "#", "//", "%"
+
+
+class Dialect:
+    r"""Unlike Python's `csv`, it keeps the quotes of `"Big" Joe`, and also takes `\"`."""
+
+    def __init__(self, delimiter: str, quote: str) -> None:
+        self.delimiter, self.quote = delimiter, quote
+        self.spaced = not delimiter.strip(" ")
+        mark = rf"\s{{{len(delimiter)},}}" if self.spaced else re.escape(delimiter)
+        gap, q = "" if self.spaced else " *+", quote or '"'
+        doubled, escaped = f"(?:[^{q}]++|{q}{q})*+", rf"(?:[^{q}\\]++|\\.)*+"
+        self._mark = re.compile(mark)
+        self._field = re.compile(
+            rf"(?:{gap}{q}(?:({doubled}){q}{gap}|({escaped}){q}{gap}|({doubled})\Z)|(.*?))"
+            rf"({mark}|\Z)",
+            re.DOTALL,
+        )
+        self.closing = re.compile(rf"{doubled}(?:{q}{gap}(?:{mark}|\Z)|\Z)")
+        """Matches a line that goes on with a quoted cell, and ends it properly if at all."""
+
+    def unquoted(self, text: str) -> list[str]:
+        if self.delimiter == " ":
+            return text.split()
+        cells = self._mark.split(text.strip()) if self.spaced else text.split(self.delimiter)
+        return [cell.strip() for cell in cells]
+
+    def split(self, text: str) -> list[str] | None:
+        """The cells, or None if the text ends within quotes."""
+        if not self.quote or self.quote not in text:
+            return self.unquoted(text)
+        cells, q = [], self.quote
+        for found in self._field.finditer(text.strip() if self.spaced else text):
+            doubled, escaped, unclosed, bare, mark = found.groups()
+            if unclosed is not None:
+                return None
+            cell = doubled.replace(q + q, q) if doubled else (escaped or "").replace("\\" + q, q)
+            cells.append((bare or cell).strip())
+            if not mark:
+                break
+        return cells
+
+    def split_again(self, row: Row) -> Row:
+        cells = self.split(row.cells[0]) if row.reach == 1 else None
+        return row._replace(cells=cells or row.cells)
+
+
+class Splitter:
+    """One reading of a file's text from its start."""
+
+    def __init__(self, file: DataFile, dialect: Dialect, chunks: Iterable[str]) -> None:
+        self.file, self.dialect, self.chunks = file, dialect, iter(chunks)
+        self.line = 0
+        self.spans_lines = file.reading.quote is not None
+        """The file is known to have line breaks within cells, rather than stray quotes."""
+        self._pending: list[str] = []
+        """Lines of the current chunk that are still to be read, the next one last."""
+
+    def all_rows(self) -> Iterator[Row]:
+        return (row for chunk in self.chunks for row in self.rows(chunk))
+
+    def rows(self, chunk: str) -> Iterator[Row]:
+        """The rows of a chunk, and of the next ones for as long as a chunk ends within quotes."""
+        self._pending = chunk.split("\n")[-2::-1]
+        while self._pending:
+            text = self._pending.pop()
+            first = self.line = self.line + 1
+            if (cells := self.dialect.split(text)) is None:
+                cells = self.dialect.unquoted(text) if text[:2] == "# " else self._continued(text)
+            yield Row(first, cells, self.line)
+
+    def _continued(self, text: str) -> list[str]:
+        """The whole of a row whose first line ends within quotes."""
+        place, lines, size, dialect = self.file.at(self.line), [text], len(text), self.dialect
+        way_out = "give --quote none if quote marks are plain text in this file"
+        while self._pending or self._refill():
+            lines.append(self._pending.pop())
+            self.line += 1
+            if (size := size + len(lines[-1]) + 1) > MAX_CELL_BYTES:
+                raise too_long(place)
+            if not dialect.closing.match(lines[-1]):
+                break
+            if dialect.split(dialect.quote + lines[-1]) is None:
+                continue
+            cells = dialect.split("\n".join(lines)) or []
+            if not self.spans_lines and _are_rows(lines, dialect, len(cells)):
+                raise InputError(
+                    f"{place} opens a quote that joins {len(lines):,} lines, each like a row;"
+                    f" {way_out}, or --quote {'double' if dialect.quote == chr(34) else 'single'}"
+                    " if they are one row"
+                )
+            self.spans_lines = True
+            return cells
+        raise InputError(f"{place} opens a quote that is not closed; close it, or {way_out}")
+
+    def _refill(self) -> bool:
+        self._pending = next(self.chunks, "").split("\n")[-2::-1]
+        return bool(self._pending)
+
+
+def _are_rows(lines: list[str], dialect: Dialect, width: int) -> bool:
+    """Whether most have a row's fields, and figures or words alike in front of the quote."""
+    first, *others = [dialect.unquoted(line) for line in lines if line.strip()]
+    starts_with_figure = kind_of(first[0]) not in ("word", "blank")
+    alike = [
+        len(cells) == width and not (starts_with_figure and kind_of(cells[0]) == "word")
+        for cells in others
+    ]
+    return len(first) == width and 2 * sum(alike) > len(alike)
+
+
+def usual_width(rows: Sequence[Row]) -> int:
+    widths = Counter(len(row.cells) for row in rows if len(row.cells) > 1)
+    return max(widths, key=lambda width: (widths[width], width), default=1)

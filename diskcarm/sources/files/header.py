@@ -1,0 +1,232 @@
+"""Where the table starts in the first rows of a sheet or a delimited file, and what its names are.
+
+A firm sign skips a row, and a note counts it. A doubtful one stops, and names the option.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice, pairwise
+
+from diskcarm.errors import InputError, listed
+from diskcarm.settings import MAX_COLUMNS
+from diskcarm.sources.files.body import Body
+from diskcarm.sources.files.dialect import COMMENT_MARKS, Dialect, usual_width
+from diskcarm.sources.files.likeness import Likeness
+from diskcarm.sources.files.opening import DataFile
+from diskcarm.sources.files.options import DELIMITER_NAMES
+from diskcarm.sources.files.table import Batch, Row, Table, counted, in_batches, no_rows, too_wide
+
+HEAD_ROWS = 1_000
+HEAD_CHARACTERS = 2**20
+MAX_TITLE_ROWS = 100
+_MARKS = "::", *"\t;|,^~¦§\x01:", "  ", " "
+_MEASURE = "[kcmµn]?(?:[gmlLsVAWJN]|Wh|Hz|Pa|mol)[23²³]?|h|min|sec|years|days|lbs?|ppm|hPa|bar"
+_UNIT = rf"[\[(]?(?:(?:{_MEASURE}|EUR|USD|GBP|CHF|JPY|[%$€£¥]|°[CF]?)/?)+[\])]?|-"
+_ANNOTATIONS = {
+    "line of dashes": [r"[-+=: ]*(?:---|===)[-+=: ]*"],
+    "row of units": [_UNIT],
+    "type or role line": [  # Orange's
+        r"[cdst]|continuous|discrete|string|time|.+ .+",
+        r"(?:(?:class|meta|ignore|weight)(?: \S+=\S+)* ?)+",
+    ],
+}
+
+
+def table_of_rows(file: DataFile, all_rows: Callable[[], Iterator[Row]]) -> Table:
+    """For formats whose cells come apart by themselves."""
+    end = None
+    if footer := file.reading.skip_footer:
+        end = max([footer, *(row.line for row in all_rows() if row.filled)]) - footer
+    body = find_header(file, islice(all_rows(), end))
+
+    def batches() -> Iterator[Batch]:
+        return body.without_footer(in_batches(body.cells(islice(all_rows(), end))))
+
+    return Table(file.description, body.names, batches, delimiter="")
+
+
+def find_header(file: DataFile, all_rows: Iterator[Row], expected: bool = True) -> Body:
+    rows, size, skipped = list[Row](), 0, file.reading.skip_rows or 0
+    for row in islice((row for row in all_rows if row.line > skipped and row.filled), HEAD_ROWS):
+        rows.append(row)
+        size += len(row.cells) + sum(map(len, row.cells))
+        if size > HEAD_CHARACTERS and len(rows) > 2:
+            break
+    if not rows:
+        raise no_rows(file.description + " below --skip-rows" * bool(skipped))
+    return _Head(file, rows).body(expected)
+
+
+class _Head:
+    """The first rows of a file that are not empty, from its first that is no title."""
+
+    def __init__(self, file: DataFile, rows: list[Row]) -> None:
+        self.file, self.reading, self.rows = file, file.reading, rows
+        self.inner = self._inner_dialect()
+        self.rows = rows = list(map(self.inner.split_again, rows)) if self.inner else rows
+        self.width = usual_width(rows)
+        usual = [row for row in rows if len(row.cells) == self.width] or rows
+        self.reach, self.filled = max(row.reach for row in usual), max(row.filled for row in usual)
+        places = range(MAX_TITLE_ROWS if self.reading.skip_rows is None else 0)
+        if titles := next((place for place in places if not self._is_title(place)), 0):
+            skipped, self.rows = counted(titles, "title or comment line"), rows[titles:]
+            file.notes.append(f"skipped {skipped} above line {rows[titles].line}")
+
+    def body(self, expected: bool) -> Body:
+        first = self.rows[0]
+        if first.reach > MAX_COLUMNS:
+            raise too_wide(self.file.description, first.reach)
+        like, fields = Likeness(self.rows), list(range(len(first.cells)))
+        if self.reading.no_header or not self._is_header(like, expected):
+            return Body(self.file, [""] * len(fields), fields, first.line, [], self.inner)
+        names, count = self._names()
+        above, below = self.rows[:count], self.rows[count:]
+        kept = [n for n, name in enumerate(names) if name or any(row.at(n) for row in below)]
+        copies = [] if like.recurring > like.strange else [row.cells for row in above]
+        body = Body(self.file, names, kept, above[-1].last_line + 1, copies, self.inner)
+        usual = [row.cells for row in below if len(row.cells) == self.width]
+        if len(usual) > max(1, 0.9 * len(below)) and any(map(body.misfits, usual)):
+            longer = "--row-names if their first is the row's name, " * (self.width > len(names))
+            raise self._doubt(
+                f"line {first.line} has {counted(len(names), 'field')}, but those below have"
+                f" {self.width}; give {longer}--skip-rows {first.last_line} if it is a title,"
+                " with --no-header if no names follow, or the right --delimiter or --quote"
+            )
+        return body
+
+    def _inner_dialect(self) -> Dialect | None:
+        """Whole lines may lie in one column, as when a spreadsheet has not split them."""
+        given, whole = self.reading.delimiter, [row.cells[0] for row in self.rows if row.reach == 1]
+        if len(whole) <= max(1, 0.9 * len(self.rows)) or given == DELIMITER_NAMES["none"]:
+            return None
+        for mark in filter(None, (given, *_MARKS)):
+            usual = sum(mark in cell for cell in whole) >= 0.8 * len(whole)
+            if usual and mark == given:
+                return Dialect(mark, '"')
+            if usual and (mark in whole[0] or mark not in (" ", ":", self.reading.decimal)):
+                name = next((name for name, each in DELIMITER_NAMES.items() if each == mark), mark)
+                raise self._doubt(
+                    f"its one column looks like several; give --delimiter {name!r} to split it,"
+                    " --format basket if it lists items, or --delimiter none if it is one"
+                )
+        return None
+
+    def _is_title(self, place: int) -> bool:
+        row, full = self.rows[place], self._next_full(place + 1)
+        padded, is_comment = len(row.cells) == self.width, row.cells[0].startswith(COMMENT_MARKS)
+        if full is None or (padded and self.reading.no_header):
+            return False
+        set_apart = any(b.line > a.last_line + 1 for a, b in pairwise(self.rows[place : full + 1]))
+        if not padded and (is_comment or (len(row.cells) == 1 and (self.reach > 2 or set_apart))):
+            return True
+        # Any other row may be the header, or a part of it, unless names follow.
+        as_wide = padded and self._next_full(place) == place
+        if not (set_apart or is_comment) and (as_wide or (self.reading.header_rows or 1) > 1):
+            return False
+        if (names := Likeness(self.rows[full:])).like_data:
+            return False
+        if as_wide or not (padded or set_apart or row.filled == 1):
+            return names.over_figures > 0
+        return set_apart or is_comment or row.filled == 1 or row.cells[0].endswith(":")
+
+    def _next_full(self, start: int) -> int | None:
+        """The place of the next row that could name all columns, or all but an index."""
+        least = max(self.filled - 1, min(self.filled, 2))
+        rows = enumerate(self.rows[start:], start)
+        return next((n for n, row in rows if row.reach == self.reach and row.filled >= least), None)
+
+    def _is_header(self, like: Likeness, expected: bool) -> bool:
+        first, reading = self.rows[0], self.reading
+        if reading.header_rows or reading.row_names or (expected and reading.skip_rows is not None):
+            return True
+        if not expected:
+            return like.strange > like.like_data and (like.over_figures > 0 or like.strange > 1)
+        if like.like_data > like.recurring > like.strange and not like.over_figures:
+            self.file.notes.append(f"line {first.line} is data, so the columns are c1, c2, ...")
+            return False
+        values = {cell for row in self.rows if row.cells != first.cells for cell in row.cells}
+        words = not (like.over_figures or like.figures)
+        items = words and 2 * len(values.intersection(first.cells) - {""}) > first.filled
+        if items or like.like_data >= max(like.strange, 1):
+            basket = ", or --format basket if each line lists items" * items
+            raise self._doubt(
+                f"line {first.line} looks like data rather than names; give --no-header if it is"
+                f" data, {self._taking(1)} if it is the header{basket}"
+            )
+        return True
+
+    def _names(self) -> tuple[list[str], int]:
+        """The names, and how many rows they and their annotations take."""
+        given, count = self.reading.header_rows, self.reading.header_rows or 1
+        while not given and _spans(self.rows[count - 1]) and self._is_more_header(count, True):
+            count += 1
+        names = [""] * self.reading.row_names + _joined(self.rows[:count])
+        if given:
+            return names, count
+        count += self._annotations(count)
+        gaps = sum(not name and any(row.at(n) for row in self.rows) for n, name in enumerate(names))
+        has_gaps = gaps > (not names[0])  # pandas leaves its index unnamed
+        for place in (has_gaps and self._next_full(count)) or count, count:
+            if self._is_more_header(place, has_gaps):
+                line = self.rows[place].line
+                raise self._doubt(
+                    f"line {line} looks like names rather than data; give {self._taking(place + 1)}"
+                    f" if the header ends there, --skip-rows {line - 1} if it starts there, or"
+                    f" {self._taking(count)} if it is data"
+                )
+        if 2 * gaps > self.filled and self.reading.skip_rows is None:
+            raise self._doubt(
+                f"most columns have no name; give --skip-rows {self.rows[0].last_line} if line"
+                f" {self.rows[0].line} is a title, or {self._taking(1)} if it is the header"
+            )
+        return names, count
+
+    def _annotations(self, place: int) -> int:
+        """How many rows from here only describe the columns."""
+        rows = self.rows[place:]
+        for kind, patterns in _ANNOTATIONS.items():
+            if len(rows) < len(patterns) or not all(map(Row.holds, rows, patterns)):
+                continue
+            if kind != "row of units" or self._is_more_header(place):  # `m` may be a category
+                skipped = counted(len(patterns), kind)
+                self.file.notes.append(f"skipped {skipped} from line {rows[0].line}")
+                return len(patterns)
+        return 0
+
+    def _is_more_header(self, place: int, gaps: bool = False) -> bool:
+        """It takes less to show under a header that has `gaps` or repeats."""
+        if (
+            place >= len(self.rows)
+            or self.width == 1
+            or (like := Likeness(self.rows[place:])).like_data
+        ):
+            return False
+        if gaps:
+            return like.over_figures > 0 or like.strange > 1 or like.numbered
+        several = like.strange > 1 and (like.over_figures > 0 or len(self.rows) > 10)
+        return not like.figures and (several or like.over_figures == self.rows[place].filled)
+
+    def _taking(self, rows: int) -> str:
+        """The options under which the header takes so many of these rows."""
+        above = self.rows[0].line - 1
+        return f"--skip-rows {above} " * (above > 0) + f"--header-rows {rows}"
+
+    def _doubt(self, what: str) -> InputError:
+        cut = ((row.line, listed((cell[:30] for cell in row.cells), 6)) for row in self.rows[:3])
+        lines = ", ".join(f"line {line} as [{cells}]" for line, cells in cut)
+        return InputError(f"in {self.file.description}, {what}. It was read so: {lines}")
+
+
+def _spans(row: Row) -> bool:
+    """pandas and merged cells repeat a name over each of its columns."""
+    return any(left == right != "" for left, right in pairwise(row.cells))
+
+
+def _joined(rows: Sequence[Row]) -> list[str]:
+    """`Before`, blank over `low`, `high` as `Before low`, `Before high`."""
+    columns: list[list[str]] = [[] for _ in range(max(len(row.cells) for row in rows))]
+    for row in reversed(rows):
+        left, spreads = "", not _spans(row)
+        for place, parts in enumerate(columns):
+            left = row.at(place) or left
+            parts.insert(0, left if spreads and any(parts) else row.at(place))
+    return [" ".join(dict.fromkeys(filter(None, parts))) for parts in columns]

@@ -1,0 +1,67 @@
+"""How a row compares with the rows below it, which is the one sign of names against data."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from functools import lru_cache
+
+from diskcarm.sources.files.table import Row
+from diskcarm.values import PLACEHOLDER
+
+SAMPLE_ROWS = 200
+_KINDS = re.compile(
+    rf"(?P<blank>{PLACEHOLDER}|#[A-Z]+!|)|(?P<year>(?:19|20)\d\d)"
+    r"|(?P<date>(?:\d{4}-[01]\d\b|\d+/\d+/\d|\d\d?\.\d\d?\.\d\d)[-+\d.:/ TZ]*)"
+    r"|(?P<number>[-+(]?[$€£]? ?\.?\d[-+\d.,:/ eE%$€£)]*)|(?P<word>.*)",
+    re.DOTALL,
+)
+
+
+@lru_cache(maxsize=2**12)
+def kind_of(cell: str) -> str:
+    """blank, word, or a kind of figure: year, date or number."""
+    found = _KINDS.fullmatch(cell)
+    return found.lastgroup or "word" if found else "word"
+
+
+class Likeness:
+    def __init__(self, rows: Sequence[Row]) -> None:
+        row, *below = rows[:SAMPLE_ROWS]
+        body = [each.cells for each in below if len(each.cells) >= len(row.cells) - 1]
+        others = [cells for cells in body if cells != row.cells]
+        self.recurring = 0
+        """Its words that are values of their columns."""
+        self.strange = 0
+        """Its words that no column of figures, or of a few categories, has."""
+        self.over_figures = 0
+        """Those of the strange ones that stand over figures."""
+        self.figures: list[str] = []
+        """Its figures that stand over figures."""
+        years = 0
+        for cell, *column in zip(row.cells, *others, strict=False):
+            if (kind := kind_of(cell[:99])) == "blank":
+                continue
+            values, kinds = Counter(column), Counter[str]()
+            for value, count in values.items():
+                kinds[kind_of(value[:99])] += count
+            filled = len(column) - kinds["blank"]
+            of_figures = 2 * kinds["word"] < filled
+            if of_figures and kind != "word" and (kind != "date" or kinds["date"]):
+                self.figures.append(cell)
+                years += kind == "year" and 2 * kinds["year"] < filled
+            elif cell in values:
+                self.recurring += 1
+            elif of_figures or 2 * len(values) <= filled:
+                self.strange += 1
+                self.over_figures += of_figures
+        if 4 * len(others) < 3 * len(body) and not self.over_figures:  # it is a common row
+            self.recurring += row.filled
+        count = len(self.figures)
+        counting = self.figures == list(map(str, range(count))) and count + self.strange > 2
+        self.numbered = count > 1 and (counting or years == count == len(set(self.figures)))
+        """Its figures are of the kind that makes good names: years, or 0, 1, 2."""
+        if self.over_figures or (self.strange and count > 2):  # or wavelengths, say
+            rising = [float(each) for each in self.figures if re.fullmatch(r"\d+\.?\d*", each)]
+            self.numbered |= 0 < count == len(rising) and rising == sorted(set(rising))
+        self.like_data = self.recurring + (0 if self.numbered else count)
+        """Its cells that speak for its being data, as the strange ones speak against."""

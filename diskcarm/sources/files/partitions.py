@@ -1,0 +1,61 @@
+"""A folder of Parquet files as one table, with the columns that Hive's `key=value` folders name."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import takewhile
+from pathlib import Path
+from urllib.parse import unquote
+
+import pyarrow as pa
+
+from diskcarm.errors import InputError
+from diskcarm.sources.files.table import Batch, Table, text_array
+
+
+def data_files(folder: Path) -> list[Path]:
+    """All but the writers' bookkeeping, such as `_SUCCESS` and `.part.crc`."""
+    if (folder / "_delta_log").exists() or any(folder.glob("metadata/*.metadata.json")):
+        raise InputError(
+            f"{str(folder)!r} is a Delta or Iceberg table, whose files also hold deleted rows;"
+            " export it as plain Parquet"
+        )
+    files = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
+    return sorted(folder / path for path in files if not re.search(r"(^|/)[._]", path.as_posix()))
+
+
+def partition_of(path: Path) -> dict[str, pa.Array]:
+    """What the folders around a file say of all its rows, each as an array of one cell."""
+    folders = list(
+        takewhile(lambda folder: "=" in folder[1:], reversed(path.absolute().parts[:-1]))
+    )
+    cells = {}
+    for name, _, value in (folder.partition("=") for folder in reversed(folders)):
+        cell = text_array([unquote(value).replace("__HIVE_DEFAULT_PARTITION__", "")])
+        is_integer = re.fullmatch("0|-?[1-9][0-9]{0,17}", value)
+        cells[unquote(name)] = cell.cast(pa.int64()) if is_integer else cell
+    return cells
+
+
+def concatenated(description: str, tables: Sequence[Table]) -> Table:
+    """Columns are matched by name. One that was added later is missing in the earlier files."""
+    names = list(dict.fromkeys(name for table in tables for name in table.names))
+    declared = {table.names[place] for table in tables for place in table.categorical}
+    notes = list[str]()
+
+    def batches() -> Iterator[Batch]:
+        for table in tables:
+            for batch in table.batches():
+                columns = dict(zip(table.names, batch, strict=True))
+                yield [columns.get(name, pa.nulls(len(batch[0]), pa.int8())) for name in names]
+            notes.extend(table.notes)
+
+    return replace(
+        tables[0],
+        description=description,
+        names=names,
+        batches=batches,
+        categorical=[place for place, name in enumerate(names) if name in declared],
+        rows=sum(table.rows or 0 for table in tables),
+        notes=notes,
+    )
