@@ -135,6 +135,11 @@ def test_arff_as_weka_reads_it(load):
         load(header.replace("real", "relational"), "a.arff")
 
 
+def test_a_declared_question_mark_is_a_value(load):
+    text = "@relation r\n@attribute a {'?',n/a,x}\n@data\n'?'\n?\nn/a\nx\n"
+    assert load(text, "a.arff").columns["a"] == ["'?'", None, "'n/a'", "x"]
+
+
 def test_arff_values_with_spaces_and_no_quotes(load):
     header = "@relation r\n@attribute a real\n@attribute b {very low, high}\n@data\n"
     assert load(header + "1, very low\n,high\n{0 2}\n", "a.arff").rows == [

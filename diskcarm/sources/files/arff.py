@@ -7,13 +7,14 @@ outside quotes, and only a bare `?` is missing.
 import re
 from collections.abc import Iterator
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pyarrow.compute as pc
 
-from diskcarm.errors import InputError
+from diskcarm.errors import InputError, listed
 from diskcarm.sources.files.opening import DataFile
 from diskcarm.sources.files.table import Batch, Table, counted, in_batches, spelled
+from diskcarm.values.shapes import MISSING_WORDS
 
 _QUOTED = r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+\""""
 _TOKEN = re.compile(rf"{_QUOTED}|[{{}}]|%.*|[^\0- ,{{}}%]+")
@@ -130,14 +131,23 @@ def _sparse_row(tokens: list[str], defaults: list[str], place: str) -> list[str]
 
 def _checked(batch: Batch, attributes: list[Attribute], file: DataFile) -> Batch:
     for place, (name, kind, values, *_) in enumerate(attributes):
-        if kind == "nominal" and (stray := set(batch[place].unique().to_pylist()) - values):
+        found = set(batch[place].unique().to_pylist()) if kind == "nominal" else set()
+        if found - values:
             raise InputError(
-                f"attribute {name!r} of {file.description} has the value {min(stray)[:60]!r}, which"
+                f"attribute {name!r} of {file.description} has {listed(found - values, 3)}, which"
                 " its @attribute line does not declare; add it there, or mend the value"
             )
-        if kind == "numeric" and pc.any(pc.match_substring_regex(batch[place], r"^0\d")).as_py():
-            batch[place] = pc.replace_substring_regex(batch[place], r"^0+(\d)", r"\1")  # no codes
+        # Everywhere else these words mean no value, so they keep their quotes, as Weka prints them.
+        for word in (word for word in found if word and word.lower() in MISSING_WORDS):
+            batch[place] = _replaced(batch[place], f"^{re.escape(word)}$", f"'{word}'")
+        if kind == "numeric":  # and so no code, whatever zeros lead
+            batch[place] = _replaced(batch[place], r"^0+(\d)", r"\1")
     return batch
+
+
+def _replaced(texts: Any, pattern: str, new: str) -> Any:
+    found = pc.any(pc.match_substring_regex(texts, pattern)).as_py()
+    return pc.replace_substring_regex(texts, pattern, new) if found else texts
 
 
 def _tokens(line: str) -> list[str]:

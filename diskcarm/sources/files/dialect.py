@@ -60,10 +60,12 @@ class Dialect:
 class Splitter:
     """One reading of a file's text from its start."""
 
-    def __init__(self, file: DataFile, dialect: Dialect, chunks: Iterable[str]) -> None:
+    def __init__(
+        self, file: DataFile, dialect: Dialect, chunks: Iterable[str], trusting: bool = False
+    ) -> None:
         self.file, self.dialect, self.chunks = file, dialect, iter(chunks)
         self.line = 0
-        self.spans_lines = file.reading.quote is not None
+        self.trusting = trusting or file.reading.quote is not None
         """The file is known to have line breaks within cells, rather than stray quotes."""
         self._pending: list[str] = []
         """Lines of the current chunk that are still to be read, the next one last."""
@@ -95,13 +97,13 @@ class Splitter:
             if dialect.split(dialect.quote + lines[-1]) is None:
                 continue
             cells = dialect.split("\n".join(lines)) or []
-            if not self.spans_lines and _are_rows(lines, dialect, len(cells)):
+            if not self.trusting and _are_rows(lines, dialect, len(cells)):
                 raise InputError(
                     f"{place} opens a quote that joins {len(lines):,} lines, each like a row;"
                     f" {way_out}, or --quote {'double' if dialect.quote == chr(34) else 'single'}"
                     " if they are one row"
                 )
-            self.spans_lines = True
+            self.trusting = True
             return cells
         raise InputError(f"{place} opens a quote that is not closed; close it, or {way_out}")
 

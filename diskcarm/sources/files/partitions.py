@@ -12,6 +12,8 @@ import pyarrow as pa
 from diskcarm.errors import InputError
 from diskcarm.sources.files.table import Batch, Table, text_array
 
+_NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
+
 
 def data_files(folder: Path) -> list[Path]:
     """All but the writers' bookkeeping, such as `_SUCCESS` and `.part.crc`."""
@@ -31,7 +33,7 @@ def partition_of(path: Path) -> dict[str, pa.Array]:
     )
     cells = {}
     for name, _, value in (folder.partition("=") for folder in reversed(folders)):
-        cell = text_array([unquote(value).replace("__HIVE_DEFAULT_PARTITION__", "")])
+        cell = pa.nulls(1, pa.int8()) if value == _NO_VALUE else text_array([unquote(value)])
         is_integer = re.fullmatch("0|-?[1-9][0-9]{0,17}", value)
         cells[unquote(name)] = cell.cast(pa.int64()) if is_integer else cell
     return cells
