@@ -97,14 +97,15 @@ class TableDestination:
     def _unscored(self, rows: SqliteSource, made: Made, is_beside: bool) -> SqliteSource:
         assert self._sqlite
         new_rows.check_rowids(self._sqlite, self._table.name, made)
-        if rows.is_rowid(self._key):
-            rows = new_rows.outside_runs(rows, made)
+        fewer = new_rows.outside_runs(rows, made) if rows.is_rowid(self._key) else None
         if not is_beside:
-            return rows
+            return fewer or rows
+        if not fewer and rows is self._sqlite and self._key == rows.key and len(rows.key) == 1:
+            return new_rows.by_merge(rows, self._table.name)
         names = (rows.rowid if name == ROW_ID else quote(name) for name in self._key)
         cells = [f"{rows.sql_name}.{name}" for name in names]
         case_id = cells[0] if len(cells) == 1 else json_key(cells)
-        return new_rows.lacking_from(rows, self._table.name, case_id)
+        return new_rows.by_lookup(fewer or rows, self._table.name, case_id)
 
 
 def _is_writable(path: Path) -> bool:

@@ -4,6 +4,7 @@ import secrets
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -162,5 +163,8 @@ def _is_ours(column: str) -> bool:
 
 def _extended(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
     """The origin of a table after rows have been added."""
-    same_rows = all(old.get(part) == new.get(part) for part in ("table", "by_rowid"))
-    return old | new | {"runs": united(old["runs"], new["runs"]) if same_rows else []}
+    if any(old.get(part) != new.get(part) for part in ("table", "by_rowid")):
+        return old | new | {"runs": [], "last_row": None}
+    prints = filter(None, [old.get("last_row"), new.get("last_row")])
+    last_row = max(prints, key=itemgetter("rowid"), default=None)
+    return old | new | {"runs": united(old["runs"], new["runs"]), "last_row": last_row}

@@ -120,6 +120,19 @@ def test_new_adds_just_the_rows_that_the_table_lacks(run, key):
     assert "has been changed" in refused(run, *predict)
 
 
+@pytest.mark.parametrize(
+    ("kind", "options"), [("INTEGER", ""), ("TEXT COLLATE NOCASE", ""), ("TEXT", "WITHOUT ROWID")]
+)
+def test_new_finds_rows_anywhere_in_a_primary_key(run, kind, options):
+    sql(f"CREATE TABLE u (k {kind} PRIMARY KEY, size, colour) {options}")
+    predict = *PREDICT, "--table", "u"
+    assert added(run, *predict) == 0
+    for first in 0, 1:
+        sql("INSERT INTO u SELECT id + ?, size, colour FROM t", first)
+        assert added(run, *predict) == 120
+    assert sorted(ids()) == sorted(k for (k,) in sql("SELECT k FROM u"))
+
+
 def test_new_reads_no_row_that_has_a_prediction(run):
     """The condition fails on any old row."""
     run(*PREDICT)
@@ -129,7 +142,8 @@ def test_new_reads_no_row_that_has_a_prediction(run):
 
 
 def test_new_keeps_to_the_same_rows_and_columns(run):
-    run(*PREDICT)
+    run(*PREDICT, "--where", "rowid > 3")
+    run(*PREDICT, "--new")
     sql("CREATE TABLE u AS SELECT * FROM t")
     for more, complaint in [
         (("--key", "id"), "for the key 'rowid', not 'id'"),
@@ -138,7 +152,7 @@ def test_new_keeps_to_the_same_rows_and_columns(run):
     ]:
         assert complaint in refused(run, *PREDICT, "--new", *more)
     assert "--key" in refused(run, "predict", "t.csv", *PREDICT[2:], "--new")
-    sql("DELETE FROM t WHERE rowid < 5")
+    sql("DELETE FROM t WHERE rowid = 5")
     sql("VACUUM")
     assert "VACUUM" in refused(run, *PREDICT, "--new")
 

@@ -73,11 +73,12 @@ class SqliteSource:
         """The type that SQLite has converted a column's cells to; BLOB if none is known."""
         return affinity(dict(zip(self.columns, self._layout.types, strict=False)).get(column, ""))
 
-    def filtered(self, condition: str) -> "SqliteSource":
-        """The rows that meet a condition in SQL."""
+    def filtered(self, condition: str, threaded: bool = True) -> "SqliteSource":
+        """The rows that meet a condition in SQL. Each thread runs any subquery in it anew."""
         condition = strict_names(bare_query(condition))
         some = copy.copy(self)
         some._tests = (*self._tests, f"({condition})")
+        some._stretches = self._stretches if threaded else None
         with cursor.snapshot(self.path, self.wait) as db:
             try:
                 # Bare too, or `a) OR (b` would pass, and escape from the range of a thread.
@@ -87,17 +88,6 @@ class SqliteSource:
                 code, message = getattr(error, "sqlite_errorcode", 0), f"in --where, {error}"
                 advice = "; give one SQL condition, with text in single quotes"
                 raise unreadable(self.description, code, message + advice, self.path) from error
-        return some
-
-    def within(self, ranges: Sequence[Sequence[int]]) -> "SqliteSource":
-        """The rows whose rowids are in these closed ranges. No others are read."""
-        listed = ", ".join(f"({first}, {last})" for first, last in ranges)
-        some = self.filtered(
-            f"{self.rowid} IN (SELECT rows.{self.rowid} FROM (VALUES {listed}) AS ranges"
-            f" CROSS JOIN {self.sql_name} AS rows"
-            f" ON rows.{self.rowid} BETWEEN ranges.column1 AND ranges.column2)"
-        )
-        some._stretches = None  # each thread would list all those rowids
         return some
 
     @property
