@@ -4,11 +4,16 @@ import difflib
 from collections.abc import Iterable
 from typing import Any
 
+from diskcarm.passwords import scrubbed
+
 
 class DiskcarmError(Exception):
-    """The job failed. The message names the cause and the way out."""
+    """The job failed. The message names the cause and the way out, and never a password."""
 
     exit_status = 1
+
+    def __init__(self, message: str = "") -> None:
+        super().__init__(scrubbed(message))
 
 
 class InputError(DiskcarmError, ValueError):
@@ -41,6 +46,20 @@ class BusyError(DiskcarmError):
 
 class DiskcarmWarning(UserWarning):
     """The job is done, but its result may mislead."""
+
+    def __init__(self, message: str = "", shown: bool = False) -> None:
+        super().__init__(scrubbed(message))
+        self.shown = shown
+        """Whether the command shows it anyway, in its log or its summary."""
+
+
+def refuse_password(what: str, name: object) -> None:
+    """A file, table or model under such a name would keep the password for all to read."""
+    if scrubbed(str(name)) != str(name):
+        raise InputError(
+            f"{what} is {str(name)!r}, which holds a password; a database is given only as the "
+            "source, in the form postgresql://user@host/name with nothing around it"
+        )
 
 
 def find_name(wanted: str, names: Iterable[str], noun: str, place: str) -> str:

@@ -5,13 +5,41 @@ import logging
 import sys
 import threading
 import time
+import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from tqdm import tqdm
 
-log = logging.getLogger("diskcarm")
+from diskcarm.errors import DiskcarmWarning
+from diskcarm.passwords import scrubbed
+
+
+def warn(message: str, shown: bool = False) -> None:
+    """Warn a Python caller, at the line of theirs that called us."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] in _OURS:
+        frame, level = frame.f_back, level + 1
+    warnings.warn(DiskcarmWarning(message, shown), stacklevel=level)
+
+
+class _Log(logging.LoggerAdapter[logging.Logger]):
+    """No line holds a password, and a warning is also one of Python's."""
+
+    def log(self, level: int, msg: object, *args: object, **more: Any) -> None:
+        if level == logging.WARNING or self.isEnabledFor(level):
+            message = scrubbed(str(msg) % args if args else str(msg))
+            self.logger.log(level, message, **more)
+            if level == logging.WARNING:
+                warn(message, shown=True)
+
+
+_OURS = "diskcarm", "logging", "contextlib"
+
+log = _Log(logging.getLogger("diskcarm"))
+log.logger.addHandler(logging.NullHandler())  # or Python would print each warning twice
 
 LOG_EVERY = 30.0
 """Seconds between the log lines of a long pass."""

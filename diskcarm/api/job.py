@@ -11,7 +11,8 @@ import sqlalchemy as sa
 
 from diskcarm.api.recording import recorded
 from diskcarm.cases.scratch import default_folder
-from diskcarm.errors import InputError
+from diskcarm.errors import InputError, refuse_password
+from diskcarm.paths import user_path
 from diskcarm.progress import Meter
 from diskcarm.settings import FILE_MEMORY, FOR_READING, Resources, Settings, split_options
 from diskcarm.sources.files.options import COMPRESSED, ReadOptions, file_stem
@@ -52,6 +53,7 @@ class Job:
     ) -> "Job":
         """Check the options and find the source. Nothing is read or written yet."""
         run = Run(command)
+        refuse_password("--table", table)
         of_files = {option.name for option in fields(ReadOptions)}
         given = {name: value for name, value in options.items() if value is not None}
         reading = ReadOptions(**{name: given[name] for name in given.keys() & of_files})
@@ -100,7 +102,7 @@ def database_path(db: Any) -> Path | None:
     """The file that a path, or a SQLite URL or engine, names."""
     if isinstance(db, sa.Engine | sa.URL) or is_url(db):
         return sqlite_file(db)
-    return Path(db).expanduser() if isinstance(db, str) or hasattr(db, "__fspath__") else None
+    return user_path(db, "the database") if isinstance(db, str | os.PathLike) else None
 
 
 def store_path(db: Any) -> Path:

@@ -3,7 +3,9 @@
 import gc
 import io
 import os
+import signal
 import sys
+import traceback
 from collections.abc import Sequence
 
 import click
@@ -12,6 +14,7 @@ from diskcarm.cli import signals
 from diskcarm.cli.group import diskcarm
 from diskcarm.cli.output import complain
 from diskcarm.errors import DiskcarmError
+from diskcarm.passwords import scrubbed
 
 
 def main() -> None:
@@ -49,8 +52,10 @@ def run(arguments: Sequence[str]) -> int:
         return complain(str(error), error.exit_status)
     except KeyboardInterrupt:
         return signals.report()
-    except BrokenPipeError:
-        return complain("the reader closed standard output before the end", 1)
+    except BrokenPipeError:  # the reader, such as `head`, has all that it wants
+        return signals.SIGNALLED + signal.SIGPIPE
+    except UnicodeEncodeError as error:
+        return complain(f"{error.object[:200]!r} is not valid UTF-8; retype or rename it", 2)
     except OSError as error:
         place = f" ({str(error.filename)!r})" if error.filename else ""
         return complain(f"{error.strerror or error}{place}", 1)
@@ -58,7 +63,8 @@ def run(arguments: Sequence[str]) -> int:
         return complain("out of memory; set --memory to what this job may really use", 1)
     except Exception as error:
         if os.environ.get("DISKCARM_TRACEBACK"):
-            raise
+            print(scrubbed(traceback.format_exc()), end="", file=sys.stderr)
+            return 1
         cause = f"unexpected {type(error).__name__}: {error}"
         return complain(f"{cause}; to report this, run again with DISKCARM_TRACEBACK=1", 1)
     return 0

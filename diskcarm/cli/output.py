@@ -9,12 +9,15 @@ import sys
 import textwrap
 import time
 import unicodedata
+import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from itertools import repeat
 from typing import Any
 
+from diskcarm.errors import DiskcarmWarning
 from diskcarm.export.text import printable
+from diskcarm.passwords import scrubbed
 
 log = logging.getLogger("diskcarm")
 
@@ -43,17 +46,24 @@ def logging_to_stderr(quiet: bool) -> Iterator[None]:
     log.addHandler(handler)
     log.setLevel(logging.ERROR if quiet else logging.INFO)
     try:
-        yield
+        with warnings.catch_warnings(action="default", category=DiskcarmWarning):
+            warnings.showwarning = _log_warning
+            yield
     finally:
         log.removeHandler(handler)
         log.setLevel(level)
+
+
+def _log_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    if not getattr(message, "shown", False):
+        log.warning(scrubbed(str(message)))
 
 
 def complain(message: str, status: int) -> int:
     with suppress(OSError):
         sys.stdout.flush()  # so that the error comes last where both streams share a file
     with suppress(OSError):
-        print(stamped(f"error: {' '.join(message.splitlines())}"), file=sys.stderr)
+        print(stamped(f"error: {scrubbed(' '.join(message.splitlines()))}"), file=sys.stderr)
     return status
 
 
@@ -72,8 +82,24 @@ def show_json(value: Any) -> None:
     print(json.dumps(_strict(value), indent=2, allow_nan=False))
 
 
+def show_json_members(members: Mapping[str, Any]) -> None:
+    """An object. Those of its members that are iterators are long arrays, and are streamed."""
+    for number, (name, value) in enumerate(members.items()):
+        sys.stdout.write(f"{',' if number else '{'}\n{json.dumps(name)}: ")
+        if isinstance(value, Iterator):
+            _write_rows(value)
+        else:
+            sys.stdout.write(json.dumps(_strict(value), allow_nan=False))
+    print("\n}")
+
+
 def show_json_rows(rows: Iterable[Mapping[str, Any]]) -> None:
     """A long array, streamed with one object a line."""
+    _write_rows(rows)
+    print()
+
+
+def _write_rows(rows: Iterable[Mapping[str, Any]]) -> None:
     encode = json.JSONEncoder(allow_nan=False).encode
     sys.stdout.write("[")
     for number, row in enumerate(rows):
@@ -82,7 +108,7 @@ def show_json_rows(rows: Iterable[Mapping[str, Any]]) -> None:
         except (TypeError, ValueError):
             text = encode(_strict(row))
         sys.stdout.write(f"{',' if number else ''}\n{text}")
-    print("\n]")
+    sys.stdout.write("\n]")
 
 
 def _strict(value: Any) -> Any:

@@ -11,6 +11,8 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from diskcarm.errors import BusyError, GateError, InputError
+from diskcarm.passwords import scrubbed
+from diskcarm.paths import as_text
 from diskcarm.store import schema
 from diskcarm.store.schema import runs
 
@@ -59,6 +61,7 @@ def _write(connection: sa.Connection, run: Run, **state: object) -> int:
     _mark_dead(connection)
     row = vars(run) | state | {"passes": dict(run.passes), "seconds": dict(run.seconds)}
     row |= {"host": platform.node(), "pid": os.getpid(), "process_start": _started(os.getpid())}
+    row |= {key: scrubbed(as_text(str(row[key]))) for key in ("model", "error") if row.get(key)}
     return connection.execute(runs.insert().prefix_with("OR REPLACE"), row).lastrowid
 
 

@@ -56,23 +56,24 @@ def test_the_next_job_records_a_kill(call):
     assert sql("SELECT outcome FROM carm_runs WHERE command = 'evaluate'") == [("died",)]
 
 
-def failure_writing_to(descriptor):
+def writing_to(descriptor):
     command = [*PROGRAM, "models", "shop.db"]
     done = subprocess.run(command, stdout=descriptor, stderr=subprocess.PIPE, text=True)
     os.close(descriptor)
-    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
-    return done.stderr
+    return done.returncode, done.stderr
 
 
-def test_a_closed_pipe_is_one_line(shop):
+def test_a_closed_pipe_ends_the_job_quietly(shop):
     reader, writer = os.pipe()
     os.close(reader)
-    assert "closed" in failure_writing_to(writer)
+    assert writing_to(writer) == (141, "")
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
 def test_a_full_disk_is_one_line(shop):
-    assert "No space left" in failure_writing_to(os.open("/dev/full", os.O_WRONLY))
+    status, message = writing_to(os.open("/dev/full", os.O_WRONLY))
+    assert (status, message.count("\n")) == (1, 1)
+    assert "No space left" in message
 
 
 def test_a_busy_database_says_try_later(call):

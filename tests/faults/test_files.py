@@ -119,7 +119,9 @@ def test_a_damaged_file_is_left_as_it_is(forks, shop, damage, words):
 @pytest.mark.parametrize("command", ["predict shop.db", "rules shop.db --all", f"{FIT} --json"])
 def test_a_closed_pipe(forks, shop, command):
     closed = "import os; reading, writing = os.pipe(); os.close(reading); os.dup2(writing, 1)"
-    assert_failed(forks.run(command, setup=closed), 1, "closed standard output")
+    job = forks.run(command, setup=closed)
+    assert job.wait() == 141
+    assert "error" not in job.errors
     assert versions() == ([1, 2] if command.startswith("fit") else [1])
 
 
