@@ -1,25 +1,18 @@
 """`diff`: what changed between two versions of a model."""
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from diskcarm.api.applying import Database, open_job, open_store, predicting
-from diskcarm.api.fitted import FittedModel
 from diskcarm.api.job import database_path
 from diskcarm.errors import InputError, listed
+from diskcarm.evaluation.diff import Change, rule_changes
 from diskcarm.model import Array, Model, Rule
 from diskcarm.store.store import Store
 from diskcarm.values import Label, as_category
-
-
-class Change(NamedTuple):
-    """One condset in both versions, with another class, or other counts or points."""
-
-    old: Rule
-    new: Rule
 
 
 class Move(NamedTuple):
@@ -35,9 +28,9 @@ class Difference:
     model: str
     old_version: int
     new_version: int
-    added: tuple[Rule, ...]
-    gone: tuple[Rule, ...]
-    changed: tuple[Change, ...]
+    added: Sequence[Rule]
+    gone: Sequence[Rule]
+    changed: Sequence[Change]
     unchanged: int
     rows: int | None = None
     """How many rows both versions predicted; None if they were given none."""
@@ -54,13 +47,18 @@ class Difference:
 
     def to_dict(self) -> dict[str, Any]:
         """Everything, as JSON values."""
+        members = self.members().items()
+        return {name: list(it) if isinstance(it, Iterator) else it for name, it in members}
+
+    def members(self) -> dict[str, Any]:
+        """As `to_dict`, with an iterator for each list of rules."""
         names = ["model", "old_version", "new_version", "unchanged"]
         names += ["rows", "rows_changed", "share_changed"]
         return {name: getattr(self, name) for name in names} | {
             "moves": [{"from": old, "to": new, "rows": rows} for old, new, rows in self.moves],
-            "added": [rule.to_dict() for rule in self.added],
-            "gone": [rule.to_dict() for rule in self.gone],
-            "changed": [{"old": old.to_dict(), "new": new.to_dict()} for old, new in self.changed],
+            "added": map(Rule.to_dict, self.added),
+            "gone": map(Rule.to_dict, self.gone),
+            "changed": ({"old": old.to_dict(), "new": new.to_dict()} for old, new in self.changed),
         }
 
     @property
@@ -95,12 +93,7 @@ def diff(
     later = new if isinstance(new, Model) else store.load(name, new, mined=False)
     if not isinstance(old, Model):
         old = store.load(later.name, old or _version_before(store, later), mined=False)
-    gone, added = FittedModel.of(old).rules, FittedModel.of(later).rules
-    same, gone, added = _paired(gone, added, lambda rule: (_condset(rule), as_category(rule.label)))
-    turned, gone, added = _paired(gone, added, _condset)
-    changed = [*turned, *(pair for pair in same if _figures(pair.old) != _figures(pair.new))]
-    unchanged = len(same) + len(turned) - len(changed)
-    rules = tuple(added), tuple(gone), tuple(changed), unchanged
+    rules = rule_changes(old, later)
     if source is None and table is None and query is None:
         return Difference(later.name, old.version, later.version, *rules)
     from diskcarm.prediction.many_rows import Compare, scored
@@ -121,30 +114,6 @@ def _version_before(store: Store, model: Model) -> int:
         )
         raise InputError(f"{model.title} has no earlier version to compare with; {way_out}")
     return max(version for version in versions if version < model.version)
-
-
-def _condset(rule: Rule) -> Hashable:
-    return frozenset(rule.conditions)
-
-
-def _figures(rule: Rule) -> Any:
-    """Points are rounded, since their last bits depend on the other rules."""
-    points = {label: f"{points:.6g}" for label, points in rule.points.items()}
-    return rule.cases, rule.correct, points
-
-
-def _paired(
-    old: list[Rule], new: list[Rule], identity: Callable[[Rule], Hashable]
-) -> tuple[list[Change], list[Rule], list[Rule]]:
-    """The rules of both lists that have one identity, and what is left of each list."""
-    waiting: dict[Hashable, int] = {identity(rule): at for at, rule in enumerate(old)}
-    partners = [waiting.pop(identity(rule), None) for rule in new]
-    taken = set(partners)
-    return (
-        [Change(old[at], rule) for at, rule in zip(partners, new, strict=True) if at is not None],
-        [rule for at, rule in enumerate(old) if at not in taken],
-        [rule for at, rule in zip(partners, new, strict=True) if at is None],
-    )
 
 
 def _moves(counts: Array, old: Model, new: Model) -> Iterator[Move]:

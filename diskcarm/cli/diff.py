@@ -1,13 +1,14 @@
 """`diskcarm diff`."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from diskcarm.cli import options
 from diskcarm.cli.command import command, option
-from diskcarm.cli.output import counted, percent, show, show_json, table
+from diskcarm.cli.output import counted, percent, show, show_json_members, table
 
 if TYPE_CHECKING:
     from diskcarm.api.comparing import Difference
@@ -46,16 +47,20 @@ def diff(db: str, limit: int | None, as_json: bool | None, **given: Any) -> None
 
     difference = diff(db, **given)
     if as_json:
-        show_json(difference.to_dict())
+        show_json_members(difference.members())
     else:
         show(_lines(difference, 10 if limit is None else limit or None))
 
 
 def _lines(found: "Difference", limit: int | None) -> Iterator[str]:
+    from diskcarm.evaluation.diff import PAGE
+
     def section(title: str, items: Sequence[Any], cells: Any, align: str) -> Iterator[str]:
         if items:
             yield from ("", title)
-            yield from (f"  {line}" for line in table((), map(cells, items[:limit]), align))
+        rows = map(cells, items[:limit])
+        while page := list(islice(rows, PAGE)):
+            yield from (f"  {line}" for line in table((), page, align))
         if limit and len(items) > limit:
             yield f"  and {len(items) - limit:,} more"
 

@@ -1,0 +1,125 @@
+"""The rules of two versions, paired as arrays, since there may be millions."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeVar, overload
+
+import numpy as np
+
+from diskcarm.model import Array, Model, Rule
+from diskcarm.values import as_category
+
+PAGE = 5_000
+"""Rules that are Python objects at one time."""
+
+Item = TypeVar("Item")
+
+
+class Change(NamedTuple):
+    """One condset in both versions, with another class, or other counts or points."""
+
+    old: Rule
+    new: Rule
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class _Paged(Sequence[Item]):
+    """A long list whose items are made as they are read."""
+
+    make: Callable[[Array], list[Item]]
+    places: Array
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+    @overload
+    def __getitem__(self, at: int) -> Item: ...
+    @overload
+    def __getitem__(self, at: slice) -> Sequence[Item]: ...
+    def __getitem__(self, at: int | slice) -> Item | Sequence[Item]:
+        if isinstance(at, slice):
+            return _listed(self.make, self.places[at])
+        return self.make(self.places[[at]])[0]
+
+    def __iter__(self) -> Iterator[Item]:
+        for first in range(0, len(self), PAGE):
+            yield from self.make(self.places[first : first + PAGE])
+
+
+def _listed(make: Callable[[Array], list[Item]], index: Array) -> Sequence[Item]:
+    return tuple(make(index)) if len(index) <= PAGE else _Paged(make, index)
+
+
+class RuleChanges(NamedTuple):
+    added: Sequence[Rule]
+    gone: Sequence[Rule]
+    changed: Sequence[Change]
+    unchanged: int
+
+
+def rule_changes(old: Model, new: Model) -> RuleChanges:
+    """Of the classifiers' rules, or of all where there is no classifier."""
+    before, after = (
+        model.classifier.rules if model.classifier else np.arange(len(model.mined))
+        for model in (old, new)
+    )
+    condsets, rules = zip(*_identities((old, before), (new, after)), strict=True)
+    same = _partners(*rules)
+    gone, added = _others(len(before), same[:, 0]), _others(len(after), same[:, 1])
+    turned = _partners(condsets[0][gone], condsets[1][added])
+    turned = np.column_stack([gone[turned[:, 0]], added[turned[:, 1]]])
+    gone, added = np.setdiff1d(gone, turned[:, 0]), np.setdiff1d(added, turned[:, 1])
+    moved = _figures_differ(old, before[same[:, 0]], new, after[same[:, 1]])
+
+    def changes(pairs: Array) -> list[Change]:
+        was, now = before[pairs[:, 0]], after[pairs[:, 1]]
+        return list(map(Change, old.describe(was), new.describe(now)))
+
+    return RuleChanges(
+        _listed(new.describe, after[added]),
+        _listed(old.describe, before[gone]),
+        _listed(changes, np.concatenate([turned, same[moved]])),
+        int(np.count_nonzero(~moved)),
+    )
+
+
+def _identities(*versions: tuple[Model, Array]) -> Iterator[tuple[Array, Array]]:
+    """For each version, a 64-bit hash of each rule's condset, and of that and its class."""
+    dice = np.random.default_rng(0)
+    hashes: dict[Any, int] = {}
+
+    def hashed(things: Sequence[Any]) -> Array:
+        drawn = dice.integers(2**64, size=len(things), dtype=np.uint64).tolist()
+        # NO_ITEM indexes the last, which adds nothing.
+        return np.array([*map(hashes.setdefault, things, drawn), 0], np.uint64)
+
+    for model, index in versions:
+        of_item, condsets = hashed(model.conditions), np.zeros(len(index), np.uint64)
+        for items in model.mined.items.T:
+            condsets += of_item[items[index]]
+        of_class = hashed(list(map(as_category, model.classes)))
+        yield condsets, condsets + of_class[model.mined.label[index]]
+
+
+def _partners(old: Array, new: Array) -> Array:
+    """int64 [pair, 2]: the places of a hash in both arrays, in the order of the second."""
+    _, there, here = np.intersect1d(old, new, return_indices=True)
+    return np.column_stack([there, here])[np.argsort(here)]
+
+
+def _others(size: int, taken: Array) -> Array:
+    return np.delete(np.arange(size), taken)
+
+
+def _figures_differ(old: Model, before: Array, new: Model, after: Array) -> Array:
+    differ: Array = old.mined.cases[before] != new.mined.cases[after]
+    differ |= old.mined.correct[before] != new.mined.correct[after]
+    if any(model.classifier and model.classifier.points is not None for model in (old, new)):
+        for at in np.flatnonzero(~differ).tolist():
+            differ[at] = _points(old, before[at]) != _points(new, after[at])
+    return differ
+
+
+def _points(model: Model, at: int) -> dict[Any, str]:
+    """Rounded, since their last bits depend on the other rules."""
+    return {label: f"{points:.6g}" for label, points in model.points_of(at).items()}
