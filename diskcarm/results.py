@@ -2,9 +2,19 @@
 
 from dataclasses import dataclass, field
 from statistics import fmean, stdev
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
-from diskcarm.values import Label
+if TYPE_CHECKING:  # the help must not wait for numpy
+    from diskcarm.values import Label
+
+Method = Literal["cross-validation", "holdout", "test", "in-sample"]
+"""The last is a stored model on rows that it may have trained on, which is no test."""
+
+FIGURES = ("cases", "accuracy", "baseline", "balanced_accuracy", "auc", "rules")
+"""The single numbers of any evaluation."""
+
+ROWS_SEEN = "rows_seen"
+"""Among a model's settings: fingerprints of some of its rows, which are not for people."""
 
 
 @dataclass(frozen=True)
@@ -42,8 +52,8 @@ class RuleCheck:
 
 @dataclass(frozen=True)
 class Evaluation:
-    method: Literal["cross-validation", "holdout", "test"]
-    classes: tuple[Label, ...]
+    method: Method
+    classes: tuple["Label", ...]
     confusion: tuple[tuple[int, ...], ...]
     """Cases by [actual class][predicted class], over all folds."""
     class_auc: tuple[float | None, ...]
@@ -51,6 +61,7 @@ class Evaluation:
     folds: tuple[Fold, ...]
     rule_checks: tuple[RuleCheck, ...] = ()
     source: str | None = None
+    """The table, query or file of the test cases."""
     seed: int | None = None
 
     @property
@@ -103,8 +114,7 @@ class Evaluation:
 
     def to_dict(self) -> dict[str, Any]:
         """Every figure, as JSON values."""
-        figures = ["method", "cases", "accuracy", "accuracy_sd", "baseline", "balanced_accuracy"]
-        figures += ["auc", "rules", "classes", "confusion", "per_class"]
+        figures = ["method", "source", *FIGURES, "accuracy_sd", "classes", "confusion", "per_class"]
         return {name: getattr(self, name) for name in figures} | {
             "folds": [vars(fold) | {"accuracy": fold.accuracy} for fold in self.folds],
             "rule_checks": [vars(check) for check in self.rule_checks],

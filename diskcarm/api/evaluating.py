@@ -1,17 +1,21 @@
 """`evaluate`."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from diskcarm.api.applying import is_exported, predicting, read_model
-from diskcarm.api.gate import checked_seed, holdout_of
+from diskcarm.api.gate import checked_seed, declare_key, holdout_of
 from diskcarm.api.job import Job, PathLike
 from diskcarm.api.learning import MINING_ONLY, refuse_options, scanned, steady_columns
 from diskcarm.cases.groups import MAX_FOLDS
 from diskcarm.cases.table import scan
-from diskcarm.errors import InputError
-from diskcarm.evaluation import methods
+from diskcarm.errors import InputError, refuse_password
+from diskcarm.evaluation import methods, seen
+from diskcarm.evaluation.holdout import settle
 from diskcarm.model import Model
+from diskcarm.paths import as_text
+from diskcarm.progress import log
 from diskcarm.results import Evaluation
 from diskcarm.settings import FOR_READING, Settings, flag, whole_number
 
@@ -28,6 +32,7 @@ def evaluate(
     folds: int | None = None,
     holdout: float | str | None = None,
     seed: int = 0,
+    key: str | Sequence[str] | None = None,
     cuts_from: str | Model | None = None,
     save: bool = False,
     **options: Any,
@@ -35,8 +40,8 @@ def evaluate(
     """Estimate how well `fit` would predict `target`, or test the model `name` on labelled rows.
 
     With a `target`, this is stratified cross-validation in 10 `folds`, or one `holdout` share,
-    under `fit`'s options. Without, it tests a stored model. With `save`, the result is stored
-    beside the model.
+    under `fit`'s options. Without, it tests a stored model; on rows that the model may have
+    trained on, the method is "in-sample". With `save`, the result is stored beside the model.
     """
     if store is not None and is_exported(store) and target is None and not isinstance(name, Model):
         name, store = read_model(store, name, version), None
@@ -62,14 +67,19 @@ def evaluate(
     if folds is not None and holdout is not None:
         raise InputError("give --folds or --holdout, not both")
     job.aim_at(target)
+    declare_key(job.source, key)
+    refuse_password("--name", name)
     folds = whole_number("folds", 10 if folds is None else folds, 2, MAX_FOLDS)
     seed, steady = checked_seed(seed), steady_columns(job, cuts_from)
     split = None if holdout is None else holdout_of(job.source, holdout, seed)
-    job.run.model = name or job.source.name
+    job.run.model = name or as_text(job.source.name)
     with job.recorded():
         with scanned(job, target, steady, split) as rows:
             if split:
-                result = methods.hold_out(rows, seed, steady)[1]
+                settle(rows, split, methods.noted_copies(rows), None)
+                model, result = methods.hold_out(rows, seed, steady)
+                for warning in model.warnings:
+                    log.warning(warning)
             else:
                 result = methods.cross_validate(rows, folds, seed, steady)
         if save:
@@ -89,12 +99,20 @@ def _test(job: Job, name: str | Model | None, version: int | None, save: bool) -
     predicting(model)
     job.run.model, job.run.version = model.name, model.version or None
     nothing_else = replace(job.settings, columns=(model.target,))
-    arguments = nothing_else, job.resources, job.meter
+    arguments = nothing_else, job.resources, job.meter, seen.by_key(model, job.source)
+    needed = seen.columns_needed(model, job.source)
     with job.recorded():
-        with scan(job.source, model.target, *arguments, also=model.inputs) as rows:
+        with scan(job.source, model.target, *arguments, also=needed) as rows:
             job.run.rows = rows.census.rows
             rows.read_classes_as(model)
-            result = methods.test(model, rows.cases())
+            result = methods.test(model, rows.cases(), seen.may_have_trained_on(model, rows))
+        if result.method == "in-sample":
+            log.warning(
+                "%s may have trained on rows of %s, so these figures flatter it and are no test; "
+                "give only rows that it has not seen, or fit with --holdout",
+                model.title,
+                job.source.description,
+            )
         if save:
             job.patient_store().save_evaluation(result, model.name, model.version)
         return result

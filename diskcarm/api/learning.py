@@ -5,22 +5,40 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, nullco
 from dataclasses import replace
 from typing import Any
 
+import sqlalchemy as sa
+
 from diskcarm.api.fitted import FittedModel
-from diskcarm.api.gate import GATE_HOLDOUT, Gate, checked_seed, declare_key, holdout_of, last_key
+from diskcarm.api.gate import (
+    GATE_HOLDOUT,
+    checked_seed,
+    declare_key,
+    holdout_of,
+    last_key,
+    thresholds_of,
+)
 from diskcarm.api.job import Job, PathLike
 from diskcarm.api.kept_file import KeptFile
 from diskcarm.cases.classes import check_learnable
-from diskcarm.cases.groups import Holdout
+from diskcarm.cases.fingerprints import telling_columns
+from diskcarm.cases.groups import TRAINING, Holdout
 from diskcarm.cases.roles import resolve_names
 from diskcarm.cases.table import Table, scan
 from diskcarm.classifiers.learning import fit_classifier, mine_rules
-from diskcarm.errors import GateError, InputError, find_name
-from diskcarm.evaluation.methods import hold_out
+from diskcarm.errors import GateError, InputError, find_name, refuse_password
+from diskcarm.evaluation.gate import Gate
+from diskcarm.evaluation.holdout import settle
+from diskcarm.evaluation.methods import hold_out, noted_copies
+from diskcarm.evaluation.seen import Seen, columns_needed
 from diskcarm.model import Column, Model
+from diskcarm.passwords import scrubbed_sql
+from diskcarm.paths import as_text
+from diskcarm.progress import log, warn
 from diskcarm.results import Evaluation
-from diskcarm.settings import flag, share, whole_number
+from diskcarm.settings import flag, whole_number
 from diskcarm.sources.frames import FrameSource
 from diskcarm.sources.sqlite.source import SqliteSource
+from diskcarm.sqlite.connect import connect
+from diskcarm.store.store import Store
 
 MINING_ONLY = ("classes", "require", "top")
 
@@ -38,6 +56,7 @@ def fit(
     seed: int = 0,
     key: str | Sequence[str] | None = None,
     min_accuracy: float | str | None = None,
+    gate: str | Sequence[str] | None = None,
     no_worse: bool = False,
     keep: int | None = None,
     **options: Any,
@@ -48,31 +67,35 @@ def fit(
     frame. The model goes into `store`: by default the SQLite source itself, or for a data file or
     a pattern a database named after it. Other sources have none, and their models are returned.
     `options` are those of the command, such as `algorithm="cmar"` or `min_support="2%"`.
+    A version that misses a `gate` such as `"auc >= 0.7"` raises `GateError`.
     """
     job = Job.open("fit", source, table, query, store, options)
     refuse_options(job, MINING_ONLY, "is for mine, since a classifier needs all rules")
     job.aim_at(target)
     file = KeptFile.of(job, table)
     name = _prepare(job, name, file, "", target, keep)
-    least = None if min_accuracy is None else share("min_accuracy", min_accuracy, zero=True)
-    gate = Gate(least, _current(job, name) if no_worse else None)
-    if holdout is None and (least is not None or no_worse):
+    needs = Gate(thresholds_of(gate, min_accuracy), _current(job, name) if no_worse else None)
+    if holdout is None and (needs.thresholds or no_worse):
         holdout = float(GATE_HOLDOUT)
     seed = checked_seed(seed)
     declare_key(job.source, key)
-    split = None if holdout is None else holdout_of(job.source, holdout, seed, gate.rival)
+    split = None if holdout is None else holdout_of(job.source, holdout, seed, needs.rival)
     steady = steady_columns(job, cuts_from)
     with job.recorded(), _read_once(job, file, target):
         evaluation, failures = None, []
-        with scanned(job, target, steady, split, gate.rival) as rows:
+        with scanned(job, target, steady, split, needs.rival) as rows:
             newest = last_key(rows)
             if split:
+                needs.check_classes(rows)
+                held = settle(rows, split, noted_copies(rows), needs.rival)
                 model, evaluation = hold_out(rows, seed, steady)
-                failures = list(gate.failures(model, evaluation, rows))
+                failures = needs.failures(model, evaluation, rows, held)
+                seen = Seen.record(rows.cases(TRAINING), held.columns, held.by_cells)
             else:
+                seen = Seen.record(rows.cases(), telling_columns(rows), None)
                 model = fit_classifier(rows.cases(), steady, last_use=True)
         chosen: dict[str, Any] = {"holdout": split and split.share, "seed": seed}
-        chosen["last_key"] = newest
+        chosen |= {"last_key": newest, **seen.to_settings()}
         if isinstance(job.source, SqliteSource) and not job.source.has_rowid:
             chosen["no_rowid"] = True  # exported SQL must number a view's rows itself
         if isinstance(job.source, FrameSource) and job.source.is_boolean(model.target):
@@ -143,7 +166,7 @@ def scanned(
     rival: Model | None = None,
 ) -> Iterator[Table]:
     """The job's source in scratch, if something can be learnt from it."""
-    also = rival.inputs if rival else ()
+    also = columns_needed(rival, job.source) if rival else ()
     arguments = job.settings, job.resources, job.meter, holdout, steady, also
     with scan(job.source, target, *arguments) as rows:
         check_learnable(list(rows.classes.values()), rows.target, rows.settings)
@@ -156,7 +179,9 @@ def _prepare(
 ) -> str:
     """Settle the model's name, and refuse now whatever would stop it from being stored."""
     source, store = job.source, job.store
-    job.run.model = name = (file.table if file else source.name) + suffix if name is None else name
+    refuse_password("--name", name)
+    default = as_text(file.table if file else source.name) + suffix
+    job.run.model = name = default if name is None else name
     if keep is not None:
         whole_number("keep", keep, 1, 10**9)
     if store:
@@ -187,12 +212,17 @@ def _saved(
     current: bool = True,
 ) -> FittedModel:
     meter = job.meter
+    if model.query and (query := scrubbed_sql(model.query)) != model.query:
+        log.warning("the query is kept without its password, so exported SQL needs a --table")
+        model = replace(model, query=query)
     with ExitStack() as stack:
         transaction = None
-        if file:  # the rows and their model appear together
+        if file:
+            model = replace(model, table=file.table)
+        # The rows and their model appear together. Rows that missed the gate replace none.
+        if file and (current or not _has_table(job.patient_store(), file.table)):
             with meter.stage("import"):
                 transaction = stack.enter_context(file.publishing())
-            model = replace(model, table=file.table)
         passes = {stage: round(count, 6) for stage, count in meter.passes.items()}
         model = replace(model, passes=passes, seconds=dict(meter.seconds))
         if job.store:
@@ -201,4 +231,13 @@ def _saved(
                 stack.close()
             job.run.version = model.version
     model = replace(model, seconds=dict(meter.seconds))
+    for warning in model.warnings:
+        warn(warning, shown=True)
     return FittedModel.of(model, job.store.path if job.store else None, evaluation)
+
+
+def _has_table(store: Store, table: str) -> bool:
+    if not store.path.exists():
+        return False
+    with connect(store.path, "ro", store.wait) as connection:
+        return sa.inspect(connection).has_table(table)

@@ -18,8 +18,10 @@ TARGETS, GROUPS = "targets", "groups"
 """Shelves: each row's target, and each row's group."""
 
 MAX_FOLDS = 255
-TRAINING, HELD_OUT, NEW_TO_BOTH = range(3)
-"""The groups of a holdout. The last is held out, and an earlier model never saw it either."""
+HELD, NEW = 1, 2
+"""A holdout's groups are sums of these: held out, and new to an earlier model."""
+TRAINING, HELD_OUT = (0, NEW), (HELD, HELD + NEW)
+SEEN_BEFORE, NEW_TO_BOTH = (0, HELD), (HELD + NEW,)
 
 NO_CASE = -1
 """The label of a row that is not selected."""
@@ -71,7 +73,7 @@ class Holdout:
             unseen = self.earlier._holds(key)
             if whole and self.earlier.last_key is not None:
                 unseen |= key[0].bits[key[0].codes] > self.earlier.last_key
-        groups = held_out.astype(np.uint8) + (held_out & unseen)
+        groups = (held_out * HELD + unseen * NEW).astype(np.uint8)
         return groups, int(key[0].bits.max()) if whole else None
 
     def _holds(self, key: list[Cells]) -> Array:

@@ -20,6 +20,7 @@ MOST_DECAYED = 20
 @option("--folds", metavar="N", help="Stratified folds. Default: 10.")
 @option("--holdout", metavar="SHARE", help="Test on one share of the rows instead, as 20%.")
 @option("--seed", metavar="N", default="0", help="Deals the folds or holdout. Default: 0.")
+@options.columns_option("--key", help="What identifies a row of a file, view or query, as for fit.")
 @option("--name", metavar="MODEL", help="Without --target: the stored model to test.")
 @options.version
 @option("--save", is_flag=True, help="Store the result, for SQL and the report.")
@@ -51,7 +52,7 @@ def lines(result: Evaluation) -> Iterator[str]:
     yield from _per_class(result)
     yield ""
     yield from _confusion(result)
-    if result.method == "test":
+    if result.method in ("test", "in-sample"):
         yield ""
         yield from _decayed(result)
 
@@ -61,8 +62,10 @@ def _overall(result: Evaluation) -> Iterator[str]:
         "cross-validation": f"{len(result.folds)}-fold cross-validation",
         "holdout": "A holdout test",
         "test": "A test of the stored model",
+        "in-sample": "In-sample figures of the stored model",
     }
     yield f"{method[result.method]} on {counted(result.cases, 'case')}"
+    yield from labelled("Rows", str(result.source))
     accuracy, rules = percent(result.accuracy), f"{result.rules:,.0f}"
     if result.accuracy_sd is not None:
         accuracy += f", with a standard deviation of {result.accuracy_sd:.1%} between folds"

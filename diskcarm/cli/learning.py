@@ -28,10 +28,22 @@ keep = option("--keep", metavar="N", help="Delete all but the newest N versions 
 @options.columns
 @option("--holdout", metavar="SHARE", heading=GATE, help="Test on this share of rows, as 10%.")
 @option("--min-accuracy", metavar="SHARE", heading=GATE, help="Least accuracy on the holdout.")
-@option("--no-worse", is_flag=True, heading=GATE, help="At least match the current version.")
+@option(
+    "--gate",
+    metavar="TEST",
+    multiple=True,
+    heading=GATE,
+    help="Any figure of evaluate, as 'auc >= 0.7' or 'recall(yes) >= 50%'. Repeatable.",
+)
+@option(
+    "--no-worse",
+    is_flag=True,
+    heading=GATE,
+    help="Trail the current version in accuracy and AUC by no more than chance.",
+)
 @option("--seed", metavar="N", default="0", heading=GATE, help="Picks the holdout. Default: 0.")
 @options.columns_option(
-    "--key", heading=GATE, help="What identifies a row of a view or query from night to night."
+    "--key", heading=GATE, help="What identifies a row of a file, view or query over time."
 )
 @options.reading
 @options.resources

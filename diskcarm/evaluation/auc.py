@@ -1,5 +1,7 @@
 """The area under the ROC curve, from a bounded summary of the scores."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from diskcarm.cases.keys import number_keys
@@ -14,19 +16,47 @@ def new_summary(classes: int) -> NumberSummary:
     return NumberSummary(most=min(EXACT_VALUES, max(SCORES_HELD // classes, 512)))
 
 
-def add_scores(summary: NumberSummary, scores: Array, is_member: Array, counts: Array) -> None:
+def _keys(scores: Array) -> Array:
     # Odds, because a grid of floats is fine near 0 and coarse near 1.
-    odds = scores / np.maximum(1 - scores, 1e-300)
-    summary.add(number_keys(odds), is_member, counts)
+    return number_keys(scores / np.maximum(1 - scores, 1e-300))
+
+
+def add_scores(summary: NumberSummary, scores: Array, is_member: Array, counts: Array) -> None:
+    summary.add(_keys(scores), is_member, counts)
+
+
+@dataclass(frozen=True)
+class Ranks:
+    """How one class's scores place its members among the other cases. A tie counts half."""
+
+    keys: Array
+    placements: Array
+    """float64 [is a member, key]: the share of the other side that such a case ranks rightly."""
+    cases: Array
+    """float64 [is a member]."""
+    area: float
+    """The chance that a member outscores another case; NaN without both."""
+
+    @classmethod
+    def of(cls, summary: NumberSummary) -> "Ranks":
+        summary.settle()
+        keys, is_member, counts = summary.tally.pairs()
+        distinct, rank = np.unique(keys, return_inverse=True)
+        table = np.zeros((2, len(distinct)))
+        table[is_member, rank] = counts
+        cases, below = table.sum(axis=1), table.cumsum(axis=1) - table / 2
+        with np.errstate(invalid="ignore"):
+            placements = np.array([1 - below[1] / cases[1], below[0] / cases[0]])
+            area = float((table[1] * below[0]).sum() / cases[1] / cases[0])
+        return cls(distinct, placements, cases, area)
+
+    def influence(self, scores: Array, is_member: Array) -> Array:
+        """Of each case on the area. The squares of all cases add up to the area's variance."""
+        side, at = is_member.astype(int), np.searchsorted(self.keys, _keys(scores))
+        spread = np.sqrt(self.cases * (self.cases - 1))
+        return np.asarray((self.placements[side, at] - self.area) / spread[side])
 
 
 def area(summary: NumberSummary) -> float | None:
-    """The chance that a member of the class outscores another case, a tie counting half."""
-    summary.settle()
-    keys, is_member, counts = summary.tally.pairs()
-    distinct, rank = np.unique(keys, return_inverse=True)
-    others, members = table = np.zeros((2, len(distinct)))
-    table[is_member, rank] = counts
-    if not members.any() or not others.any():
-        return None
-    return float((members * (others.cumsum() - others / 2)).sum() / members.sum() / others.sum())
+    ranks = Ranks.of(summary)
+    return ranks.area if ranks.cases.all() else None

@@ -35,6 +35,8 @@ class Trial:
     confusion: Array
     class_auc: list[float | None]
     rule_checks: tuple[RuleCheck, ...]
+    scores: list[NumberSummary]
+    """Of each of the model's classes."""
 
 
 @dataclass
@@ -94,6 +96,12 @@ class _Test(EncodingPass[_Outcomes]):
             auc.add_scores(summary, column, actual == label, counts)
 
 
+def classes_of(model: Model, cases: Cases) -> list[Label]:
+    """Those of either, in order: the cases may have classes that the model never saw."""
+    labels = {values.as_category(label): label for label in (*cases.classes, *model.classes)}
+    return sorted(labels.values(), key=values.class_order)
+
+
 def try_out(model: Model, cases: Cases, classes: list[Label], check_rules: bool = False) -> Trial:
     assert model.classifier
     work = _Test(model, cases, classes, check_rules)
@@ -110,9 +118,8 @@ def try_out(model: Model, cases: Cases, classes: list[Label], check_rules: bool 
         auc=fmean(known) if known else None,
     )
     class_auc = [areas.get(label) for label in range(len(classes))]
-    return Trial(
-        fold, confusion, class_auc, tuple(_rule_checks(model, outcomes.rule_counts, cases.total))
-    )
+    checks = tuple(_rule_checks(model, outcomes.rule_counts, cases.total))
+    return Trial(fold, confusion, class_auc, checks, outcomes.scores)
 
 
 def _rule_checks(model: Model, counts: Array, tested: int) -> Iterator[RuleCheck]:

@@ -7,7 +7,7 @@ import numpy as np
 from diskcarm import measures
 from diskcarm.by_class import ByClass
 from diskcarm.model import NO_ITEM, Array, Classifier, Column, Condition, Model, Rules
-from diskcarm.results import Evaluation
+from diskcarm.results import ROWS_SEEN, Evaluation
 
 MOST_RULES = 200_000
 """Mined rules listed besides the classifier's."""
@@ -30,7 +30,11 @@ def report_data(model: Model, evaluation: Evaluation | None) -> dict[str, Any]:
         "about": _about(model),
         "tiles": _tiles(model, evaluation),
         "warnings": model.warnings,
-        "settings": {name: str(at) for name, at in model.settings.items() if at not in (None, [])},
+        "settings": {
+            name: str(at)
+            for name, at in model.settings.items()
+            if at not in (None, []) and name != ROWS_SEEN
+        },
         "classes": [str(label) for label in model.classes],
         "classCases": model.class_cases,
         "conditions": [str(condition) for condition in model.conditions],
@@ -152,8 +156,9 @@ def _cuts(column: Column) -> list[str]:
 
 
 def _evaluation(evaluation: Evaluation) -> dict[str, Any]:
+    of = f" of {evaluation.source}" if evaluation.source else ""
     return {
-        "about": f"{evaluation.cases:,} cases, by {evaluation.method}",
+        "about": f"{evaluation.cases:,} cases{of}, by {evaluation.method}",
         "classes": [str(label) for label in evaluation.classes],
         "confusion": evaluation.confusion,
         "perClass": [row | {"class": str(row["class"])} for row in evaluation.per_class],

@@ -7,12 +7,11 @@ from typing import Any, TypeVar
 import numpy as np
 import sqlalchemy as sa
 
-from diskcarm.results import Evaluation, Fold, RuleCheck
+from diskcarm.results import FIGURES, ROWS_SEEN, Evaluation, Fold, RuleCheck
 from diskcarm.store import schema
 from diskcarm.store.schema import evaluations, insert_row, insert_rows, rows_of
 
-SUMMARY = ["method", "source", "seed", "cases", "accuracy", "accuracy_sd", "baseline"]
-SUMMARY += ["balanced_accuracy", "auc", "rules"]
+SUMMARY = ["method", "source", "seed", "accuracy_sd", *FIGURES]
 PER_CLASS = ["class", "cases", "predicted", "precision", "recall", "auc"]
 PER_RULE = ["rule_id", "cases", "correct", "trained_confidence", "decayed"]
 
@@ -32,7 +31,7 @@ def write(
         name=name,
         version=version,
         created_at=schema.now(),
-        settings=dict(settings),
+        settings={key: value for key, value in settings.items() if key != ROWS_SEEN},
         **{figure: getattr(evaluation, figure) for figure in SUMMARY},
     )
     for table, parts in (
@@ -56,11 +55,11 @@ def write(
 
 
 def latest(connection: sa.Connection, header: Any) -> Evaluation | None:
-    """A version's newest evaluation; else the newest cross-validation of its very settings."""
+    """A version's newest test; else the newest cross-validation of its very settings."""
     known = {"target": header.target} | header.settings
     query = (
         evaluations.select()
-        .where(evaluations.c.name == header.name)
+        .where(evaluations.c.name == header.name, evaluations.c.method != "in-sample")
         .where(sa.func.coalesce(evaluations.c.version, header.version) == header.version)
         .order_by(evaluations.c.version.is_(None), evaluations.c.evaluation_id.desc())
     )

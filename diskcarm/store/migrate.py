@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from diskcarm.errors import InputError
 from diskcarm.sqlite.connect import explained, quote, reading_uri
 
-REVISIONS = ("0001", "0002")
+REVISIONS = ("0001", "0002", "0003")
 """Every migration, oldest first. Listed here because Alembic is slow to import."""
 
 VERSION_TABLE = "carm_schema_version"

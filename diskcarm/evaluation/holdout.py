@@ -1,0 +1,106 @@
+"""Settling a holdout, so that no test row is a training row: of this model, or of its rival.
+
+The scan holds rows out by their keys. That stands unless the table has copies, or its keys have
+moved to other rows since the rival was fitted. Rows are then held out by their cells.
+"""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from diskcarm.cases.copies import FEW_ORIGINALS, Copies, Together, draws
+from diskcarm.cases.fingerprints import Fingerprints, telling_columns
+from diskcarm.cases.groups import GROUPS, HELD, NEW, NEW_TO_BOTH, SEEN_BEFORE, TARGETS, Holdout
+from diskcarm.cases.passes import Pass, Shard
+from diskcarm.cases.table import Table
+from diskcarm.evaluation.seen import BY_NATURE, RowSet, Seen, are_the_training_cases
+from diskcarm.model import Model
+
+
+@dataclass(frozen=True)
+class Split:
+    columns: list[str]
+    """Those that tell rows apart."""
+    by_cells: bool
+    unseen_is_known: bool = True
+    """Whether the rival is known, and not just expected, to have seen no row of NEW_TO_BOTH."""
+
+
+@dataclass(frozen=True)
+class _Unseen:
+    """The rows that a rival did not train on, by their cells."""
+
+    fingerprints: Fingerprints
+    listed: RowSet | None
+    share: float
+    seed: int
+
+
+@dataclass
+class _ByCells(Pass[Counter[Any]]):
+    together: Together | None
+    """None holds out no row but the rival's."""
+    holdout: Holdout
+    unseen: _Unseen | None
+    shelf = TARGETS
+    writes = True
+
+    def start(self) -> Counter[Any]:
+        return Counter()
+
+    def visit(self, total: Counter[Any], block: int, shard: Shard) -> None:
+        held = shard.scratch.get(GROUPS, block) & HELD > 0
+        new, moved = np.zeros_like(held), np.zeros_like(held)
+        if self.together:
+            prints, moved = self.together.rows(shard, block, len(held))
+            held = np.where(moved, draws(prints, self.holdout.seed) < self.holdout.share, held)
+        if unseen := self.unseen:
+            prints = unseen.fingerprints.of_rows(shard.scratch, block, len(held))
+            new = moved & (draws(prints, unseen.seed) < unseen.share)
+            if unseen.listed:  # so few would be held out again by luck
+                listed = unseen.listed.has(prints)
+                new, held = new | listed, held | listed
+        shard.scratch.put(GROUPS, block, len(held), (held * HELD + new * NEW).astype(np.uint8))
+
+
+def settle(table: Table, holdout: Holdout, copies: Copies | None, rival: Model | None) -> Split:
+    """Leave the final groups in scratch."""
+    key_forgotten = rival and rival.key and not table.source.key
+    seen = None if key_forgotten else Seen.of(rival, table.source)
+    if not copies and not (seen and seen.by_cells):
+        known = True if rival is None else _keys_held(table, holdout, rival, seen)
+        if known is not None:
+            return Split(telling_columns(table), False, known)
+    if seen and not seen.held_out:
+        seen = None
+    if not copies and not seen:  # nothing says which rows the rival saw
+        table.run(_ByCells(None, holdout, None), "holding out", share=0)
+        return Split(telling_columns(table), False)
+    columns = copies.columns if copies else seen.columns if seen else []
+    unseen = None
+    if seen and seen.held_out and rival:
+        share, seed = rival.settings["holdout"] * seen.by_cells, rival.settings["seed"]
+        same_draws = share and (columns, holdout.seed) == (seen.columns, seed)
+        listed = None if same_draws else RowSet.parse(seen.held_out)
+        unseen = _Unseen(Fingerprints.of(table, seen.columns, rival), listed, share, seed)
+    together = Together.of(table, columns, copies.most_equal if copies else 2 * FEW_ORIGINALS)
+    table.run(_ByCells(together, holdout, unseen), "holding out", share=0)
+    # If no training row is recognised, all may have been changed a little.
+    return Split(columns, True, bool(seen and rival and seen.includes_any(table.cases(), rival)))
+
+
+def _keys_held(table: Table, holdout: Holdout, rival: Model, seen: Seen | None) -> bool | None:
+    """Whether the keys are known to tell the rival's rows, or just likely to; None if neither."""
+    if not holdout.earlier or holdout.earlier.key != holdout.key:
+        return None
+    overlap = seen.includes_any(table.cases(NEW_TO_BOTH), rival) if seen else None
+    if overlap:
+        return None
+    if table.source.key or are_the_training_cases(rival, table.cases(SEEN_BEFORE)):
+        return True
+    # Some rows were changed or deleted. That leaves the rowids of the others as they were.
+    by_nature = seen is not None and seen.repeats >= BY_NATURE
+    stable = overlap is False or by_nature or getattr(table.source, "has_rowid", False)
+    return False if stable else None

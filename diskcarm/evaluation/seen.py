@@ -1,0 +1,189 @@
+"""What a model remembers of its rows, and whether other rows are among those that it trained on.
+
+A key tells that only while it stays with its row. So a model also keeps the fingerprints of a few
+of its training rows, which show when they come again, and of held-out rows, which it never saw.
+"""
+
+import base64
+import math
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from diskcarm.cases import keys
+from diskcarm.cases.copies import SAMPLE, times_copied
+from diskcarm.cases.fingerprints import sample_rows
+from diskcarm.cases.groups import HELD_OUT, SEEN_BEFORE, Holdout
+from diskcarm.cases.table import Cases, Table
+from diskcarm.errors import InputError
+from diskcarm.evaluation.trial import try_out
+from diskcarm.model import Array, Model
+from diskcarm.results import ROWS_SEEN
+from diskcarm.sources.lookup import tables_read
+from diskcarm.sources.source import ROW_ID, Source
+from diskcarm.sources.sqlite.source import SqliteSource
+
+TRAINING_KEPT, HELD_OUT_KEPT = 512, 2_048
+BY_NATURE = 0.9
+"""Where this share of rows has an equal, a row's cells do not say which row it is."""
+FEWEST_TELLING = 10
+"""Sampled rows that must be strangers before the rest are taken to be."""
+
+
+@dataclass(frozen=True)
+class RowSet:
+    """All the fingerprints of some rows up to a limit, each by its low 32 bits."""
+
+    limit: int
+    tails: Array
+
+    @classmethod
+    def of(cls, prints: Array, limit: int) -> "RowSet":
+        return cls(limit, np.unique(prints & 0xFFFFFFFF))
+
+    @classmethod
+    def parse(cls, text: str) -> "RowSet":
+        packed = base64.b64decode(text)
+        return cls(int.from_bytes(packed[:8]), np.frombuffer(packed[8:], ">u4").astype(np.int64))
+
+    def __str__(self) -> str:
+        return base64.b64encode(self.limit.to_bytes(8) + self.tails.astype(">u4").data).decode()
+
+    def has(self, prints: Array) -> Array:
+        if not len(self.tails):
+            return np.zeros(len(prints), bool)
+        return np.asarray((prints <= self.limit) & keys.among(prints & 0xFFFFFFFF, self.tails))
+
+
+@dataclass(frozen=True)
+class Seen:
+    """As JSON values, since it is kept among the model's settings."""
+
+    columns: list[str]
+    training: str
+    """A `RowSet`."""
+    repeats: float
+    """The share of new rows that will equal a training row by nature."""
+    held_out: str | None = None
+    """A `RowSet` of rows that equal no training row."""
+    by_cells: bool = False
+    """Whether rows were held out by their fingerprints, and not by their keys."""
+
+    @classmethod
+    def record(cls, training: Cases, columns: Sequence[str], by_cells: bool | None) -> "Seen":
+        """`by_cells` is None where nothing was held out."""
+        most = TRAINING_KEPT if by_cells is None else SAMPLE
+        sample = sample_rows(training, columns, most)
+        prints, counts = sample.repeats()
+        times = times_copied(counts, len(columns))
+        # One more of each, so that a sample without repeats does not promise none.
+        repeats = (counts[counts > times].sum() + 1) / (counts.sum() + 1)
+        held_out = None
+        if by_cells is not None and repeats < BY_NATURE:
+            tested = sample_rows(training.table.cases(HELD_OUT), columns, SAMPLE)
+            limit, unseen = min(sample.limit, tested.limit), tested.repeats()[0]
+            held_out = str(_lowest(np.setdiff1d(unseen, prints), limit, HELD_OUT_KEPT))
+        trained = str(_lowest(prints, sample.limit, TRAINING_KEPT))
+        return cls(list(columns), trained, float(repeats), held_out, bool(by_cells))
+
+    @classmethod
+    def of(cls, model: Model | None, source: Source) -> "Seen | None":
+        """None if the model keeps no record, or the source lacks one of its columns."""
+        if model is None or ROWS_SEEN not in model.settings:
+            return None
+        seen = cls(**model.settings[ROWS_SEEN])
+        present = {name.strip().casefold() for name in source.columns}
+        return seen if all(name.strip().casefold() in present for name in seen.columns) else None
+
+    def to_settings(self) -> dict[str, Any]:
+        return {ROWS_SEEN: asdict(self)}
+
+    def includes_any(self, cases: Cases, model: Model) -> bool | None:
+        """Whether more of the cases equal training rows than nature explains; None if unknown."""
+        if self.repeats >= BY_NATURE:
+            return None
+        training = RowSet.parse(self.training)
+        prints, counts = sample_rows(cases, self.columns, SAMPLE, model).repeats()
+        # Each counts once, since copies among these cases are no further evidence.
+        sampled, found = np.count_nonzero(prints <= training.limit), training.has(prints).sum()
+        # The share of repeats is itself an estimate, from pairs of rows.
+        doubt = 1 + 2 * sampled / max(len(training.tails), 1)
+        expected = sampled * self.repeats
+        most = expected + 4 * math.sqrt(expected * (1 - self.repeats) * doubt)
+        if found > most:
+            return True
+        all_strangers = sampled == len(counts) and not found
+        return False if all_strangers or sampled >= most + FEWEST_TELLING else None
+
+
+def _lowest(ascending: Array, limit: int, most: int) -> RowSet:
+    kept = ascending[ascending <= limit]
+    return RowSet.of(kept[:most], int(kept[most]) - 1 if len(kept) > most else limit)
+
+
+def columns_needed(model: Model, source: Source) -> list[str]:
+    """To score the source's rows with the model, and to tell which of them it trained on."""
+    seen = Seen.of(model, source)
+    return [*model.inputs, *(seen.columns if seen else ())]
+
+
+def earlier_holdout(model: Model, source: Source) -> Holdout:
+    """Which keys the model did not train on: those that it held out, and any that came later."""
+    then = model.settings
+    by_cells = then.get(ROWS_SEEN, {}).get("by_cells")
+    share = 0 if by_cells else then.get("holdout") or 0
+    spelt = {name.strip().casefold(): name for name in source.columns}
+    key = tuple(spelt.get(name.strip().casefold(), name) for name in model.key)
+    return Holdout(share, then.get("seed", 0), key or (ROW_ID,), None, then.get("last_key"))
+
+
+def are_the_training_cases(model: Model, cases: Cases) -> bool:
+    """Whether the cases give every count that the model has stored."""
+    assert model.classifier
+    if (cases.classes, tuple(cases.class_cases)) != (model.classes, model.class_cases):
+        return False
+    checks = try_out(model, cases, list(model.classes), check_rules=True).rule_checks
+    rules = model.mined.take(model.classifier.rules[:-1])
+    stored = zip(rules.cases.tolist(), rules.correct.tolist(), strict=True)
+    return [(check.cases, check.correct) for check in checks] == list(stored)
+
+
+def by_key(model: Model, source: Source) -> Holdout | None:
+    """Sorts a test's rows into those that the model saw and the rest, if they carry its key."""
+    earlier = earlier_holdout(model, source)
+    tells = earlier.last_key is not None and set(earlier.key) <= set(source.columns)
+    return Holdout(1.0, 0, earlier.key, earlier) if tells else None
+
+
+def may_have_trained_on(model: Model, table: Table) -> bool:
+    """Of a table scanned `by_key`. Rows of the training table must be shown to be new."""
+    cases, seen = table.cases(), Seen.of(model, table.source)
+    overlap = seen.includes_any(cases, model) if seen else None
+    if overlap or (overlap is None and are_the_training_cases(model, cases)):
+        return True
+    if not _shares_a_table(model, table.source):
+        return False
+    if by_key(model, table.source):
+        return bool(table.cases(SEEN_BEFORE).total)
+    return overlap is None
+
+
+def _shares_a_table(model: Model, source: Source) -> bool:
+    """Going by names, through views and queries."""
+    query = getattr(source, "query", None)
+    if query is not None and query == model.query:
+        return True
+    then, now = {model.table or ""}, {source.name}
+    if isinstance(source, SqliteSource):
+        now = tables_read(source)
+        if model.table or model.query:
+            with suppress(InputError):  # it was fitted elsewhere
+                then = tables_read(SqliteSource(source.path, model.table, model.query, source.wait))
+    elif query is not None:
+        now = set(re.findall(r"\w+", query))
+    then |= {name.rpartition(".")[2] for name in then}  # without its schema
+    return bool(set(map(str.lower, then)) & set(map(str.lower, now)))
