@@ -4,13 +4,15 @@ A model does not know the types of the columns that it will score, so every cell
 text, and is cast only once it has been checked: a failed cast would end the whole query.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from diskcarm import values
 from diskcarm.errors import InputError
 from diskcarm.export.calendar import CALENDAR_DAY
+from diskcarm.export.inputs import Input
 from diskcarm.model import Condition
 from diskcarm.values import Label
+from diskcarm.values.formats import ColumnFormat
 
 GREATEST = "greatest"
 ZERO = "0::bigint"
@@ -58,14 +60,18 @@ def json_key(cells: Sequence[str]) -> str:
     return f"array_to_json(ARRAY[{parts}])::text"
 
 
-def where(condition: Condition) -> str:
-    value = read(name(condition.column), [condition])
+def prelude(columns: Iterable[Input]) -> str:
+    return ""
+
+
+def where(condition: Condition, format: ColumnFormat) -> str:
+    value = read(name(condition.column), Input((condition,), format, stops=False))
     return f"(SELECT {test('value', condition)} FROM (SELECT {value} AS value OFFSET 0) AS cell)"
 
 
-def read(cell: str, conditions: Sequence[Condition]) -> str:
+def read(cell: str, column: Input) -> str:
     readers = {"text": _category, "number": _number, "date": _seconds, "items": _items}
-    return readers[conditions[0].kind](cell)
+    return readers[column.kind](cell)
 
 
 def test(value: str, condition: Condition) -> str:

@@ -1,10 +1,11 @@
 """One condition as SQL that is true exactly where `Condition.matches` is."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Protocol
 
 from diskcarm.errors import find_name
 from diskcarm.export import postgresql, sqlite
+from diskcarm.export.inputs import Input
 from diskcarm.model import Condition
 from diskcarm.values import Label
 from diskcarm.values.formats import LITERAL, ColumnFormat
@@ -33,14 +34,17 @@ class Dialect(Protocol):
     def json_key(self, cells: Sequence[str]) -> str:
         """A composite key as the text of a JSON array."""
 
-    def read(self, cell: str, conditions: Sequence[Condition]) -> str:
-        """The value of a cell, ready for tests of these conditions, which are of one kind."""
+    def prelude(self, columns: Iterable[Input]) -> str:
+        """What must come before a SELECT that reads these columns."""
+
+    def read(self, cell: str, column: Input) -> str:
+        """The value of a cell, ready for tests of the column's conditions."""
 
     def test(self, value: str, condition: Condition) -> str:
         """Whether a value that was read meets the condition."""
 
-    def where(self, condition: Condition) -> str:
-        """Whether the condition's own column meets it."""
+    def where(self, condition: Condition, format: ColumnFormat) -> str:
+        """Whether the condition's own column meets it, in a row that training saw."""
 
 
 DIALECTS: dict[str, Dialect] = {"sqlite": sqlite, "postgresql": postgresql}
@@ -55,4 +59,4 @@ def condition_sql(
     condition: Condition, dialect: str = "sqlite", format: ColumnFormat = LITERAL
 ) -> str:
     """The condition for a WHERE clause. Several can be joined by AND without parentheses."""
-    return find_dialect(dialect).where(condition)
+    return find_dialect(dialect).where(condition, format)

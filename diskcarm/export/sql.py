@@ -14,8 +14,9 @@ import numpy as np
 
 from diskcarm.by_class import ByClass
 from diskcarm.errors import InputError
+from diskcarm.export.inputs import inputs_of
 from diskcarm.export.predicates import Dialect, find_dialect
-from diskcarm.model import NO_ITEM, Classifier, Condition, Model
+from diskcarm.model import NO_ITEM, Classifier, Model
 from diskcarm.sources.sqlite.layout import bare_query
 
 CHUNK = 40
@@ -130,17 +131,16 @@ class _RuleList:
 
     def predicted(self, points: ByClass | None) -> str:
         stages = self._first_match() if points is None else self._vote(_whole_numbers(points))
+        inputs = list(inputs_of(self.model, (self.model.conditions[item] for item in self.tests)))
+        names = (self.sql.name(column.name) for column in inputs)
+        cells = {
+            name: self.sql.read(f"source.{name}", column)
+            for name, column in zip(names, inputs, strict=True)
+        }
         query = None
-        for columns in filter(None, [self._cells(), *stages]):
+        for columns in filter(None, [cells, *stages]):
             query = self.sql.stage(columns, query)
-        return f"({query})"
-
-    def _cells(self) -> Stage:
-        by_column: dict[str, list[Condition]] = defaultdict(list)
-        for item in self.tests:
-            condition = self.model.conditions[item]
-            by_column[self.sql.name(condition.column)].append(condition)
-        return {name: self.sql.read(f"source.{name}", used) for name, used in by_column.items()}
+        return f"({self.sql.prelude(inputs)}{query})"
 
     def _first_match(self) -> list[Stage]:
         is_long = len(self.labels) > LONG_LIST and len(self.tests) <= MOST_NAMED

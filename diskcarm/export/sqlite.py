@@ -1,31 +1,72 @@
-"""The grammar of `diskcarm.values` in SQLite's SQL, for any affinity and collation.
+"""A column's format in SQLite's SQL, for any affinity and collation.
 
 `read` turns a cell into a value and `test` compares that value, so a query with many rules reads
-each cell once. `where` does both in the fewest words.
+each cell once. `where` does both in the fewest words. Stored numbers, ISO dates and trained
+categories are tried first, so that other spellings cost a clean table nothing.
 """
 
+import json
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from fractions import Fraction
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from diskcarm import values
+from diskcarm.export.inputs import SPACES, Input, letter_cases
+from diskcarm.export.sqlite_literals import listed, literal, may_misread, numeral
+from diskcarm.export.sqlite_spellings import (
+    ONCE,
+    date_reader,
+    has_no_nul,
+    is_plain_number,
+    iso_seconds,
+    number_reader,
+)
 from diskcarm.model import Condition
 from diskcarm.sqlite.connect import quote
-from diskcarm.values import Label
+from diskcarm.values import Cell, Label
+from diskcarm.values.formats import LITERAL, ColumnFormat
+from diskcarm.values.shapes import MISSING_WORDS
 
 GREATEST = "max"
 ZERO = "0"
 
-Y2000 = 946_684_800
-"""SQLite puts a bare time on 2000-01-01, this many seconds after 1970."""
-
 NUL_MARK = "\uffff"
 """Stands in for NUL in JSON strings, which SQLite would cut short."""
 
+_READERS = {"number": number_reader, "date": date_reader}
+_SPACES = f"char({','.join(str(ord(space)) for space in SPACES)})"
 
-def where(condition: Condition) -> str:
+
+def where(condition: Condition, format: ColumnFormat) -> str:
+    """Training's cells need no aliases, and mostly no more than their plain reading."""
     cell = name(condition.column)
+    column = Input((condition,), replace(format, categories=()), stops=False)
+    is_plain = format.plain or format.literal
+    if condition.kind in ("text", "items") and condition.operator in ("=", "in", "contains"):
+        if condition.kind == "text" or not column.missing:
+            return _plain_where(cell if is_plain else _trimmed(cell), condition)
+    elif condition.kind == "number" and is_plain:
+        plain, markers = _plain_where(cell, condition), column.markers
+        if condition.operator != "missing":
+            markers = list(filter(condition.holds, markers))
+        if not markers:
+            return plain
+        marked = Condition(condition.column, "number", "in", tuple(markers))
+        is_marker = _plain_where(cell, marked)
+        if condition.operator == "missing":
+            return f"({plain} OR {is_marker})"
+        return f"{plain} AND NOT ({is_marker})"
+    elif is_plain and not column.missing:
+        return _plain_where(cell, condition)
+    elif is_plain and condition.kind == "date":
+        return _plain_where(_unless_missing(cell, column, cell), condition)
+    value = f"(SELECT {read(cell, column)} AS value)"
+    return f"({prelude([column])}SELECT {test('value', condition)} FROM {value})"
+
+
+def _plain_where(cell: str, condition: Condition) -> str:
+    column = Input((condition,), LITERAL)
     if condition.kind == "text":
         return _test_category(cell, condition)
     if condition.operator == "contains":
@@ -34,22 +75,47 @@ def where(condition: Condition) -> str:
     if condition.kind == "items":
         return f"{_array(cell)} IS NULL"
     if condition.kind == "date":
-        return test(read(cell, [condition]), condition)
+        return test(iso_seconds(cell), condition)
+    is_number = f"typeof({cell}) IN ('integer', 'real') OR {is_plain_number(cell)}"
     if condition.operator == "missing":
-        return f"({cell} IS NULL OR NOT ({_is_number(cell)}))"
-    comparisons = _comparisons(_cast(cell, [condition]), condition)
-    return " AND ".join([*comparisons, f"({_is_number(cell)})"])
+        return f"({cell} IS NULL OR NOT ({is_number}))"
+    return " AND ".join([*_comparisons(_cast(cell, column), condition), f"({is_number})"])
 
 
-def read(cell: str, conditions: Sequence[Condition]) -> str:
-    match conditions[0].kind:
-        case "number":
-            return f"CASE WHEN {_is_number(cell)} THEN {_cast(cell, conditions)} END"
-        case "date":
-            return _seconds(cell)
-        case "items":
-            return _item_lines(cell, [str(item) for c in conditions for item in c.values])
-    return cell
+def prelude(columns: Iterable[Input]) -> str:
+    """The readers of other spellings, once for all columns that are read alike.
+
+    SQLite puts a common table in the place of its name, so it can take arguments from there.
+    """
+    readers = {}
+    for column in columns:
+        column = column.as_markers if column.kind == "text" and column.markers else column
+        if column.kind in _READERS and not column.format.literal:
+            readers[_reader_name(column)] = column
+    defined = [
+        f"{title} AS ({_READERS[it.kind](it.format, bool(it.doubt))})"
+        for title, it in readers.items()
+    ]
+    return "WITH " + ",\n".join(defined) + "\n" if defined else ""
+
+
+def _reader_name(column: Input) -> str:
+    format = column.format
+    choices = (format.date_order,) if column.kind == "date" else (format.decimal, *format.units)
+    return name(" ".join(filter(None, ("read", column.kind, *choices, column.doubt and "or stop"))))
+
+
+def _spelt(cell: str, column: Input) -> str:
+    """What the column's reader makes of a text."""
+    doubt = f", {literal(column.doubt)} AS doubt" if column.doubt else ""
+    value = f"(SELECT * FROM {_reader_name(column)})"
+    where = f" WHERE cell NOT IN {listed(column.missing)}" if column.missing else ""
+    return f"(SELECT {value} FROM (SELECT trim({cell}, {_SPACES}) AS cell{doubt}){where})"
+
+
+def read(cell: str, column: Input) -> str:
+    readers = {"text": _category, "number": _number, "date": _seconds, "items": _item_lines}
+    return readers[column.kind](cell, column)
 
 
 def test(value: str, condition: Condition) -> str:
@@ -58,15 +124,15 @@ def test(value: str, condition: Condition) -> str:
     if condition.operator == "missing":
         return f"{value} IS NULL"
     if condition.operator == "contains":
-        return f"instr({value}, char(10) || json_quote({_item(str(condition.values[0]))}))"
+        item = literal(_marked(str(condition.values[0])))
+        return f"instr({value}, char(10) || json_quote({item}))"
     comparisons = _date_comparisons if condition.kind == "date" else _comparisons
     return " AND ".join(comparisons(value, condition)) or f"{value} IS NOT NULL"
 
 
 def stage(columns: Mapping[str, str], before: str | None) -> str:
-    """With an OFFSET, SQLite does not copy these expressions into each place that uses them."""
-    listed = ",\n".join(f"{sql} AS {name}" for name, sql in columns.items())
-    return f"SELECT\n{listed}\n" + (f"FROM ({before})\n" if before else "") + "LIMIT 1 OFFSET 0"
+    selected = ",\n".join(f"{sql} AS {name}" for name, sql in columns.items())
+    return f"SELECT\n{selected}\n" + (f"FROM ({before})\n" if before else "") + ONCE
 
 
 def name(name: str) -> str:
@@ -87,64 +153,61 @@ def json_key(cells: Sequence[str]) -> str:
     return f"json_array({', '.join(parts)})"
 
 
-def literal(value: Label) -> str:
-    """A constant of exactly this value and type."""
-    if isinstance(value, int):
-        return str(value)
-    if isinstance(value, float):
-        return re.sub(r"^-?\d+$", r"\g<0>.0", _number(value))
-    text = "'" + value.replace("'", "''") + "'"
-    # NUL would end the statement, and shells and editors drop carriage returns.
-    spare = (mark for mark in map(chr, range(0x2400, 0xD800)) if mark not in value)
-    for control, mark in zip([c for c in "\0\r" if c in value], spare, strict=False):
-        text = f"replace({text.replace(control, mark)}, '{mark}', char({ord(control)}))"
-    return text
+def _trimmed(cell: str) -> str:
+    return f"CASE typeof({cell}) WHEN 'text' THEN trim({cell}, {_SPACES}) ELSE {cell} END"
 
 
-def _number(number: float) -> str:
-    """A literal that SQLite reads as exactly this number: the short one where that is safe."""
-    if math.isinf(number):
-        return "9e999" if number > 0 else "-9e999"
-    if 0 < abs(number) < 1e-250:  # no literal this small is safe, but halving is exact
-        return f"({_number(number * 2.0**400)} / {_number(2.0**400)})"
-    if 2**53 <= abs(number) < 2**63:
-        return str(int(number))
-    return f"{number:.17g}" if _misread(number) else values.number_text(number)
+def _unless_missing(cell: str, column: Input, value: str) -> str:
+    if not column.missing:
+        return value
+    return f"CASE WHEN trim({cell}, {_SPACES}) NOT IN {listed(column.missing)} THEN {value} END"
 
 
-def _misread(number: float) -> bool:
-    """Whether SQLite, which rounds twice, may read the number's short form one bit off."""
-    if math.isinf(number) or number == 0:
-        return False
-    gap = Fraction(abs(number) - math.nextafter(abs(number), 0))
-    error = abs(Fraction(values.number_text(number)) - Fraction(number))
-    return abs(number) < 1e-250 or error > gap * Fraction(49, 100)
+def _number(cell: str, column: Input) -> str:
+    format, is_plain = column.format, is_plain_number(cell)
+    if format.decimal == "," and not format.literal:
+        is_plain += f" AND {cell} NOT GLOB '*.???*'"
+    # Numbers sort before any text, which is quicker to ask than their type.
+    branches = f"WHEN +{cell} < '' THEN CAST({cell} AS REAL)"
+    branches += f" WHEN {is_plain} THEN {_cast(cell, column)}"
+    if not format.literal:
+        spelt = f"SELECT {_cast('text', column)} FROM (SELECT {_spelt(cell, column)} AS text)"
+        branches += f" WHEN typeof({cell}) = 'text' THEN ({spelt})"
+    number, markers = f"CASE {branches} END", column.markers
+    if len(markers) > 1:
+        return f"(SELECT n FROM (SELECT {number} AS n) WHERE n NOT IN {listed(markers)})"
+    return f"nullif({number}, {numeral(markers[0])})" if markers else number
 
 
-def _is_number(cell: str) -> str:
-    # Only well-formed text equals its own cast. The trim rules out tabs and NULs around it.
-    text = f"{cell} = CAST({cell} AS NUMERIC) AND trim({cell}, ' +-.0123456789eE') = ''"
-    return f"typeof({cell}) IN ('integer', 'real') OR {text}"
-
-
-def _cast(cell: str, conditions: Sequence[Condition]) -> str:
-    """The cell as a REAL. Text that spells a bound is that bound, even if SQLite misreads it."""
+def _cast(cell: str, column: Input) -> str:
+    """The cell as a REAL. SQLite reads a few texts one bit off, which matters beside a bound."""
     cast = f"CAST({cell} AS REAL)"
-    named = {number for c in conditions for number in (c.low, c.high, *c.values)}
+    named = {number for c in column.conditions for number in (c.low, c.high, *c.values)}
+    near = {
+        math.nextafter(number, towards)
+        for number in (*named, *column.markers)
+        if isinstance(number, float) and number
+        for towards in (-math.inf, number, math.inf)
+    }
     repairs = [
-        f"WHEN typeof({cell}) = 'text' AND {cast} = {float(number)!r} THEN {_number(number)} "
-        for number in sorted(n for n in named if isinstance(n, float) and _misread(n))
+        f"WHEN typeof({cell}) = 'text' AND {cast} = {number!r} AND replace({cell}, '.', '') || 'e'"
+        f" GLOB '*{_significant(number)}[0eE ]*' THEN {numeral(number)} "
+        for number in sorted(filter(may_misread, near))
     ]
     return f"CASE {''.join(repairs)}ELSE {cast} END" if repairs else cast
 
 
+def _significant(number: float) -> str:
+    return repr(abs(number)).partition("e")[0].replace(".", "").strip("0")
+
+
 def _comparisons(value: str, condition: Condition) -> Iterator[str]:
     if condition.values:
-        yield _among(value, [_number(float(number)) for number in condition.values], condition)
+        yield _among(value, [numeral(float(number)) for number in condition.values], condition)
     if condition.low is not None:
-        yield f"{value} > {_number(condition.low)}"
+        yield f"{value} > {numeral(condition.low)}"
     if condition.high is not None:
-        yield f"{value} <= {_number(condition.high)}"
+        yield f"{value} <= {numeral(condition.high)}"
 
 
 def _among(value: str, literals: Sequence[str], condition: Condition) -> str:
@@ -157,43 +220,87 @@ def _among(value: str, literals: Sequence[str], condition: Condition) -> str:
 def _test_category(cell: str, condition: Condition) -> str:
     if condition.operator == "missing":
         return f"({cell} IS NULL OR {cell} = '' COLLATE RTRIM)"
-    cells = [sql for category in condition.values for sql in _cells_of(str(category))]
+    cells = [literal(it) for category in condition.values for it in _cells_of(str(category))]
     # The plus drops the column's affinity, under which '007' would equal 7.
     plus = "+" if any(re.search(r"^\W*\d", sql) or "char(" in sql for sql in cells) else ""
     among = _among(f"{plus}{cell} COLLATE BINARY", cells, condition)
     return f"{among} AND {cell} != '' COLLATE RTRIM" if condition.operator == "!=" else among
 
 
-def _cells_of(category: str) -> Iterator[str]:
-    """Every stored value that reads as this category."""
-    yield literal(category)
-    is_integer = re.fullmatch(r"0|-?[1-9][0-9]{0,18}", category) and abs(int(category)) <= 2**63
-    if is_integer or re.fullmatch(r"x'([0-9a-f]{2})*'", category):
-        yield category
+def _cells_of(category: str) -> Iterator[Cell]:
+    """Every stored value whose plain reading is this category."""
+    yield category
+    if re.fullmatch(r"0|-?[1-9][0-9]{0,18}", category) and abs(int(category)) <= 2**63:
+        yield int(category)
+    elif re.fullmatch(r"x'([0-9a-f]{2})*'", category):
+        yield bytes.fromhex(category[2:-1])
     elif (
         re.fullmatch(rf"{values.NUMBER}|-?inf", category)
         and values.as_category(float(category)) == category
     ):
-        yield _number(float(category))
+        yield float(category)
 
 
-def _has_no_nul(cell: str) -> str:
-    return f"instr({cell}, char(0)) = 0"
+def _category(cell: str, column: Input) -> str:
+    """A stored value whose plain reading is the category, as far as the conditions can tell."""
+    format = column.format
+    stored = [
+        f"WHEN +{cell} = {literal(each)} THEN {literal(category)}"
+        for spelling, category in column.aliases.items()
+        for each in _cells_of(spelling)
+        if not isinstance(each, str) and format.read(each, "text") == category != spelling
+    ]
+    if format.literal:
+        return f"CASE {' '.join(stored)} ELSE {cell} END" if stored else cell
+    known = [
+        each
+        for category in dict.fromkeys((*column.common, *column.named))
+        for each in _cells_of(category)
+        if format.read(each, "text") == category
+    ]
+    branches = [f"WHEN +{cell} COLLATE BINARY IN {listed(known)} THEN {cell}"] * bool(known)
+    if column.markers:
+        branches.append(
+            f"WHEN {_number(cell, column.as_markers)} IN {listed(column.markers)} THEN NULL"
+        )
+    text = _respelt("text", column.aliases, MISSING_WORDS, "text")
+    where = f" WHERE text NOT IN {listed(column.missing)}" if column.missing else ""
+    trimmed = f"SELECT {text} FROM (SELECT trim({cell}, {_SPACES}) AS text){where}"
+    branches.append(f"WHEN typeof({cell}) = 'text' THEN ({trimmed})")
+    return f"CASE {' '.join(branches + stored)} ELSE {cell} END"
 
 
-def _seconds(cell: str) -> str:
-    """Day and time are read apart, since SQLite rounds fractions and ends with the year 9999."""
-    text = f"trim({cell})"
-    day, time = f"substr({text}, 1, 10)", f"substr({text}, 12)"
-    whole_time = f"substr({text}, 12, 8) || ltrim(substr({text}, 20), '.0123456789')"
-    return (
-        f"CASE WHEN typeof({cell}) = 'text' AND {text} GLOB '[1-9]*' AND {_has_no_nul(cell)}"
-        f" AND date({day}, '+0 days') = {day} THEN strftime('%s', {day})"
-        f" + CASE WHEN length({text}) = 10 THEN 0"
-        f" WHEN substr({text}, 11) GLOB '[ T]??:*' AND {time} < '24'"
-        f" AND {time} NOT GLOB '*[^0-9:.Z+-]*' AND time({time}) IS NOT NULL"
-        f" THEN strftime('%s', {whole_time}) - {Y2000} END END"
-    )
+def _respelt(text: str, aliases: Mapping[str, str], missing: Sequence[str], other: str) -> str:
+    """The value that a trimmed text is an alias of, else `other`."""
+    by_lower, rest = dict.fromkeys(missing, "NULL"), []
+    for spelling, category in aliases.items():
+        if not spelling.isascii():  # lower() stops at ASCII, and GLOB at a NUL
+            pattern = "".join(
+                f"[{cases}]" if len(cases := letter_cases(it)) > 1 or it in "*?[" else _in_json(it)
+                for it in spelling
+            )
+            test = f"json_quote({text}) GLOB {literal(f'?{pattern}?')}"
+            rest.append(f"WHEN {test} THEN {literal(category)} ")
+            continue
+        by_lower.setdefault(spelling, literal(category))
+        if re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", spelling):
+            unpadded = spelling if "." in spelling else f"{spelling}."
+            rest.append(f"WHEN rtrim({text}, '0') = '{unpadded}' THEN {literal(category)} ")
+    if rest:
+        other = f"CASE {''.join(rest)}ELSE {other} END"
+    cases = "".join(f"WHEN {literal(word)} THEN {value} " for word, value in by_lower.items())
+    return f"CASE lower({text}) {cases}ELSE {other} END" if cases else other
+
+
+def _in_json(character: str) -> str:
+    return json.dumps(character, ensure_ascii=False)[1:-1]
+
+
+def _seconds(cell: str, column: Input) -> str:
+    if column.format.literal:
+        return iso_seconds(cell)
+    spelt = f"CASE WHEN typeof({cell}) = 'text' THEN {_spelt(cell, column)} END"
+    return _unless_missing(cell, column, f"coalesce({iso_seconds(cell)}, {spelt})")
 
 
 def _date_comparisons(value: str, condition: Condition) -> Iterator[str]:
@@ -213,7 +320,7 @@ def _date_comparisons(value: str, condition: Condition) -> Iterator[str]:
 
 def _array(cell: str) -> str:
     """The cell if it is a JSON array."""
-    valid = f"typeof({cell}) = 'text' AND json_valid({cell}) AND {_has_no_nul(cell)}"
+    valid = f"typeof({cell}) = 'text' AND json_valid({cell}) AND {has_no_nul(cell)}"
     return f"CASE WHEN {valid} THEN CASE json_type({cell}) WHEN 'array' THEN {cell} END END"
 
 
@@ -226,8 +333,8 @@ def _members(cell: str, items: Sequence[str]) -> str:
     return f"(SELECT {array} AS list), json_each(list)"
 
 
-def _item(item: str) -> str:
-    return literal(item.replace("\0", NUL_MARK))
+def _marked(item: str) -> str:
+    return item.replace("\0", NUL_MARK)
 
 
 def _is_long_integer(item: str) -> bool:
@@ -236,18 +343,34 @@ def _is_long_integer(item: str) -> bool:
 
 
 def _is_item(item: str) -> str:
-    found = f"type = 'text' AND atom = {_item(item)}"
+    found = f"type = 'text' AND atom = {literal(_marked(item))}"
     if re.fullmatch(r"0|-?[1-9][0-9]*", item):
         found += f" OR type = 'integer' AND atom = {item}"
     return f"{found} AND instr(list, '{item}')" if _is_long_integer(item) else found
 
 
-def _item_lines(cell: str, items: Sequence[str]) -> str:
+def _item_lines(cell: str, column: Input) -> str:
     """The items as JSON strings, each after a line feed, so that `instr` finds one exactly."""
+    format = column.format
+    aliases = {} if format.literal else column.aliases
+    items = [*column.named, *aliases]
     long = [f"WHEN {_is_item(item)} THEN '{item}' " for item in items if _is_long_integer(item)]
     text = f"CASE {''.join(long)}ELSE atom || '' END" if long else "atom || ''"
+    if aliases:
+        known = (it for it in (*column.common, *column.named) if format.category(it) == it)
+        marked = {_marked(spelling): _marked(item) for spelling, item in aliases.items()}
+        trimmed = f"SELECT {text} AS item, trim({text}, {_SPACES}) AS text"
+        text = (
+            f"CASE WHEN atom IN {listed(map(_marked, dict.fromkeys(known)))} THEN atom"
+            f" ELSE (SELECT {_respelt('text', marked, (), 'item')} FROM ({trimmed})) END"
+        )
+    basket = cell if format.literal else "basket"
     lines = (
         f"SELECT group_concat(char(10) || json_quote({text}), '')"
-        f" FROM {_members(cell, items)} WHERE type IN ('text', 'integer')"
+        f" FROM {_members(basket, items)} WHERE type IN ('text', 'integer')"
     )
-    return f"coalesce(({lines}), substr({_array(cell)}, 1, 0))"
+    found = f"coalesce(({lines}), substr({_array(basket)}, 1, 0))"
+    if format.literal:
+        return found
+    bare = f"CASE WHEN {cell} GLOB '[[]*]' THEN {cell} ELSE {_trimmed(cell)} END"
+    return f"(SELECT {found} FROM (SELECT {_unless_missing(cell, column, bare)} AS basket))"

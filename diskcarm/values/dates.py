@@ -5,18 +5,37 @@ from functools import lru_cache
 
 from diskcarm.values import as_date
 
-MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
-_NAME = (
-    r"(?i:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
-    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\.?"
+
+def any_case(pattern: str) -> str:
+    """Spelt out, since engines differ on `(?i:)`, and on what it makes of letters beyond ASCII."""
+    return re.sub("[a-z]", lambda letter: f"[{letter[0].upper()}{letter[0]}]", pattern)
+
+
+MONTH_NAMES = (
+    *("january", "february", "march", "april", "may", "june", "july", "august"),
+    *("september", "october", "november", "december"),
 )
-_WEEKDAY = r"(?:(?i:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+MONTHS = [name[:3] for name in MONTH_NAMES]
+MONTH_WORDS = tuple(dict.fromkeys((*MONTH_NAMES, "sept", *MONTHS)))
+WEEKDAYS = "mon", "tue", "wed", "thu", "fri", "sat", "sun"
+ORDINALS = "st", "nd", "rd", "th"
+UTC_WORDS = "z", "utc", "gmt"
+BESIDE_NAME = "-/., "
+"""What may stand between the parts of a date that names its month."""
+
+
+def _one_of(words: tuple[str, ...]) -> str:
+    return f"(?:{any_case('|'.join(words))})"
+
+
+_NAME, _GAP = _one_of(MONTH_WORDS), f"[{BESIDE_NAME}]"
+WEEKDAY = f"(?:{_one_of(WEEKDAYS)}[A-Za-z]*,? )?"
 _MONTH, _LATE = r"(?:0?[1-9]|1[0-2])", r"(?:1[3-9]|2[0-9]|3[01])"
 _DAY, _YEAR = f"(?:{_MONTH}|{_LATE})", r"[12][0-9]{3}"
-_NTH, _ANY_YEAR = f"{_DAY}(?:st|nd|rd|th|\\.)?", f"(?:{_YEAR}|[0-9]{{2}})"
-_TIME = (
-    r"(?:(?:T|,? +)([0-9]{1,2}):([0-9]{2})(:[0-9]{2}(?:[.,][0-9]+)?)? ?([AaPp][Mm])?"
-    r" ?(Z|UTC|GMT|[+-][0-9]{2}(?::?[0-9]{2})?)?)?"
+_NTH, _ANY_YEAR = f"{_DAY}{_one_of(ORDINALS)}?", f"(?:{_YEAR}|[0-9]{{2}})"
+TIME = (
+    r"(?:(?:[Tt]|,? +)([0-9]{1,2}):([0-9]{2})(:[0-9]{2}(?:[.,][0-9]+)?)? *([AaPp][Mm])?"
+    f" *({_one_of(UTC_WORDS)}|[+-][0-9]{{2}}(?::?[0-9]{{2}})?)?)?"
 )
 
 
@@ -24,18 +43,17 @@ def _year_last(first: str, second: str) -> str:
     """With dots, a short year could as well be a time or a version, unless all is padded."""
     slashed = f"{first}/{second}/{_ANY_YEAR}|{first}-{second}-{_ANY_YEAR}"
     padded = rf"{first}\.{second}\.[0-9]{{2}}".replace("0?", "0")
-    return rf"(?:{slashed}|{first}\. ?{second}\. ?{_YEAR}|{padded}){_TIME}"
+    return rf"(?:{slashed}|{first}\. ?{second}\. ?{_YEAR}|{padded}){TIME}"
 
 
 CLEAR = (
-    f"(?:{_YEAR}[-/.]{_MONTH}[-/.]{_DAY}|{_YEAR}[- ]{_NAME}[- ]{_DAY}"
-    f"|{_WEEKDAY}{_NTH}[-/ ]?{_NAME},?[-/ ]?{_ANY_YEAR}"
-    f"|{_WEEKDAY}{_NAME}[- ]{_NTH},?[- ]{_ANY_YEAR}){_TIME}"
+    f"(?:{_YEAR}(?:[-/.]{_MONTH}[-/.]|{_GAP}*{_NAME}{_GAP}*){_DAY}"
+    f"|{WEEKDAY}(?:{_NTH}{_GAP}*{_NAME}|{_NAME}{_GAP}*{_NTH}{_GAP}){_GAP}*{_ANY_YEAR}){TIME}"
 )
 DAY_FIRST = _year_last(_LATE, _MONTH)
 MONTH_FIRST = _year_last(_MONTH, _LATE)
 EITHER_FIRST = _year_last(_MONTH, _MONTH)
-SHORT_YEAR_FIRST = f"[0-9]{{2}}[-/.]{_MONTH}[-/.]{_DAY}{_TIME}"
+SHORT_YEAR_FIRST = f"[0-9]{{2}}[-/.]{_MONTH}[-/.]{_DAY}{TIME}"
 
 CENTURY_TURNS = 69
 """As in POSIX, a year of two digits is one of 1969 to 2068."""
@@ -67,7 +85,7 @@ def _split(text: str) -> tuple[str, str]:
 
 @lru_cache(maxsize=2**16)
 def _day(text: str, order: str) -> tuple[str, float] | None:
-    parts = re.findall(_PARTS, re.sub(f"^{_WEEKDAY}", "", text))
+    parts = re.findall(_PARTS, re.sub(f"^{WEEKDAY}", "", text))
     if not parts[0].isdecimal():
         order = "mdy"
     elif len(parts[0]) == 4:
@@ -83,7 +101,7 @@ def _day(text: str, order: str) -> tuple[str, float] | None:
 
 @lru_cache(maxsize=2**17)
 def _time(text: str) -> tuple[str, float] | None:
-    found = re.fullmatch(_TIME, text)
+    found = re.fullmatch(TIME, text)
     assert found
     if not text:
         return "", 0.0

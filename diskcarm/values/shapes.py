@@ -67,7 +67,7 @@ MISSING_WORDS = "", "?", "n/a", "#n/a"
 PATTERNS = NUMBER_PATTERNS | {
     Shape.MISSING: f"(?i:{'|'.join(MISSING_WORDS).replace('?', '[?]')})",
     Shape.PLACEHOLDER: rf"{values.PLACEHOLDER}|[–—]|\\N",
-    Shape.TRUTH: "(?i:true|false)",
+    Shape.TRUTH: dates.any_case("true|false"),
     Shape.LIST: r"(?s:\[.*\])",
     Shape.ISO_DATE: values.DATE,
     Shape.CLEAR_DATE: dates.CLEAR,
@@ -103,7 +103,7 @@ SPACERS = " '\u2019\u00a0\u202f\u2009"
 _GAP, _MONEY = f"[{SPACERS}]", f"[{''.join(UNITS[1:])}]"
 _DIGITS = f"(?:[1-9][0-9]{{0,2}}(?:{_GAP}[0-9]{{3}})+(?:[.,][0-9]+)?|[0-9.,]*[0-9])"
 _AMOUNT = f"(?:{_MONEY}{_GAP}?[-−]?{_DIGITS}|{_DIGITS}(?:{_GAP}?(?:%|{_MONEY}))?)"
-STYLED_NUMBER = rf"[-+−]?{_AMOUNT}|\({_AMOUNT}\)|{_AMOUNT}-"
+STYLED_NUMBER = rf"[-+−]?{_AMOUNT}|\({_AMOUNT}\)|{_AMOUNT}[-−]"
 """A number as a spreadsheet shows it: with a unit, spaced thousands or an accountant's minus."""
 UNSTYLING = (f"{_GAP}|{_MONEY}|[%)]", ""), ("[(−]", "-"), ("^(.+)-$", r"-\1")
 """Replacements that leave such a number bare."""

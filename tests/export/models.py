@@ -1,6 +1,7 @@
 """Random models, and a naive predictor to check their exports against."""
 
 import random
+from dataclasses import replace
 
 import numpy as np
 
@@ -54,6 +55,17 @@ def random_model(seed, algorithm, conditions, rules=30, classes=("a", "b", "c"),
     return build(conditions, [*condsets, []], labels, classes, algorithm, points)
 
 
+def formatted(model, format):
+    return replace(model, columns=tuple(replace(it, format=format) for it in model.columns))
+
+
+def ladder(conditions):
+    """Each condition has a class of its own."""
+    count = len(conditions)
+    condsets = [[item] for item in range(count)] + [[]]
+    return build(conditions, condsets, list(range(count + 1)), range(count + 1))
+
+
 def awkward_conditions(columns=COLUMNS):
     """About as many of each kind."""
     found = []
@@ -80,15 +92,15 @@ def thresholds(columns):
 
 def predict(model, row):
     """The class of a row, given as a mapping, by the definition of `Classifier`."""
+
+    def matches(condition):
+        return condition.matches(row[condition.column], model.column[condition.column].format)
+
     rules = model.mined.take(model.classifier.rules)
     matching = [
         position
         for position, items in enumerate(rules.items.tolist())
-        if all(
-            model.conditions[item].matches(row[model.conditions[item].column])
-            for item in items
-            if item != NO_ITEM
-        )
+        if all(matches(model.conditions[item]) for item in items if item != NO_ITEM)
     ]
     if model.algorithm == "cba" or (model.algorithm == "cmar" and len(matching) == 1):
         return model.classes[rules.label[matching[0]]]

@@ -32,13 +32,6 @@ def test_pypmml_scores_random_models_alike(pypmml, classes):
         check(pypmml, models.random_model(seed, "cba", conditions, rules, classes), rows)
 
 
-def ladder(conditions):
-    """Each condition has a class of its own."""
-    count = len(conditions)
-    condsets = [[item] for item in range(count)] + [[]]
-    return models.build(conditions, condsets, list(range(count + 1)), range(count + 1))
-
-
 @pytest.mark.parametrize("kind", POOLS)
 def test_each_awkward_cell_lands_alike(pypmml, kind):
     conditions = [
@@ -46,7 +39,7 @@ def test_each_awkward_cell_lands_alike(pypmml, kind):
         for c in cells.conditions("x", kind)
         if (c.operator in ("missing", "=") or c.high is not None) and not NOT_XML.search(str(c))
     ]
-    check(pypmml, ladder(conditions), [{"x": cell} for cell in POOLS[kind]])
+    check(pypmml, models.ladder(conditions), [{"x": cell} for cell in POOLS[kind]])
 
 
 def test_dates_are_exact_to_the_second(pypmml):
@@ -55,7 +48,7 @@ def test_dates_are_exact_to_the_second(pypmml):
     texts = [moment.isoformat() + rng.choice(["", "Z", "+05:30", "-11:45"]) for moment in moments]
     seconds = map(values.as_date, texts)
     conditions = [Condition("x", "date", "interval", low=at - 1, high=at) for at in seconds]
-    check(pypmml, ladder(conditions), [{"x": text} for text in texts])
+    check(pypmml, models.ladder(conditions), [{"x": text} for text in texts])
 
 
 @pytest.mark.parametrize(

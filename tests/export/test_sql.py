@@ -93,7 +93,7 @@ def test_case_id(db):
         assert predicted == "yes"
         return found
 
-    model = replace(IS_X, columns=(Column("rowid", None),))
+    model = replace(IS_X, columns=(*IS_X.columns, Column("rowid", None)))
     assert case_id(model) == 5
     assert case_id(model, key="rowid") == 9
     assert case_id(replace(model, key=("a",))) == "x"

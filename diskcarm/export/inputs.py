@@ -1,0 +1,115 @@
+"""What an export must know of a column in order to read it as its format does."""
+
+import sys
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+
+from diskcarm.model import Condition, Model
+from diskcarm.values import Kind
+from diskcarm.values.formats import ColumnFormat, folded, small_letter
+from diskcarm.values.shapes import DATES, NUMBERS, UNITS, Shape, token
+
+SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))
+"""What `str.strip` strips."""
+
+COMMON = 50
+"""Categories that a query knows by sight, besides those that its rules name."""
+
+DOUBTS = {
+    "number": "has a decimal comma, which training did not show; export with --decimal ,",
+    "date": "could have its day or its month first; export with --date-order dmy or mdy",
+}
+"""Why a query stops at a cell that `predict` would read in the light of the other rows."""
+
+_SHAPES_OF_KIND = {"text": tuple(Shape), "number": NUMBERS, "date": DATES, "items": (Shape.LIST,)}
+
+
+@dataclass(frozen=True)
+class Input:
+    """A column, with the conditions that test it."""
+
+    conditions: tuple[Condition, ...]
+    format: ColumnFormat
+    common: tuple[str, ...] = ()
+    """The categories that most rows have."""
+    stops: bool = True
+    """Whether to stop at a cell that `DOUBTS` describes, rather than read it by the format."""
+
+    @property
+    def name(self) -> str:
+        return self.conditions[0].column
+
+    @property
+    def kind(self) -> Kind:
+        return self.conditions[0].kind
+
+    @property
+    def doubt(self) -> str | None:
+        """What to say after such a cell, if the format leaves the choice open."""
+        choices = {"number": self.format.decimal, "date": self.format.date_order}
+        is_open = self.stops and not self.format.literal and not choices.get(self.kind, True)
+        return f' in column "{self.name}" {DOUBTS[self.kind]}' if is_open else None
+
+    @cached_property
+    def named(self) -> tuple[str, ...]:
+        """The categories or items that the conditions name."""
+        return tuple(sorted({str(value) for each in self.conditions for value in each.values}))
+
+    @cached_property
+    def aliases(self) -> dict[str, str]:
+        """Those that lead to a named value or away from one. A trained value leads to itself."""
+        named, away = set(self.named), set(map(folded, self.named))
+        return {
+            spelling: name
+            for spelling, name in self.format.aliases.items()
+            if (name in named or spelling in away) and spelling == folded(spelling)
+        }
+
+    @property
+    def missing(self) -> list[str]:
+        """The format's missing words, less those that could not be a value of this kind anyway."""
+        words = () if self.format.literal else self.format.missing
+        shapes = _SHAPES_OF_KIND[self.kind]
+        return [word for word in words if word == word.strip() and token(word).shape in shapes]
+
+    @property
+    def markers(self) -> list[float]:
+        """The numbers that are missing in any spelling."""
+        is_read = self.kind in ("text", "number") and not self.format.literal
+        return sorted(self.format.markers) if is_read else []
+
+    @property
+    def as_markers(self) -> "Input":
+        """A text column read as numbers, just to find its markers."""
+        test = Condition(self.name, "number", "in", tuple(self.markers))
+        format = replace(self.format, missing=(), units=UNITS)
+        return Input((test,), format, stops=False)
+
+
+def inputs_of(model: Model, conditions: Iterable[Condition]) -> Iterator[Input]:
+    by_column = defaultdict(list)
+    for condition in conditions:
+        by_column[condition.column].append(condition)
+    for name, tests in by_column.items():
+        column = model.column[name]
+        counts = column.profile.counts if column.profile else ()
+        ranked = sorted(zip(counts, column.format.categories, strict=False), reverse=True)
+        yield Input(tuple(tests), column.format, tuple(it for _, it in ranked[:COMMON]))
+
+
+def letter_cases(small: str) -> str:
+    """Every letter that `folded` turns into this one."""
+    if small.isascii():
+        return small + small.upper() * small.isalpha()
+    return small + _capitals().get(small, "")
+
+
+@cache
+def _capitals() -> dict[str, str]:
+    found: dict[str, str] = defaultdict(str)
+    for letter in map(chr, range(128, sys.maxunicode // 8)):  # no later letter has two cases
+        if not letter == letter.upper() == letter.lower() and small_letter(letter) != letter:
+            found[small_letter(letter)] += letter
+    return found
