@@ -20,8 +20,9 @@ ANY_WRITER = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
 
 def check_output(out: str | os.PathLike[str]) -> Path:
     """Refuse now a place that cannot or must not be written."""
-    given, name = Path(out).expanduser(), repr(str(out))
-    if given.is_char_device() or given.is_fifo():
+    given = Path(os.path.expanduser(out))  # noqa: PTH111 (Path's raises for an unknown user)
+    name = repr(str(out))
+    if _is_stream(given):
         return given
     path = given.resolve()
     if path.is_dir():
@@ -40,6 +41,11 @@ def check_output(out: str | os.PathLike[str]) -> Path:
     return path
 
 
+def _is_stream(path: Path) -> bool:
+    """With no old state to replace. Standard output may be a log that is being appended to."""
+    return path.is_char_device() or path.is_fifo() or str(path) in ("/dev/stdout", "/dev/stderr")
+
+
 def write_text(out: str | os.PathLike[str], text: str) -> None:
     with whole_file(out) as file:
         file.write((printable_lines(text) if file.isatty() else text).encode())
@@ -49,8 +55,8 @@ def write_text(out: str | os.PathLike[str], text: str) -> None:
 def whole_file(out: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
     """Compressed, if its name says so."""
     path = check_output(out)
-    if path.exists() and not path.is_file():  # such as /dev/stdout, which has no old state
-        with path.open("wb") as file:
+    if _is_stream(path):
+        with path.open("ab") as file:
             yield file
         return
     stem = path.with_name(".diskcarm-partial-")

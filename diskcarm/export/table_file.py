@@ -18,7 +18,7 @@ FORMATS = {
 }
 DELIMITERS = {"csv": ",", "tsv": "\t", "psv": "|"}
 NOT_WRITTEN = (
-    *(".xlsx", ".xlsm", ".xls", ".ods", ".arff", ".feather", ".arrow", ".orc", ".avro"),
+    *(".xlsx", ".xlsm", ".xls", ".ods", ".arff", ".names", ".feather", ".arrow", ".orc", ".avro"),
     *(".db", ".sqlite", ".sqlite3", ".duckdb"),
 )
 """A reader would expect something else than text under these names."""

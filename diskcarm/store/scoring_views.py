@@ -25,6 +25,7 @@ from diskcarm.sqlite.tables import attached
 
 _NOTED = re.compile(r"\nAS /\* diskcarm (?P<note>\{.*\}) \*/\n(?P<query>(?s:.*))")
 _UNNOTED = re.compile(r"CREATE VIEW .* AS\nSELECT .* AS case_id, \(SELECT\n(?s:.*) AS source")
+"""As release 0.1 made them."""
 RENEW = "renew it with `diskcarm export --create-view NAME --replace`"
 
 
@@ -68,7 +69,9 @@ def follow(
     for view, sql in _views(connection).items():
         if _UNNOTED.fullmatch(sql):
             log.warning(
-                "view %r is from an earlier release, and may be out of date; %s", view, RENEW
+                "view %r does not say which version it holds, and may be out of date; %s",
+                view,
+                RENEW,
             )
     for view, note, is_intact in _noted(connection, name):
         if not note["follows"] or note["version"] == version:

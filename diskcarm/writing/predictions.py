@@ -90,7 +90,8 @@ class PredictionTable:
                 made = old.made._replace(origin=_extended(old.made.origin, made.origin))
                 self._keep_only_new(connection, hidden, old)
                 # Any type holds integers. One that was chosen for integers would change 1.10.
-                if ids.tags <= {INTEGER} or old.columns.get("case_id") in (id_type, "BLOB"):
+                held = ROWID if ROWID in old.sql else old.columns.get("case_id")
+                if ids.tags <= {INTEGER} or held in (id_type, "BLOB"):
                     tables.append(connection, hidden, old)
                 else:
                     self._retype(connection, hidden, old, made)

@@ -60,6 +60,12 @@ def test_a_file_is_what_its_name_says(run, suffix):
     assert Path(f"p.{suffix}").read_bytes().startswith(starts[suffix.split(".")[-1]])
 
 
+def test_standard_output_is_added_to(capfd):
+    os.write(1, b"before\n")
+    diskcarm.export_model("t.db", out="/dev/stdout")
+    assert capfd.readouterr().out.startswith("before\nSELECT")
+
+
 @pytest.mark.parametrize(
     ("key", "expected"),
     [

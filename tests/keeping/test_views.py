@@ -41,12 +41,13 @@ def test_a_view_that_cannot_follow_is_left_and_reported(run, caplog):
     run("export", "t.db", "--create-view", "v")
     [(text,)] = sql("SELECT sql FROM sqlite_master WHERE name = 'v'")
     sql(text.replace("`v`", "edited") + " WHERE size > 0")
-    sql("CREATE VIEW released AS\n" + diskcarm.load("t.db").to_sql())
+    released = "SELECT source.rowid AS case_id, (SELECT\n'no') AS predicted\nFROM `t` AS source"
+    sql(f"CREATE VIEW released AS\n{released}")
     refit()
-    assert answers("narrow") | answers("edited") | answers("released") == {"yes", "no"}
+    assert answers("narrow") | answers("edited") == {"yes", "no"}
     assert "view 'narrow' is out of date: it still scores with version 2" in caplog.text
     assert "view 'edited' is out of date" in caplog.text
-    assert "view 'released' is from an earlier release" in caplog.text
+    assert "view 'released' does not say which version" in caplog.text
 
 
 def test_a_view_in_another_file_is_reported_until_it_is_gone(run, caplog):
