@@ -4,6 +4,7 @@ Each test asks for a change that is both near total and beyond chance. Neighbour
 share their gaps and their extremes, so `RUN` rows count as one draw.
 """
 
+import math
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -13,22 +14,29 @@ from diskcarm.errors import BrokenInputError, listed
 from diskcarm.model import Array, Model
 from diskcarm.model.profile import SIZE_LEVELS, ColumnProfile, quantiles
 from diskcarm.prediction.inputs import SIZES, InputCounts
-from diskcarm.values import date_text
+from diskcarm.values import date_text, number_text
 
-RUN = 10
+RUN = 20
 CHANCE = 1e-4
+FEWEST_BLANK = 10
+"""Rows that must be blank, in a column that never was, to count as more than a slip."""
 NEARLY_NONE = 0.1
 """What is left of a column's usable cells, against training, once it is broken."""
+GAPPY = 0.02
+"""A column that had this share of gaps has long runs of them, so no more may be left of it."""
 SPARSE = 0.05
 """A column with fewer usable cells than this in training can lose them all without harm."""
 MATTERS = 0.01
 """A column matters if rules on it answer for this share of some class's training cases."""
 
-OTHER_SCALE = 7
-"""Times larger or smaller. A little under ten, so that ten times is caught in spite of noise."""
+MANY_UNSEEN = 0.25
+"""A rise in the share of unseen values that earns a warning, in `MANY` rows or more."""
+
+OTHER_SCALE, FAR_SCALE = 7, 30
+"""Times larger or smaller: under 10 and 100, so that those are caught in spite of noise."""
 SAME_SHAPE = 3
 """On another scale, all quantiles move by one factor, give or take this factor."""
-FEWEST_OUTSIDE, FEWEST_FOR_SHAPE = 5, 100
+FEW, MANY = 5, 100
 
 
 class Fault(NamedTuple):
@@ -46,8 +54,7 @@ def faults(model: Model, inputs: Iterable[InputCounts]) -> list[Fault]:
             continue
         if text := next(_breakage(counts, profile, model.cases), None):
             found.append(Fault(name, f"column {name!r} {text}", _matters(model, name)))
-        elif counts.unreadable:
-            text = f"{_unreadable(counts)}, which count as missing"
+        elif text := _blemish(counts, profile):
             found.append(Fault(name, f"column {name!r} {text}", False))
     return found
 
@@ -75,46 +82,74 @@ def _matters(model: Model, column: str) -> bool:
 
 
 def _breakage(counts: InputCounts, profile: ColumnProfile, cases: int) -> Iterator[str]:
-    rows, filled = counts.rows, counts.rows - counts.missing
+    rows, filled, then = counts.rows, counts.rows - counts.missing, 1 - profile.missing / cases
     seen = f"where training saw {_seen(counts, profile)}"
-    expected = rows * (1 - profile.missing / cases)
-    if counts.unreadable >= max(filled, min(rows, 3), NEARLY_NONE * expected):
+    if counts.unreadable >= max(filled, min(rows, 3), NEARLY_NONE * then * rows):
         yield f"{_unreadable(counts)}, {seen}"
-    if _is_gone(filled, 1 - profile.missing / cases, rows, sure=not profile.missing):
+    if _is_gone(filled, then, rows, sure=then == 1 and rows >= FEWEST_BLANK):
         example = counts.examples.get("missing")
-        spelt = f" (it holds {example!r})" if example not in (None, "") else ""
-        then = f"{profile.missing / cases:.1%} of its cases" if profile.missing else "none"
-        yield f"is missing in {_of(counts.missing, rows)}{spelt}, {seen}, missing in {then}"
-    if counts.column.categorical and counts.unlisted:
-        # Values seen once show how often new ones turn up by nature.
-        recurring = sum(count for count in profile.counts if count > 1) / cases
-        recurring = 1 - np.exp(-recurring) if counts.kind == "items" else recurring
-        if _is_gone(int(counts.counts.sum()), recurring, rows, sure=False) and filled >= 2 * RUN:
-            where = "" if counts.kind == "items" else f" in {_of(counts.unlisted, rows)}"
-            example = repr(counts.examples["unlisted"])[:60]
-            yield f"has unseen values{where}, such as {example}, {seen}"
-    elif profile.sizes and counts.sizes.any():
+        spelt = f", as {example!r}" if example not in (None, "") else ""
+        gaps = f"{1 - then:.1%} missing" if profile.missing else "none missing"
+        yield f"is missing in {_of(counts.missing, rows)}{spelt}, {seen}, with {gaps}"
+    if counts.unlisted and _has_other_values(counts, profile, cases):
+        yield f"{_unseen(counts)}, {seen}"
+    if profile.sizes and counts.sizes.any():
         sizes = quantiles(SIZES[counts.sizes > 0], counts.sizes[counts.sizes > 0], SIZE_LEVELS)
         if _is_on_another_scale(sizes, np.array(profile.sizes), int(counts.sizes.sum())):
             yield f"is on another scale, with numbers around {_round(sizes[3])}, {seen}"
 
 
+def _blemish(counts: InputCounts, profile: ColumnProfile) -> str | None:
+    """What falls short of breakage, but should not pass without a word."""
+    if counts.unreadable:
+        return f"{_unreadable(counts)}, which count as missing"
+    known = int(counts.counts.sum())
+    if counts.unlisted and counts.rows >= MANY and profile.complete:
+        once = profile.counts.count(1) / max(sum(profile.counts), 1)
+        if counts.unlisted / (counts.unlisted + known) > once + MANY_UNSEEN:
+            return f"{_unseen(counts)}, which no rule names"
+    return None
+
+
+def _has_other_values(counts: InputCounts, profile: ColumnProfile, cases: int) -> bool:
+    if counts.kind == "number":  # a flag keeps its zeros on any scale
+        return bool(counts.unlisted >= max(FEW, counts.counts[1] / NEARLY_NONE))
+    # Values that were seen once show how often new ones turn up by nature.
+    recurring = sum(count for count in profile.counts if count > 1) / (cases - profile.missing)
+    then = -math.expm1(-recurring) if counts.kind == "items" else recurring
+    return _is_gone(int(counts.counts.sum()), then, counts.rows - counts.missing, sure=False)
+
+
 def _is_gone(usable: int, then: float, rows: int, sure: bool) -> bool:
     """Whether nearly none of the rows are usable, when the share `then` was in training."""
-    is_beyond_chance = rows >= RUN and (sure or (1 - then) ** (rows / RUN) < CHANCE)
-    return then >= SPARSE and usable <= NEARLY_NONE * then * rows and is_beyond_chance
+    is_beyond_chance = sure or (rows >= RUN and (1 - then) ** (rows / RUN) < CHANCE)
+    left = NEARLY_NONE if 1 - then < GAPPY else GAPPY
+    return then >= SPARSE and usable <= left * then * rows and is_beyond_chance
 
 
 def _is_on_another_scale(now: Array, then: Array, numbers: int) -> bool:
-    """Either nearly all lie outside the training range, or the whole spread moved as one."""
+    """Some numbers lie outside the training range, and the bulk of them has moved as well."""
     least, low, _, middle, _, high, most = range(len(SIZE_LEVELS))
-    factors = now / then
-    if 1 / OTHER_SCALE < factors[middle] < OTHER_SCALE:
+    grew = now[middle] > then[middle]
+    factors = now / then if grew else then / now
+    # The margin allows for the width of a bin, and for new records.
+    outside = now > 1.5 * then[most] if grew else now < then[least] / 1.5
+    if factors[middle] < OTHER_SCALE or not outside.any():
         return False
-    if numbers >= FEWEST_OUTSIDE and (now[low] > 1.5 * then[most] or now[high] < then[least] / 1.5):
-        return True
-    inner = factors[low : high + 1]
-    return bool(numbers >= FEWEST_FOR_SHAPE and inner.max() <= SAME_SHAPE * inner.min())
+    bulk = factors[low : high + 1]
+    return bool(
+        (numbers >= FEW and outside[low] and outside[high])
+        or (numbers >= RUN and factors[middle] >= FAR_SCALE and bulk.min() >= OTHER_SCALE)
+        or (numbers >= MANY and bulk.max() <= SAME_SHAPE * bulk.min())
+    )
+
+
+def _unseen(counts: InputCounts) -> str:
+    example = counts.examples["unlisted"]
+    shown = number_text(example) if isinstance(example, float) else repr(example)[:60]
+    if counts.kind == "items":
+        return f"has {counts.unlisted:,} unseen items, such as {shown}"
+    return f"has unseen values in {_of(counts.unlisted, counts.rows)}, such as {shown}"
 
 
 def _unreadable(counts: InputCounts) -> str:

@@ -57,7 +57,7 @@ class InputCounts:
         elif self.by_interval:
             bounds = keys.number_keys(np.array(self.column.profile.bounds, float))
             self._add(np.searchsorted(bounds, members.keys[~absent]), weights[~absent])
-        if self.kind == "number":
+        if self.column.profile.sizes:
             _add_sizes(members.keys, rows, self.sizes)
 
     def _add_missing(self, cells: Parsed, at: Array, rows: Array) -> None:
