@@ -10,7 +10,7 @@ from diskcarm.errors import InputError
 from diskcarm.values import Cell, Kind
 from diskcarm.values.conventions import SHOWS_DECIMAL, Conventions, Hints
 from diskcarm.values.evidence import Evidence
-from diskcarm.values.formats import ColumnFormat
+from diskcarm.values.formats import ColumnFormat, folded
 from diskcarm.values.shapes import (
     BARE,
     DATES,
@@ -167,7 +167,12 @@ def _merges(column: Evidence, kind: Kind, format: ColumnFormat, hints: Hints) ->
     for text in sorted(texts):
         if token(text).shape != Shape.TRUTH and (number := format.read(text, kind)) is not None:
             spellings[number].append(text)
-    pairs = [some[:2] for some in spellings.values() if len(some) > 1]
+    # 7 and 7.0 are too common, and too seldom meant to differ, to be worth a word.
+    pairs = [
+        (some[0], some[-1])
+        for number, some in spellings.items()
+        if len(some) > 1 and (number % 1 or len(set(map(folded, some))) > 1)
+    ]
     for one, other in pairs if not hints.decimal else ():
         if all(token(text)[:2] == (Shape.COMMA, BARE) for text in (one, other)):
             raise InputError(
