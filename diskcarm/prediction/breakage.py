@@ -170,7 +170,9 @@ def _seen(counts: InputCounts, profile: ColumnProfile) -> str:
         return "0 and 1" if counts.kind == "number" else "other values"
     if counts.kind == "date":
         return f"dates such as {date_text(profile.bounds[0])}" if profile.bounds else "dates"
-    return f"numbers around {_round(profile.sizes[3])}" if profile.sizes else "numbers"
+    units = counts.column.format.units
+    numbers = f"numbers in {units[0]}" if len(units) == 1 else "numbers"
+    return f"{numbers} around {_round(profile.sizes[3])}" if profile.sizes else numbers
 
 
 def _round(number: float) -> str:

@@ -12,7 +12,7 @@ from diskcarm.model import NO_ITEM, Array, Condition, Kind, Model
 from diskcarm.prediction.explanation import Explanation
 from diskcarm.values import Cell
 from diskcarm.values.settling import Formats
-from diskcarm.values.shapes import Shape, token
+from diskcarm.values.shapes import NUMBERS, Shape, token
 
 Row = Mapping[str, Cell]
 """By the model's own column names."""
@@ -113,7 +113,10 @@ class RowScorer:
 
 
 def _fault(cell: Cell, kind: Kind) -> str:
-    if kind == "date" and token(str(cell).strip()).shape == Shape.EITHER_FIRST:
+    shape = token(str(cell).strip()).shape
+    if kind == "date" and shape == Shape.EITHER_FIRST:
         return "which could have its day or its month first; give --date-order, or an ISO date"
-    wanted = {"number": "a number in the unit of training", "date": "a date", "items": "a list"}
-    return f"which is not {wanted[kind]}; mend it, or leave it blank for no value"
+    if kind == "number" and shape in NUMBERS:
+        return "in a unit that training did not see; give the number as training had it"
+    wanted = "list" if kind == "items" else kind
+    return f"which is not a {wanted}; mend it, or leave it blank for no value"
