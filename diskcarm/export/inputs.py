@@ -1,5 +1,6 @@
 """What an export must know of a column in order to read it as its format does."""
 
+import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -9,10 +10,13 @@ from functools import cache, cached_property
 from diskcarm.model import Condition, Model
 from diskcarm.values import Kind
 from diskcarm.values.formats import ColumnFormat, folded, small_letter
-from diskcarm.values.shapes import DATES, NUMBERS, UNITS, Shape, token
+from diskcarm.values.shapes import DATES, NUMBERS, UNITS, WIDE, Shape, token
 
 SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))
 """What `str.strip` strips."""
+
+NUL_MARK = "\uffff"
+"""Stands in for NUL in a basket's items, which a database would cut short or refuse."""
 
 COMMON = 50
 """Categories that a query knows by sight, besides those that its rules name."""
@@ -68,11 +72,25 @@ class Input:
         }
 
     @property
+    def known(self) -> list[str]:
+        """Categories or items that stand for themselves, which a query need look no further at."""
+        names, format = dict.fromkeys((*self.common, *self.named)), self.format
+        if self.kind == "items":
+            return [name for name in names if format.category(name) == name]
+        return [name for name in names if format.read(name, "text") == name]
+
+    @property
     def missing(self) -> list[str]:
         """The format's missing words, less those that could not be a value of this kind anyway."""
         words = () if self.format.literal else self.format.missing
         shapes = _SHAPES_OF_KIND[self.kind]
         return [word for word in words if word == word.strip() and token(word).shape in shapes]
+
+    @property
+    def foreign_units(self) -> str:
+        """The signs that make a number missing."""
+        barred = set(UNITS) - set(self.format.units)
+        return "".join(sign for sign in (*UNITS, *WIDE) if WIDE.get(sign, sign) in barred)
 
     @property
     def markers(self) -> list[float]:
@@ -97,6 +115,15 @@ def inputs_of(model: Model, conditions: Iterable[Condition]) -> Iterator[Input]:
         counts = column.profile.counts if column.profile else ()
         ranked = sorted(zip(counts, column.format.categories, strict=False), reverse=True)
         yield Input(tuple(tests), column.format, tuple(it for _, it in ranked[:COMMON]))
+
+
+def marked(item: str) -> str:
+    return item.replace("\0", NUL_MARK)
+
+
+def is_numeral(spelling: str) -> bool:
+    """Whether `folded` gives it for the same with idle zeros."""
+    return bool(re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", spelling))
 
 
 def letter_cases(small: str) -> str:

@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from diskcarm import values
-from diskcarm.export.inputs import SPACES, Input, letter_cases
+from diskcarm.export.inputs import NUL_MARK, SPACES, Input, is_numeral, letter_cases, marked
 from diskcarm.export.sqlite_literals import listed, literal, may_misread, numeral
 from diskcarm.export.sqlite_spellings import (
     ONCE,
@@ -30,9 +30,6 @@ from diskcarm.values.shapes import MISSING_WORDS
 
 GREATEST = "max"
 ZERO = "0"
-
-NUL_MARK = "\uffff"
-"""Stands in for NUL in JSON strings, which SQLite would cut short."""
 
 _READERS = {"number": number_reader, "date": date_reader}
 _SPACES = f"char({','.join(str(ord(space)) for space in SPACES)})"
@@ -52,8 +49,8 @@ def where(condition: Condition, format: ColumnFormat) -> str:
             markers = list(filter(condition.holds, markers))
         if not markers:
             return plain
-        marked = Condition(condition.column, "number", "in", tuple(markers))
-        is_marker = _plain_where(cell, marked)
+        equal = Condition(condition.column, "number", "in", tuple(markers))
+        is_marker = _plain_where(cell, equal)
         if condition.operator == "missing":
             return f"({plain} OR {is_marker})"
         return f"{plain} AND NOT ({is_marker})"
@@ -92,10 +89,7 @@ def prelude(columns: Iterable[Input]) -> str:
         column = column.as_markers if column.kind == "text" and column.markers else column
         if column.kind in _READERS and not column.format.literal:
             readers[_reader_name(column)] = column
-    defined = [
-        f"{title} AS ({_READERS[it.kind](it.format, bool(it.doubt))})"
-        for title, it in readers.items()
-    ]
+    defined = [f"{title} AS ({_READERS[it.kind](it)})" for title, it in readers.items()]
     return "WITH " + ",\n".join(defined) + "\n" if defined else ""
 
 
@@ -124,7 +118,7 @@ def test(value: str, condition: Condition) -> str:
     if condition.operator == "missing":
         return f"{value} IS NULL"
     if condition.operator == "contains":
-        item = literal(_marked(str(condition.values[0])))
+        item = literal(marked(str(condition.values[0])))
         return f"instr({value}, char(10) || json_quote({item}))"
     comparisons = _date_comparisons if condition.kind == "date" else _comparisons
     return " AND ".join(comparisons(value, condition)) or f"{value} IS NOT NULL"
@@ -254,7 +248,7 @@ def _category(cell: str, column: Input) -> str:
         return f"CASE {' '.join(stored)} ELSE {cell} END" if stored else cell
     known = [
         each
-        for category in dict.fromkeys((*column.common, *column.named))
+        for category in column.known
         for each in _cells_of(category)
         if format.read(each, "text") == category
     ]
@@ -283,7 +277,7 @@ def _respelt(text: str, aliases: Mapping[str, str], missing: Sequence[str], othe
             rest.append(f"WHEN {test} THEN {literal(category)} ")
             continue
         by_lower.setdefault(spelling, literal(category))
-        if re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", spelling):
+        if is_numeral(spelling):
             unpadded = spelling if "." in spelling else f"{spelling}."
             rest.append(f"WHEN rtrim({text}, '0') = '{unpadded}' THEN {literal(category)} ")
     if rest:
@@ -333,17 +327,13 @@ def _members(cell: str, items: Sequence[str]) -> str:
     return f"(SELECT {array} AS list), json_each(list)"
 
 
-def _marked(item: str) -> str:
-    return item.replace("\0", NUL_MARK)
-
-
 def _is_long_integer(item: str) -> bool:
     """SQLite may round these, so their digits must be found in the list too."""
     return bool(re.fullmatch(r"-?[1-9][0-9]{18,}", item))
 
 
 def _is_item(item: str) -> str:
-    found = f"type = 'text' AND atom = {literal(_marked(item))}"
+    found = f"type = 'text' AND atom = {literal(marked(item))}"
     if re.fullmatch(r"0|-?[1-9][0-9]*", item):
         found += f" OR type = 'integer' AND atom = {item}"
     return f"{found} AND instr(list, '{item}')" if _is_long_integer(item) else found
@@ -357,12 +347,11 @@ def _item_lines(cell: str, column: Input) -> str:
     long = [f"WHEN {_is_item(item)} THEN '{item}' " for item in items if _is_long_integer(item)]
     text = f"CASE {''.join(long)}ELSE atom || '' END" if long else "atom || ''"
     if aliases:
-        known = (it for it in (*column.common, *column.named) if format.category(it) == it)
-        marked = {_marked(spelling): _marked(item) for spelling, item in aliases.items()}
+        aliases = {marked(spelling): marked(item) for spelling, item in aliases.items()}
         trimmed = f"SELECT {text} AS item, trim({text}, {_SPACES}) AS text"
         text = (
-            f"CASE WHEN atom IN {listed(map(_marked, dict.fromkeys(known)))} THEN atom"
-            f" ELSE (SELECT {_respelt('text', marked, (), 'item')} FROM ({trimmed})) END"
+            f"CASE WHEN atom IN {listed(map(marked, column.known))} THEN atom"
+            f" ELSE (SELECT {_respelt('text', aliases, (), 'item')} FROM ({trimmed})) END"
         )
     basket = cell if format.literal else "basket"
     lines = (

@@ -8,9 +8,10 @@ nesting; a step that drops the row makes the value NULL.
 from collections.abc import Iterator, Sequence
 from itertools import product
 
+from diskcarm.export.inputs import Input
 from diskcarm.export.sqlite_literals import listed, literal
 from diskcarm.values import dates
-from diskcarm.values.formats import TRUTH_WORDS, ColumnFormat
+from diskcarm.values.formats import TRUTH_WORDS
 from diskcarm.values.shapes import NUMBERS, SPACERS, UNITS, WIDE, token
 
 Y2000 = 946_684_800
@@ -53,11 +54,10 @@ def iso_seconds(cell: str) -> str:
     )
 
 
-def number_reader(format: ColumnFormat, stops: bool) -> str:
+def number_reader(column: Input) -> str:
     """Gives the number's plain spelling."""
+    format, foreign = column.format, column.foreign_units
     alike = WIDE | dict.fromkeys(SPACERS[1:], " ") | {"−": "-"} | dict.fromkeys(UNITS[2:], "$")
-    barred = set(UNITS) - set(format.units)
-    foreign = "".join(sign for sign in (*UNITS, *WIDE) if WIDE.get(sign, sign) in barred)
     zeroed = _replaced("digits", [(digit, "0") for digit in "123456789"])
     comma_groups = [",000" * n for n in range(1 + (format.decimal == ","), 5)]
     comma_groups += [",00" * n + ",000" for n in range(1, 5)]
@@ -69,7 +69,7 @@ def number_reader(format: ColumnFormat, stops: bool) -> str:
     point, ungrouped = "replace(digits, ',', '.')", "replace(digits, '.', '')"
 
     def comma(number: str, unless: str = "") -> str:
-        if not stops:
+        if not column.doubt:
             return number
         return f"CASE WHEN {unless} THEN {number} ELSE {_STOP} END" if unless else _STOP
 
@@ -121,9 +121,9 @@ def _frames() -> Iterator[str]:
             yield frame
 
 
-def date_reader(format: ColumnFormat, stops: bool) -> str:
+def date_reader(column: Input) -> str:
     """Gives seconds since 1970. The parts of the day are `a`, `b` and `c`, as they are written."""
-    beside = literal(dates.BESIDE_NAME)
+    format, stops, beside = column.format, column.doubt, literal(dates.BESIDE_NAME)
     either = literal(format.date_order)
     if not format.date_order:
         either = f"CASE a + 0 WHEN b + 0 THEN 'dmy' ELSE {literal('open' if stops else None)} END"

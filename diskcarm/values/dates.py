@@ -30,8 +30,8 @@ def _one_of(words: tuple[str, ...]) -> str:
 
 _NAME, _GAP = _one_of(MONTH_WORDS), f"[{BESIDE_NAME}]"
 WEEKDAY = f"(?:{_one_of(WEEKDAYS)}[A-Za-z]*,? )?"
-_MONTH, _LATE = r"(?:0?[1-9]|1[0-2])", r"(?:1[3-9]|2[0-9]|3[01])"
-_DAY, _YEAR = f"(?:{_MONTH}|{_LATE})", r"[12][0-9]{3}"
+MONTH, LATE = r"(?:0?[1-9]|1[0-2])", r"(?:1[3-9]|2[0-9]|3[01])"
+_DAY, _YEAR = f"(?:{MONTH}|{LATE})", r"[12][0-9]{3}"
 _NTH, _ANY_YEAR = f"{_DAY}{_one_of(ORDINALS)}?", f"(?:{_YEAR}|[0-9]{{2}})"
 TIME = (
     r"(?:(?:[Tt]|,? +)([0-9]{1,2}):([0-9]{2})(:[0-9]{2}(?:[.,][0-9]+)?)? *([AaPp][Mm])?"
@@ -47,13 +47,13 @@ def _year_last(first: str, second: str) -> str:
 
 
 CLEAR = (
-    f"(?:{_YEAR}(?:[-/.]{_MONTH}[-/.]|{_GAP}*{_NAME}{_GAP}*){_DAY}"
+    f"(?:{_YEAR}(?:[-/.]{MONTH}[-/.]|{_GAP}*{_NAME}{_GAP}*){_DAY}"
     f"|{WEEKDAY}(?:{_NTH}{_GAP}*{_NAME}|{_NAME}{_GAP}*{_NTH}{_GAP}){_GAP}*{_ANY_YEAR}){TIME}"
 )
-DAY_FIRST = _year_last(_LATE, _MONTH)
-MONTH_FIRST = _year_last(_MONTH, _LATE)
-EITHER_FIRST = _year_last(_MONTH, _MONTH)
-SHORT_YEAR_FIRST = f"[0-9]{{2}}[-/.]{_MONTH}[-/.]{_DAY}{TIME}"
+DAY_FIRST = _year_last(LATE, MONTH)
+MONTH_FIRST = _year_last(MONTH, LATE)
+EITHER_FIRST = _year_last(MONTH, MONTH)
+SHORT_YEAR_FIRST = f"[0-9]{{2}}[-/.]{MONTH}[-/.]{_DAY}{TIME}"
 
 CENTURY_TURNS = 69
 """As in POSIX, a year of two digits is one of 1969 to 2068."""

@@ -10,7 +10,8 @@ from diskcarm.export.sql import create_view_sql, to_sql
 from diskcarm.model import Condition
 from diskcarm.sources.objects import to_cell
 from diskcarm.values import as_category
-from tests.export import cells, models
+from diskcarm.values.formats import LITERAL, READ_PLAIN, ColumnFormat
+from tests.export import cells, models, spellings
 from tests.export.models import ALGORITHMS, COLUMNS
 
 
@@ -45,16 +46,17 @@ def check(db, model, rows):
     )
 
 
-def check_conditions(db, conditions, meanings):
+def check_conditions(db, conditions, meanings, format=LITERAL):
     for condition in conditions:
-        rows = db.execute(f"SELECT id FROM cases WHERE {condition_sql(condition, 'postgresql')}")
-        found = [meanings[at] for (at,) in rows]
-        assert found == list(filter(condition.matches, meanings)), condition
+        where = condition_sql(condition, "postgresql", format)
+        found = [meanings[at] for (at,) in db.execute(f"SELECT id FROM cases WHERE {where}")]
+        assert found == [cell for cell in meanings if condition.matches(cell, format)], condition
 
 
 @pytest.mark.parametrize("kind", ["text", "number", "date", "items"])
 def test_awkward_text(db, kind):
     texts = [*filter(is_text, cells.CELLS), "1e123456", "-1e-123456", "0e999999", "2e-324"]
+    texts.append("[" * 12 + "]" * 11 + ', "a"]')
     texts += ['["\\ud800", "\\ud83d\\ude00", "a"]', "[S]", '[{"k": [1, {}]}, "a"]', '[{1: 2}, "a"]']
     fill(db, ["value"], [[text] for text in texts])
     check_conditions(db, cells.conditions("value", kind), texts)
@@ -74,7 +76,26 @@ def test_random_text_that_is_nearly_right(db, kind, pool, alphabet):
     check_conditions(db, cells.conditions("x", kind)[:4], texts)
 
 
-FLOATS = ["1.5", "0.1", "7.00", "1e19", "1e-7", "NaN", "-Infinity", "9007199254740993"]
+@pytest.mark.parametrize("kind", READ_PLAIN)
+@pytest.mark.parametrize("seed", range(1, len(spellings.FORMATS)))
+def test_each_cell_is_read_as_the_format_does_or_stops(db, kind, seed):
+    format = spellings.FORMATS[seed]
+    texts = list(filter(is_text, [spellings.HALFWAY, *spellings.cells(kind, 400, seed)]))
+    doubtful = [text for text in texts if spellings.is_in_doubt(text, kind, format)]
+    sure = [text for text in texts if text not in doubtful]
+    fill(db, ["x"], [[text] for text in sure + doubtful])
+    conditions = spellings.telling_conditions(kind, format, sure)
+    model = models.formatted(models.ladder(conditions), format)
+    db.execute(create_view_sql(model, "scored", dialect="postgresql", key="id"))
+    found = db.execute(f"SELECT predicted FROM scored WHERE case_id < {len(sure)}")
+    wanted = zip(sure, spellings.expected(conditions, format, sure), strict=True)
+    assert [(text, label) for text, (label,) in zip(sure, found, strict=True)] == list(wanted)
+    for at in range(len(sure), len(texts))[::8]:
+        with pytest.raises(Exception, match=r'in column "x" .* export with --'), db.transaction():
+            db.execute(f"SELECT predicted FROM scored WHERE case_id = {at}")
+
+
+FLOATS = ["1.5", "0.1", "7.00", "1e19", "1e-7", "1.234", "NaN", "-Infinity", "9007199254740993"]
 TYPED = {
     "bigint": ["7", "-3", "9007199254740993"],
     "real": FLOATS,
@@ -87,9 +108,9 @@ TYPED = {
     "timestamp": ["2024-03-01", "2024-03-01 00:00:00.75", "2024-03-01 00:00:01"],
     "timestamptz": ["2024-03-01 01:00+01", "2024-03-01 00:00-01", "1800-03-01 01:00Z"],
     "time": ["12:30", "12:30:00.5"],
-    "interval": ["7 seconds", "2 days 00:00:01.5"],
+    "interval": ["7 seconds", "2 days 00:00:01.5", "2 years 1 month"],
     "uuid": ["12345678-1234-1234-1234-123456789abc"],
-    "json": ['["a", 7]', '{"a b": 1}', '"a"', "7", "null"],
+    "json": ['["a", 7]', '{"a b": 1}', '"a"', "7", "null", "true", '"7"', "7.0", "1.234", '"[7]"'],
     "jsonb": ['["a",7]', "[]", '"a"'],
     "text[]": ["{a,7}", "{}"],
     "int[]": ["{7,NULL}"],
@@ -107,6 +128,16 @@ def test_columns_of_each_type_mean_what_they_do_in_training(db, declared):
     check_conditions(db, [*named, Condition("x", "text", "missing")], stored)
     for kind in ("number", "date", "items"):
         check_conditions(db, cells.conditions("x", kind)[:16], stored)
+    format = ColumnFormat(("7",), decimal=",", categories=("True", "A", "1.50"))
+    for kind in READ_PLAIN:
+        conditions = spellings.telling_conditions(kind, format, stored)
+        check_conditions(db, conditions[:4], stored, format)
+
+
+def test_json_that_python_would_respell_stops_the_query(db):
+    fill(db, ["x"], [['{"a": 1.50}']], "jsonb")
+    with pytest.raises(Exception, match="cast the column to text"):
+        check_conditions(db, [Condition("x", "text", "=", ('{"a":1.5}',))], [None])
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
