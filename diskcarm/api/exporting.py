@@ -10,7 +10,7 @@ from diskcarm.api.applying import Database, is_exported, open_store, read_model
 from diskcarm.api.job import PathLike, database_path
 from diskcarm.api.precious import check_not_precious
 from diskcarm.api.recording import recorded
-from diskcarm.errors import DiskcarmError, InputError, find_name, listed
+from diskcarm.errors import DiskcarmError, InputError, find_name, listed, refuse_password
 from diskcarm.export.output_file import check_output, write_text
 from diskcarm.export.sql import create_view_sql, to_sql
 from diskcarm.export.table_file import NOT_WRITTEN, suffix_of
@@ -205,6 +205,7 @@ class _Place:
         self, model: Model, view: str, arguments: dict[str, Any], replace: bool, follows: bool
     ) -> None:
         table = arguments["table"]
+        refuse_password("--create-view", view)
         if not view.strip() or view.lower().startswith((database.OWN_PREFIX, "sqlite_")):
             raise InputError(f"--create-view is {view!r}, which is blank or reserved; rename it")
         if table and view.lower() == table.lower():

@@ -12,6 +12,7 @@ from typing import IO, Any
 
 from diskcarm.errors import InputError
 from diskcarm.export.text import printable_lines
+from diskcarm.paths import user_path
 from diskcarm.sources.locate import is_database
 from diskcarm.sqlite.locks import claimed, sweep_claims
 
@@ -20,8 +21,7 @@ ANY_WRITER = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
 
 def check_output(out: str | os.PathLike[str]) -> Path:
     """Refuse now a place that cannot or must not be written."""
-    given = Path(os.path.expanduser(out))  # noqa: PTH111 (Path's raises for an unknown user)
-    name = repr(str(out))
+    given, name = user_path(out, "--out"), repr(str(out))
     if _is_stream(given):
         return given
     path = given.resolve()

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from diskcarm.errors import DiskcarmError, InputError
+from diskcarm.errors import DiskcarmError, InputError, refuse_password
 from diskcarm.sqlite.connect import MOMENT, OWN_PREFIX, WAIT, connect
 from diskcarm.sqlite.insert import insert_blocks
 from diskcarm.sqlite.locks import TOKEN_LENGTH, claimed, sweep_claims
@@ -57,6 +57,7 @@ def publishing(db: Path, tables: Sequence[NewTable], wait: float = WAIT) -> Iter
 
 def destination(db: Path, table: str, wait: float = WAIT) -> Existing | None:
     """The table that now has this name, so that a job can refuse early what publishing would."""
+    refuse_password("the table's name", table)
     if not table.strip() or "\0" in table or table.lower().startswith((OWN_PREFIX, "sqlite_")):
         raise InputError(
             f"a table cannot be called {table!r}; give a name that does not start with"

@@ -31,6 +31,10 @@ from tests.keeping.conftest import ROWS, sql, write
         ("export t.db --out locked.txt", "read-only"),
         ("predict t.db --out p.xlsx", "cannot write a .xlsx"),
         ("export t.db --out m.parquet", "another kind of file"),
+        ("predict t.db --out password=secret", "holds a password"),
+        ("predict t.db --into postgresql://me:secret@host/db", "holds a password"),
+        ("export t.db --create-view postgresql://me:secret@host/db", "holds a password"),
+        ("predict t.db --out ~nobody-here/p.csv", "folder exists"),
         ("report t.db --out r.json", "another kind of file"),
     ],
 )
