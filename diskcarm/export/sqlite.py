@@ -252,7 +252,9 @@ def _category(cell: str, column: Input) -> str:
         for each in _cells_of(category)
         if format.read(each, "text") == category
     ]
-    branches = [f"WHEN +{cell} COLLATE BINARY IN {listed(known)} THEN {cell}"] * bool(known)
+    # SQLite compares with two values directly, and looks more up in a tree.
+    tests = [f"+{cell} COLLATE BINARY IN {listed(it)}" for it in (known[:2], known[2:]) if it]
+    branches = [f"WHEN {' OR '.join(tests)} THEN {cell}"] * bool(known)
     if column.markers:
         branches.append(
             f"WHEN {_number(cell, column.as_markers)} IN {listed(column.markers)} THEN NULL"
