@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 from diskcarm.errors import InputError
 from diskcarm.sources.files import survey
 from diskcarm.sources.files.options import ReadOptions, file_stem, is_data_file
+from diskcarm.writing.importing import import_files
 
 CLEAN = "city,price,label\nKöln,1.5,yes\nParis,20.25,no\nKöln,,no\nRome,3,yes\n"
 HEADER, BODY = CLEAN.split("\n", 1)
@@ -236,3 +237,8 @@ def test_a_note_within_the_table_is_a_ragged_row(load):
 @pytest.mark.parametrize("footer", ["Source: ONS, 2024", "Source: ONS, London, 2024"])
 def test_a_footnote_may_have_commas(load, footer):
     assert load(f"x,y\n1,a\n2,b\n{footer}\n").rows == [(1, "a"), (2, "b")]
+
+
+def test_a_name_that_is_not_utf_8(write, tmp_path):
+    path = write(CLEAN, os.fsdecode(b"caf\xe9.csv"))
+    assert import_files(tmp_path / "a.db", [path])[0].table == "caf\ufffd"

@@ -52,6 +52,10 @@ def test_records_chooses_among_tables_and_joins_pages(load):
 def test_records_by_their_keys(load):
     text = json.dumps({"users": {"ann": RECORDS[0], "bob": RECORDS[1]}})
     assert load(text, "a.json").rows == [("ann", 1, "yes"), ("bob", 2, "no")]
+    by_id = json.dumps({"7": RECORDS[0], "9": RECORDS[1]})
+    assert load(by_id, "a.json").columns["_key"] == [7, 9]
+    lists = json.dumps({"items": [1, 2], "tags": [["a"], []]})
+    assert load(lists, "a.json").rows == [(1, '["a"]'), (2, "[]")]
     either_way = json.dumps({"a": {"x": 1, "y": 2}, "b": {"x": 3, "y": 4}})
     with pytest.raises(InputError, match="--records"):
         load(either_way, "a.json")

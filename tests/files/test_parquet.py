@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from diskcarm.errors import InputError
+from diskcarm.errors import DiskcarmWarning, InputError
 from diskcarm.sources.arrow import to_cells
 from diskcarm.sources.files import parquet
 from diskcarm.sources.locate import open_source
@@ -119,6 +119,7 @@ def folder(save, tmp_path):
     save({"x": [3]}, "sales/year=2025/region=__HIVE_DEFAULT_PARTITION__/part-0.parquet")
     save({"x": [4]}, "sales/_temporary/0/part-0.parquet")
     (tmp_path / "sales/_SUCCESS").touch()
+    (tmp_path / "sales/README.md").touch()
     return tmp_path / "sales"
 
 
@@ -126,7 +127,10 @@ def test_a_partitioned_folder_is_one_table(load, folder):
     rows = [("n", 2, 2024, "007"), (None, 1, 2024, "a/b"), (None, 3, 2025, None)]
     table, source = load(folder), open_source(folder)
     assert (table.names, table.rows) == (["new", "x", "year", "region"], rows)
-    assert (source.name, read_rows(source)) == ("sales", rows)
+    assert "left out 'README.md'" in table.notes
+    assert "lack 'new'" in table.notes
+    with pytest.warns(DiskcarmWarning, match=r"left out|lack"):
+        assert (source.name, read_rows(source)) == ("sales", rows)
     matched = open_source(str(folder / "year=*/*/*.parquet"))
     assert read_rows(matched) == [row[1:] for row in rows[1:]]
 
@@ -146,3 +150,11 @@ def test_reading_does_not_import_pandas(save):
         "sys.exit('pandas' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_sound_file_is_not_called_damaged(load, save):
+    packed = pa.compress(save({"x": [1]}).read_bytes(), "zstd", asbytes=True)
+    with pytest.raises(InputError, match="unpack it first"):
+        load(packed, "a.parquet.zst")
+    with pytest.raises(InputError, match="is an Arrow or Feather file"):
+        load(b"ARROW1" + bytes(20), "a.parquet")

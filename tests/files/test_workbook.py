@@ -29,9 +29,10 @@ def test_a_merged_cell_fills_its_range_but_a_title_stays_one(load):
         [None, 2],
         [None, 3, "y", "z"],
         [None, 4, None, "z"],
+        [None, "Total", None, 9],
         [None, "Source: us"],
     ]
-    table = load(workbook(*rows, merges=["B1:D1", "C3:D4", "C5:C6", "B7:D7"]), "a.xlsx")
+    table = load(workbook(*rows, merges=["B1:D1", "C3:D4", "C5:C6", "B7:C7", "B8:D8"]), "a.xlsx")
     assert table.columns == {"size": [1, 2, 3, 4], "a": [*"xxyy"], "b": [*"xxzz"]}
 
 

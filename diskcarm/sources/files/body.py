@@ -15,7 +15,7 @@ from diskcarm.sources.files.table import Batch, Row, counted
 _TOTAL = re.compile(r"(?:grand )?(?:totals?|sum):?", re.IGNORECASE)
 _FOOTNOTE = re.compile(
     r"\W{0,3}(?:(?:data )?sources?|(?:foot)?notes?) ?:.*"
-    r"|\(?[0-9]+ (?:row|record)(?:s|\(s\))?(?: affected| selected| in set.*)?\)?\.?|[-+=]{5,}",
+    r"|\(?[0-9]+ (?:row|record)(?:s|\(s\))?(?: affected| selected| in set.*)?\)?\.?|[-+=]{5,}|```",
     re.IGNORECASE | re.DOTALL,
 )
 _SUMMARY = re.compile(r"(?:sub)?totals?\b.*|sum|average|mean|median|count", re.IGNORECASE)
@@ -95,6 +95,7 @@ class Body:
         if not above or label in above:
             return None
         others = [column[-1].as_py().strip() for column in batch[1:]]
+        others = ["" if cell == label else cell for cell in others]  # merged with it
         under_figures = kind_of(above[-1]) not in ("word", "blank") and kind_of(label) == "word"
         if _FOOTNOTE.fullmatch(label) and (under_figures or not any(others)):
             return "footnote"

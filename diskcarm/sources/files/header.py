@@ -20,7 +20,7 @@ HEAD_CHARACTERS = 2**20
 MAX_TITLE_ROWS = 100
 _MARKS = "::", *"\t;|,^~¦§\x01:", "  ", " "
 _MEASURE = "[kcmµn]?(?:[gmlLsVAWJN]|Wh|Hz|Pa|mol)[23²³]?|h|min|sec|years|days|lbs?|ppm|hPa|bar"
-_UNIT = rf"[\[(]?(?:(?:{_MEASURE}|EUR|USD|GBP|CHF|JPY|[%$€£¥]|°[CF]?)/?)+[\])]?|-"
+_UNIT = rf"[\[(]?(?:(?:{_MEASURE}|EUR|USD|GBP|CHF|JPY|[%$€£¥]|°[CF]?)(?:/|(?!\w)))+[\])]?|-"
 _ANNOTATIONS = {
     "line of dashes": [r"[-+=: ]*(?:---|===)[-+=: ]*"],
     "row of units": [_UNIT],
@@ -80,17 +80,29 @@ class _Head:
             return Body(self.file, [""] * len(fields), fields, first.line, [], self.inner)
         names, count = self._names()
         above, below = self.rows[:count], self.rows[count:]
-        kept = [n for n, name in enumerate(names) if name or any(row.at(n) for row in below)]
+        usual = [row for row in below if len(row.cells) == self.width]
+        kept = [n for n, name in enumerate(names) if name or any(row.at(n) for row in usual)]
         copies = [] if like.recurring > like.strange else [row.cells for row in above]
         body = Body(self.file, names, kept, above[-1].last_line + 1, copies, self.inner)
-        usual = [row.cells for row in below if len(row.cells) == self.width]
-        if len(usual) > max(1, 0.9 * len(below)) and any(map(body.misfits, usual)):
+        if len(usual) > max(1, 0.9 * len(below)) and any(body.misfits(r.cells) for r in usual):
             longer = "--row-names if their first is the row's name, " * (self.width > len(names))
             raise self._doubt(
                 f"line {first.line} has {counted(len(names), 'field')}, but those below have"
                 f" {self.width}; give {longer}--skip-rows {first.last_line} if it is a title,"
-                " with --no-header if no names follow, or the right --delimiter or --quote"
+                " with --no-header if no names follow, or --delimiter, --quote or --decimal"
             )
+        apart = (row for before, row in pairwise(usual) if row.line > before.last_line + 1)
+        for row in islice(apart if self.reading.skip_footer is None else (), 5):
+            if (
+                row.filled > 1
+                and row.cells not in copies
+                and self._are_names([row, *usual[: usual.index(row)]])
+            ):
+                raise self._doubt(
+                    f"another table seems to start at line {row.line}; give --skip-rows"
+                    f" {row.line - 1} to read that, or --skip-footer N to drop the last N lines"
+                    " (0 if it is data)"
+                )
         return body
 
     def _inner_dialect(self) -> Dialect | None:
@@ -145,7 +157,7 @@ class _Head:
             return False
         values = {cell for row in self.rows if row.cells != first.cells for cell in row.cells}
         words = not (like.over_figures or like.figures)
-        items = words and 2 * len(values.intersection(first.cells) - {""}) > first.filled
+        items = words and 2 * sum(cell in values for cell in first.cells if cell) > first.filled
         if items or like.like_data >= max(like.strange, 1):
             basket = ", or --format basket if each line lists items" * items
             raise self._doubt(
@@ -157,7 +169,9 @@ class _Head:
     def _names(self) -> tuple[list[str], int]:
         """The names, and how many rows they and their annotations take."""
         given, count = self.reading.header_rows, self.reading.header_rows or 1
-        while not given and _spans(self.rows[count - 1]) and self._is_more_header(count, True):
+        while (
+            not given and _spans(self.rows[count - 1]) and self._are_names(self.rows[count:], True)
+        ):
             count += 1
         names = [""] * self.reading.row_names + _joined(self.rows[:count])
         if given:
@@ -166,7 +180,9 @@ class _Head:
         gaps = sum(not name and any(row.at(n) for row in self.rows) for n, name in enumerate(names))
         has_gaps = gaps > (not names[0])  # pandas leaves its index unnamed
         for place in (has_gaps and self._next_full(count)) or count, count:
-            if self._is_more_header(place, has_gaps):
+            if self._are_names(self.rows[place:], has_gaps):
+                while self._are_names(self.rows[place + 1 :]):
+                    place += 1
                 line = self.rows[place].line
                 raise self._doubt(
                     f"line {line} looks like names rather than data; give {self._taking(place + 1)}"
@@ -186,24 +202,18 @@ class _Head:
         for kind, patterns in _ANNOTATIONS.items():
             if len(rows) < len(patterns) or not all(map(Row.holds, rows, patterns)):
                 continue
-            if kind != "row of units" or self._is_more_header(place):  # `m` may be a category
+            if kind != "row of units" or self._are_names(rows):  # `m` may be a category
                 skipped = counted(len(patterns), kind)
                 self.file.notes.append(f"skipped {skipped} from line {rows[0].line}")
                 return len(patterns)
         return 0
 
-    def _is_more_header(self, place: int, gaps: bool = False) -> bool:
-        """It takes less to show under a header that has `gaps` or repeats."""
-        if (
-            place >= len(self.rows)
-            or self.width == 1
-            or (like := Likeness(self.rows[place:])).like_data
-        ):
+    def _are_names(self, rows: list[Row], gaps: bool = False) -> bool:
+        """Whether the first of these is. It takes less under a header with `gaps` or repeats."""
+        if not rows or self.width == 1 or (like := Likeness(rows)).like_data:
             return False
-        if gaps:
-            return like.over_figures > 0 or like.strange > 1 or like.numbered
-        several = like.strange > 1 and (like.over_figures > 0 or len(self.rows) > 10)
-        return not like.figures and (several or like.over_figures == self.rows[place].filled)
+        strange = like.over_figures > 0 or (like.strange > 1 and len(rows) > 4)
+        return strange or like.numbered if gaps else strange and not like.figures
 
     def _taking(self, rows: int) -> str:
         """The options under which the header takes so many of these rows."""

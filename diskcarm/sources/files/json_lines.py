@@ -16,7 +16,7 @@ from diskcarm.sources.files.table import BATCH_CELLS, Batch, Row, Table, spelled
 
 RUN_CHARACTERS = 2**20
 
-COMMENT_MARKS = "#", "//"
+COMMENT_MARKS = "#", "//", "```"
 _VISIBLE = re.compile(r"\S")
 
 Record = dict[str, Any]
@@ -97,7 +97,7 @@ def _documents(file: DataFile) -> list[Any]:
     """The values of a file that cannot be streamed. `jq` and paged services write several."""
     text, documents, end = "", [], 0
     for chunk in file.chunks():
-        if len(text := text + re.sub(r"(?m)^[ \t]*(?:#|//).*", "", chunk)) > MAX_CELL_BYTES:
+        if len(text := text + re.sub(r"(?m)^[ \t]*(?:#|//|```).*", "", chunk)) > MAX_CELL_BYTES:
             raise InputError(
                 f"{file.description} is a JSON document of over {MAX_CELL_BYTES >> 20} MB;"
                 " write one object a line, as `jq -c '.[]'` does"

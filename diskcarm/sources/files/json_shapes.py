@@ -32,7 +32,8 @@ def find_records(file: DataFile, documents: list[Any]) -> list[Any]:
 def _tables(value: Any, key: str, depth: int) -> Iterator[str]:
     """The keys under which there are rows."""
     prefix, members = key and key + ".", list(_members(value).values())
-    if _is_rows(value) or (_is_columns(value) and not any(map(_is_rows, members))):
+    wraps = all(map(_is_rows, members)) or any(map(_is_rows, map(_members(value).get, _USUAL_KEYS)))
+    if _is_rows(value) or (_is_columns(value) and not wraps):
         yield key or "."
     elif shared := _shared_keys(value):  # a table, but which way round?
         by_row, by_column = _numbered(value), _numbered(shared)
@@ -52,15 +53,16 @@ def _records_at(document: Any, key: str, place: str) -> list[Any]:
         value = parent[find_name(name, parent, "key", place)]
     described = parent.get("columns") or parent.get("fields")
     if _is_rows(value) and type(value[0]) is list and type(described) is list:
-        names = [
-            each.get("name", each.get("id")) if type(each) is dict else each for each in described
-        ]
-        return [names, *value]
+        fields = (_members(each) or {"name": each} for each in described)
+        names = [str(each.get("name", each.get("id"))) for each in fields]
+        if set(map(len, value)) != {len(set(names))}:
+            return [names, *value]
+        return [dict(zip(names, row, strict=False)) for row in value]
     if _is_columns(value):
         return [dict(zip(value, row, strict=True)) for row in zip(*value.values(), strict=True)]
     if key.endswith("*") and set(map(type, _members(value).values())) == {dict}:
-        rows, numbered = _members(value).items(), _numbered(_members(value))
-        return [row if numbered else {"key": name} | row for name, row in rows]
+        counting = list(_members(value)) == list(map(str, range(len(value))))
+        return [row if counting else {"_key": name} | row for name, row in _members(value).items()]
     if _shared_keys(value):
         labels = dict.fromkeys(label for column in value.values() for label in column)
         return [{name: column.get(label) for name, column in value.items()} for label in labels]

@@ -74,8 +74,6 @@ class DataFile:
                     if start.startswith(magic):
                         stream = stack.enter_context(unpack(stream))
                 yield stream
-        except io.UnsupportedOperation as error:
-            raise InputError(f"cannot seek in {self.description}; unpack it first") from error
         except DAMAGE as error:
             if getattr(error, "errno", None) or isinstance(error, NotImplementedError):
                 raise InputError(f"cannot read {self.description}: {error}") from error

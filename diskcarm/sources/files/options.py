@@ -140,9 +140,16 @@ def is_data_file(path: str | Path) -> bool:
     return name == STDIN or (known and "://" not in name)
 
 
+def is_parquet_name(path: Path) -> bool:
+    """Hive's files have no suffix."""
+    return path.suffix in (".parquet", ".pq", ".parq") or (
+        "=" in path.parent.name and not path.suffix
+    )
+
+
 def is_parquet_folder(path: Path) -> bool:
-    """Whether a Parquet file comes first in it, or in its first folder. Hive's have no suffix."""
-    first = min(path.glob("[!._]*"), default=None)
-    if first is None or first.is_dir():
-        return first is not None and is_parquet_folder(first)
-    return first.suffix in (".parquet", ".pq", ".parq") or (not first.suffix and "=" in path.name)
+    """Whether it holds a Parquet file, or its first folder does."""
+    shown = sorted(path.glob("[!._]*"))
+    if any(is_parquet_name(each) and each.is_file() for each in shown):
+        return True
+    return any(map(is_parquet_folder, [each for each in shown if each.is_dir()][:1]))

@@ -13,6 +13,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from diskcarm.errors import InputError
 from diskcarm.sources.arrow import from_numbers, without_far_times
 from diskcarm.sources.files.opening import DataFile
 from diskcarm.sources.files.partitions import partition_of
@@ -32,6 +33,8 @@ _PERIODS = {"D": "D", "M": "M", "Q-DEC": "3M", "Y-DEC": "Y", "A-DEC": "Y"}
 
 def read_parquet(file: DataFile) -> Table:
     with file.unpacked() as stream:
+        if not stream.seekable():
+            raise InputError(f"{file.description} is Parquet packed once more; unpack it first")
         parquet = pq.ParquetFile(stream)
         stored, pandas = parquet.schema_arrow.names, parquet.schema_arrow.pandas_metadata or {}
     described = {each.get("field_name", each["name"]): each for each in pandas.get("columns", ())}

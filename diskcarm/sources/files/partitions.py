@@ -1,7 +1,7 @@
 """A folder of Parquet files as one table, with the columns that Hive's `key=value` folders name."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
@@ -9,21 +9,11 @@ from urllib.parse import unquote
 
 import pyarrow as pa
 
-from diskcarm.errors import InputError
+from diskcarm.errors import InputError, listed
+from diskcarm.sources.files.options import is_parquet_name
 from diskcarm.sources.files.table import Batch, Table, text_array
 
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
-
-
-def data_files(folder: Path) -> list[Path]:
-    """All but the writers' bookkeeping, such as `_SUCCESS` and `.part.crc`."""
-    if (folder / "_delta_log").exists() or any(folder.glob("metadata/*.metadata.json")):
-        raise InputError(
-            f"{str(folder)!r} is a Delta or Iceberg table, whose files also hold deleted rows;"
-            " export it as plain Parquet"
-        )
-    files = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
-    return sorted(folder / path for path in files if not re.search(r"(^|/)[._]", path.as_posix()))
 
 
 def partition_of(path: Path) -> dict[str, pa.Array]:
@@ -39,11 +29,23 @@ def partition_of(path: Path) -> dict[str, pa.Array]:
     return cells
 
 
-def concatenated(description: str, tables: Sequence[Table]) -> Table:
+def read_folder(folder: Path, read: Callable[[Path], Table]) -> Table:
     """Columns are matched by name. One that was added later is missing in the earlier files."""
+    if any(any(folder.glob(log)) for log in ("_delta_log", ".hoodie", "metadata/*.metadata.json")):
+        raise InputError(
+            f"{str(folder)!r} is a Delta, Hudi or Iceberg table, whose files also hold deleted"
+            " rows; export it as plain Parquet"
+        )
+    inside = (path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file())
+    shown = [path for path in inside if not re.search(r"(^|/)[._]", path.as_posix())]  # _SUCCESS
+    tables = [read(folder / path) for path in shown if is_parquet_name(folder / path)]
     names = list(dict.fromkeys(name for table in tables for name in table.names))
     declared = {table.names[place] for table in tables for place in table.categorical}
-    notes = list[str]()
+    notes = []
+    if others := [str(path) for path in shown if not is_parquet_name(folder / path)]:
+        notes.append(f"left out {listed(others)}, which is not Parquet")
+    if lacking := [name for name in names if any(name not in table.names for table in tables)]:
+        notes.append(f"some of the files lack {listed(lacking)}, which is missing in their rows")
 
     def batches() -> Iterator[Batch]:
         for table in tables:
@@ -54,7 +56,7 @@ def concatenated(description: str, tables: Sequence[Table]) -> Table:
 
     return replace(
         tables[0],
-        description=description,
+        description=repr(str(folder)),
         names=names,
         batches=batches,
         categorical=[place for place, name in enumerate(names) if name in declared],

@@ -15,7 +15,7 @@ from diskcarm.sources.files.json_lines import read_json_lines
 from diskcarm.sources.files.opening import DataFile
 from diskcarm.sources.files.options import FORMAT_OF_SUFFIX, ReadOptions, is_parquet_folder
 from diskcarm.sources.files.parquet import read_parquet
-from diskcarm.sources.files.partitions import concatenated, data_files
+from diskcarm.sources.files.partitions import read_folder
 from diskcarm.sources.files.table import Batch, Table, counted
 from diskcarm.sources.files.workbook import read_workbook
 
@@ -50,10 +50,8 @@ NO_TABLES = {
 def open_table(path: str | Path, reading: ReadOptions, scratch: Path | None = None) -> Table:
     """Read as little of the file, or of a folder of Parquet files, as shows its columns."""
     if is_parquet_folder(Path(path)):
-        parts = [
-            open_table(each, ReadOptions("parquet"), scratch) for each in data_files(Path(path))
-        ]
-        return concatenated(repr(str(path)), parts)
+        parquet = ReadOptions("parquet")
+        return read_folder(Path(path), lambda each: open_table(each, parquet, scratch))
     file = DataFile(path, reading, scratch)
     table = READERS[reading.format or _format_of(file, reading)](file)
     file.notes += table.notes
