@@ -28,7 +28,7 @@ def read_baskets(file: DataFile) -> Table:
     if not sample:
         raise no_rows(file.description)
     quote = '"' if reading.quote is None else reading.quote
-    dialect = Dialect(reading.delimiter or _find_delimiter(sample), quote)
+    dialect = Dialect(reading.delimiter or _find_delimiter(sample), quote, spans_lines=True)
 
     def baskets() -> Iterator[list[str]]:
         for line, cells, last_line in Splitter(file, dialect, file.chunks()).all_rows():

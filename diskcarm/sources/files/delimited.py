@@ -44,7 +44,8 @@ def read_csv(file: DataFile, c45: bool = False) -> Table:
 
     sample = next((chunk for chunk in chunks(HEAD_CHARACTERS) if chunk.strip()), "")
     quote = _find_quote(sample) if reading.quote is None else reading.quote
-    dialect = Dialect(reading.delimiter or _find_delimiter(file, sample, quote), quote)
+    delimiter = reading.delimiter or _find_delimiter(file, sample, quote)
+    dialect = Dialect(delimiter, quote, spans_lines=reading.quote is not None)
     body = find_header(file, Splitter(file, dialect, chunks(2**16)).all_rows(), expected=not c45)
     names, notes, declared = body.names, file.notes, {}
     if quote == "'" and not reading.quote:
@@ -60,7 +61,7 @@ def read_csv(file: DataFile, c45: bool = False) -> Table:
         return joined(body.without_footer(_batches(splitter, body)), len(names))
 
     nominal = [place for place, is_nominal in enumerate(declared.values()) if is_nominal]
-    return Table(file.description, names, batches, nominal, delimiter=dialect.delimiter)
+    return Table(file.description, names, batches, nominal, delimiter=delimiter)
 
 
 def _declared_columns(file: DataFile, width: int) -> dict[str, bool]:
@@ -88,7 +89,7 @@ def _find_delimiter(file: DataFile, sample: str, quote: str) -> str:
     shares, in_first_row, decimal = {}, set(), file.reading.decimal
     for mark in (mark for mark in (*DELIMITERS, " ") if mark in sample):
         rows: list[Row] = []
-        splitter = Splitter(file, Dialect(mark, quote), [sample], trusting=True)
+        splitter = Splitter(file, Dialect(mark, quote, spans_lines=True), [sample])
         with suppress(InputError):  # the sample ends within quotes, or this mark misreads them
             rows.extend(islice((row for row in splitter.all_rows() if row.filled), 200))
         rows = [row for row in rows if not row.cells[0].startswith(COMMENT_MARKS)] or rows
@@ -122,7 +123,7 @@ def _batches(splitter: Splitter, body: Body) -> Iterator[Batch]:
         fields = _by_arrow(chunk, splitter.dialect, len(body.header))
         rows = len(fields[0]) if fields else 0
         margins = [fields[place] for place in set(range(len(fields))).difference(body.kept)]
-        trusted = rows == lines_in_chunk or splitter.trusting
+        trusted = rows == lines_in_chunk or splitter.dialect.spans_lines
         if not (rows and trusted and _rows_like(margins, [], rows).all()):
             yield from in_batches(body.cells(splitter.rows(chunk)))
             continue

@@ -16,16 +16,18 @@ COMMENT_MARKS = "#", "//", "%"
 class Dialect:
     r"""Unlike Python's `csv`, it keeps the quotes of `"Big" Joe`, and also takes `\"`."""
 
-    def __init__(self, delimiter: str, quote: str) -> None:
-        self.delimiter, self.quote = delimiter, quote
+    def __init__(self, delimiter: str, quote: str, spans_lines: bool = False) -> None:
+        self.delimiter, self.quote, self.spans_lines = delimiter, quote, spans_lines
+        """Cells are known to hold line breaks, so that a quote which joins lines is no stray."""
         self.spaced = not delimiter.strip(" ")
         mark = rf"\s{{{len(delimiter)},}}" if self.spaced else re.escape(delimiter)
         gap, q = "" if self.spaced else " *+", quote or '"'
         doubled, escaped = f"(?:[^{q}]++|{q}{q})*+", rf"(?:[^{q}\\]++|\\.)*+"
+        bare = ".*?" if self.spaced or delimiter[1:] else f"[^{mark}]*+"
         self._mark = re.compile(mark)
         self._field = re.compile(
-            rf"(?:{gap}{q}(?:({doubled}){q}{gap}|({escaped}){q}{gap}|({doubled})\Z)|(.*?))"
-            rf"({mark}|\Z)",
+            rf"(?:{gap}{q}(?:({doubled}){q}{gap}|({escaped}){q}{gap}|{doubled}\Z(?<=(.)))"
+            rf"|({bare}))({mark}|\Z)",
             re.DOTALL,
         )
         self.closing = re.compile(rf"{doubled}(?:{q}{gap}(?:{mark}|\Z)|\Z)")
@@ -42,12 +44,12 @@ class Dialect:
         if not self.quote or self.quote not in text:
             return self.unquoted(text)
         cells, q = [], self.quote
-        for found in self._field.finditer(text.strip() if self.spaced else text):
-            doubled, escaped, unclosed, bare, mark = found.groups()
-            if unclosed is not None:
+        fields = self._field.findall(text.strip() if self.spaced else text)
+        for doubled, escaped, unclosed, bare, mark in fields:
+            if unclosed:
                 return None
-            cell = doubled.replace(q + q, q) if doubled else (escaped or "").replace("\\" + q, q)
-            cells.append((bare or cell).strip())
+            cell = bare or doubled.replace(q + q, q) or escaped.replace("\\" + q, q)
+            cells.append(cell.strip())
             if not mark:
                 break
         return cells
@@ -60,13 +62,8 @@ class Dialect:
 class Splitter:
     """One reading of a file's text from its start."""
 
-    def __init__(
-        self, file: DataFile, dialect: Dialect, chunks: Iterable[str], trusting: bool = False
-    ) -> None:
-        self.file, self.dialect, self.chunks = file, dialect, iter(chunks)
-        self.line = 0
-        self.trusting = trusting or file.reading.quote is not None
-        """The file is known to have line breaks within cells, rather than stray quotes."""
+    def __init__(self, file: DataFile, dialect: Dialect, chunks: Iterable[str]) -> None:
+        self.file, self.dialect, self.chunks, self.line = file, dialect, iter(chunks), 0
         self._pending: list[str] = []
         """Lines of the current chunk that are still to be read, the next one last."""
 
@@ -97,13 +94,13 @@ class Splitter:
             if dialect.split(dialect.quote + lines[-1]) is None:
                 continue
             cells = dialect.split("\n".join(lines)) or []
-            if not self.trusting and _are_rows(lines, dialect, len(cells)):
+            if not dialect.spans_lines and _are_rows(lines, dialect, len(cells)):
+                name = "single" if dialect.quote == "'" else "double"
                 raise InputError(
                     f"{place} opens a quote that joins {len(lines):,} lines, each like a row;"
-                    f" {way_out}, or --quote {'double' if dialect.quote == chr(34) else 'single'}"
-                    " if they are one row"
+                    f" {way_out}, or --quote {name} if they are one row"
                 )
-            self.trusting = True
+            dialect.spans_lines = True
             return cells
         raise InputError(f"{place} opens a quote that is not closed; close it, or {way_out}")
 

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import islice
 
 from diskcarm.sources.files.table import Row
 from diskcarm.values import PLACEHOLDER
@@ -42,16 +43,16 @@ class Likeness:
             if (kind := kind_of(cell[:99])) == "blank":
                 continue
             values, kinds = Counter(column), Counter[str]()
-            for value, count in values.items():
+            for value, count in islice(values.items(), 20):
                 kinds[kind_of(value[:99])] += count
-            filled = len(column) - kinds["blank"]
+            filled = kinds.total() - kinds["blank"]
             of_figures = 2 * kinds["word"] < filled
             if of_figures and kind != "word" and (kind != "date" or kinds["date"]):
                 self.figures.append(cell)
                 years += kind == "year" and 2 * kinds["year"] < filled
             elif cell in values:
                 self.recurring += 1
-            elif of_figures or 2 * len(values) <= filled:
+            elif of_figures or 2 * len(values) <= len(column) - kinds["blank"]:
                 self.strange += 1
                 self.over_figures += of_figures
         if 4 * len(others) < 3 * len(body) and not self.over_figures:  # it is a common row

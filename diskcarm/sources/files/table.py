@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -113,7 +113,7 @@ def text_array(texts: Iterable[str]) -> Any:
     given = list(texts)
     joined = "".join(given)
     encoded = given if joined.isascii() else [text.encode(errors="replace") for text in given]
-    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    offsets = np.fromiter(chain([0], map(len, encoded)), np.int32).cumsum(dtype=np.int32)
     buffers = pa.py_buffer(offsets), pa.py_buffer(joined.encode(errors="replace"))
     return pa.StringArray.from_buffers(len(encoded), *buffers)
 
@@ -124,7 +124,7 @@ def in_batches(rows: Iterable[Sequence[str]]) -> Iterator[Batch]:
     size = 0
     for row in rows:
         held.append(row)
-        size += sum(map(len, row))
+        size += len("".join(row))
         if size > BATCH_BYTES or len(held) >= min(MAX_BLOCK_ROWS, BATCH_CELLS / len(row)):
             yield [text_array(column) for column in zip(*held, strict=True)]
             held, size = [], 0
@@ -152,13 +152,13 @@ def spelled(value: object) -> str:
     match value:
         case str():
             return value
+        case float():
+            text = repr(value).removesuffix(".0")
+            return text + "0" if text[-4:-3] == "." and _LIKE_THOUSANDS.fullmatch(text) else text
         case None:
             return ""
         case bool():
             return "true" if value else "false"
-        case float():
-            text = repr(value).removesuffix(".0")
-            return text + "0" if _LIKE_THOUSANDS.fullmatch(text) else text
         case datetime():
             return value.isoformat(" ").removesuffix(" 00:00:00")
         case list() | dict():
