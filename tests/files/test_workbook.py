@@ -54,6 +54,11 @@ def test_formulas_without_saved_values_stop(load, stored):
     assert load(content, "a.xlsx", na="#UNSAVED!").rows == [(1, None), (2, None)]
 
 
+def test_rows_of_nothing_but_unsaved_formulas_are_not_lost(load):
+    with pytest.raises(InputError, match="never saved"):
+        load(workbook(["a", "b"], [1, 2], ["=A2", "=B2"]), "a.xlsx")
+
+
 def test_saved_values_of_formulas_are_read_even_if_empty(load):
     def edit(xml):
         xml = re.sub(rb'"B2">(<f>.*?</f>)<v.*?</c>', rb'"B2" t="str">\1<v></v></c>', xml)

@@ -80,7 +80,7 @@ class ReadOptions:
             given = getattr(self, name) or ()
             several = (given,) if isinstance(given, str | int | float) else given
             self._set(name, tuple(map(str, several)))
-        counts = {"skip_rows": (0, 10**6), "skip_footer": (0, 10**4), "header_rows": (1, 100)}
+        counts = {"skip_rows": (0, 10**6), "skip_footer": (0, 10**6), "header_rows": (1, 100)}
         for name, limits in counts.items():
             if (value := getattr(self, name)) is not None:
                 self._set(name, whole_number(name, value, *limits))

@@ -1,4 +1,4 @@
-"""What a workbook declares and calamine does not tell. Rows and columns count from 0."""
+"""What a sheet's XML declares and calamine does not tell, or only by parsing it twice."""
 
 import re
 from collections import defaultdict
@@ -7,19 +7,20 @@ from xml.etree import ElementTree
 from zipfile import ZipFile
 
 Range = tuple[tuple[int, int], tuple[int, int]]
-"""The row and the column of its first cell, and of its last."""
+"""The row and the column of its first cell, and of its last, counted from 0."""
 
 _FORMULA = re.compile(
     rb'<(?:\w+:)?c (?=[^>]*?\br="([A-Z]+)(\d+)")([^>]*)>\s*<(?:\w+:)?f\b'
     rb"(?:[^>]*/>|[^>]*>[^<]*<[^>]*>)\s*(<(?:\w+:)?(?:v|is)\b[^>]*>)?([^<]*)"
 )
+_MERGE = re.compile(rb'mergeCell ref="([A-Z]+)(\d+):([A-Z]+)(\d+)"')
 _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
 
-def unsaved_cells(archive: ZipFile, sheet: str) -> dict[int, list[int]]:
-    """By row, the formulas of an .xlsx sheet that no spreadsheet program has worked out."""
-    if "xl/workbook.xml" not in archive.namelist():
-        return {}
+def declared(archive: ZipFile, sheet: str) -> tuple[list[Range], dict[int, list[int]]]:
+    """The merged cells, and by row the formulas that no spreadsheet program has worked out."""
+    if "content.xml" in archive.namelist():
+        return _ods_merges(archive.read("content.xml"), sheet), {}
     book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
     links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
     entry = next(each for each in book.findall(".//{*}sheet") if each.get("name") == sheet)
@@ -34,12 +35,17 @@ def unsaved_cells(archive: ZipFile, sheet: str) -> dict[int, list[int]]:
     for letters, row, attributes, tag, value in formulas:
         is_empty_text = tag and re.search(rb't="(?:str|inlineStr)"', attributes)
         if all_zero or not (value.strip() or is_empty_text):
-            unsaved[int(row) - 1].append(reduce(lambda n, c: 26 * n + c - 64, letters, 0) - 1)
-    return unsaved
+            top, left = _place(letters, row)
+            unsaved[top].append(left)
+    return [(_place(*ends[:2]), _place(*ends[2:])) for ends in _MERGE.findall(xml)], unsaved
 
 
-def ods_merges(archive: ZipFile, sheet: str) -> list[Range]:
-    if b"-spanned" not in (xml := archive.read("content.xml")):
+def _place(letters: bytes, row: bytes) -> tuple[int, int]:
+    return int(row) - 1, reduce(lambda left, letter: 26 * left + letter - 64, letters, 0) - 1
+
+
+def _ods_merges(xml: bytes, sheet: str) -> list[Range]:
+    if b"-spanned" not in xml:
         return []
     tables = ElementTree.fromstring(xml).iter(f"{_ODS}table")
     table = next(each for each in tables if each.get(f"{_ODS}name") == sheet)

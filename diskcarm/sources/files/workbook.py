@@ -5,12 +5,14 @@ import zipfile
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
+from itertools import chain, repeat
 from typing import Any
 
 from diskcarm.errors import InputError, find_name, listed
 from diskcarm.sources.files.header import table_of_rows
 from diskcarm.sources.files.opening import DataFile
-from diskcarm.sources.files.sheet_xml import Range, ods_merges, unsaved_cells
+from diskcarm.sources.files.sheet_xml import Range, declared
 from diskcarm.sources.files.table import Batch, Row, Table, counted, no_rows, spelled
 from diskcarm.values.arrow import matching
 
@@ -28,13 +30,13 @@ def read_workbook(file: DataFile) -> Table:
     with file.unpacked() as stream:
         content = io.BytesIO(stream.read())
         archive = zipfile.ZipFile(content) if content.read(2) == b"PK" else None
-        is_ods = archive is not None and "content.xml" in archive.namelist()
+        is_xml = archive and {"xl/workbook.xml", "content.xml"}.intersection(archive.namelist())
         try:
             content.seek(0)
             book = calamine.CalamineWorkbook.from_filelike(content)
             names = _sheets_to_try(book, calamine.SheetVisibleEnum.Visible, file)
-            sheets = (book.get_sheet_by_name(name, load_merged_cells=not is_ods) for name in names)
-            sheet = _first_table(sheets, file)
+            load = partial(book.get_sheet_by_name, load_merged_cells=not is_xml)
+            sheet = _first_table(map(load, names), file)
         except calamine.PasswordError as error:
             raise InputError(f"{file.description} has a password; save it without one") from error
         except calamine.CalamineError as error:
@@ -44,12 +46,12 @@ def read_workbook(file: DataFile) -> Table:
                     " open it in a spreadsheet program and save it again"
                 ) from error
             raise file.damaged(error) from error
-        merges = ods_merges(archive, sheet.name) if archive and is_ods else sheet.merged_cell_ranges
-        unsaved = unsaved_cells(archive, sheet.name) if archive else {}
+        merges, unsaved = declared(archive, sheet.name) if archive and is_xml else (None, {})
+    ranges = sheet.merged_cell_ranges if merges is None else merges
     file.description, errors = f"sheet {sheet.name!r} of {file.description}", Counter[str]()
     if len(names) > 1:
         file.notes.append(f"read sheet {sheet.name!r}; --sheet chooses from {listed(names)}")
-    table = table_of_rows(file, lambda: _merged(_grid(sheet, unsaved, errors), merges))
+    table = table_of_rows(file, lambda: _merged(_grid(sheet, unsaved, errors), ranges))
 
     def batches() -> Iterator[Batch]:
         errors.clear()
@@ -99,7 +101,8 @@ def _grid(sheet: Any, unsaved: dict[int, list[int]], errors: Counter[str]) -> It
 
     margin = [""] * sheet.start[1]
     width = max([sheet.end[1], *map(max, unsaved.values())]) + 1
-    for number, values in enumerate(sheet.iter_rows(preserve_errors=True)):
+    only_formulas = repeat(list[Any](), max(unsaved, default=0) - sheet.end[0])
+    for number, values in enumerate(chain(sheet.iter_rows(preserve_errors=True), only_formulas)):
         if CellError in map(type, values):
             errors.update(value.value for value in values if isinstance(value, CellError))
             values = ["n/a" if isinstance(value, CellError) else value for value in values]
