@@ -1,6 +1,5 @@
 """Applying classifiers to a source, in one scan of just the columns that they read."""
 
-import warnings
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -16,11 +15,11 @@ from diskcarm.cases.passes import Pass, Shard, Total
 from diskcarm.cases.reading import ColumnReader
 from diskcarm.cases.scan import numbered_blocks
 from diskcarm.classifiers.scoring import Scorer
-from diskcarm.errors import DiskcarmWarning, find_names
+from diskcarm.errors import find_names
 from diskcarm.model import Array, Model
 from diskcarm.prediction.breakage import faults, stop_if_broken
 from diskcarm.prediction.inputs import InputCounts
-from diskcarm.progress import rows_bar
+from diskcarm.progress import log, rows_bar
 from diskcarm.settings import Resources
 from diskcarm.sources.source import ROW_ID, Source
 from diskcarm.values.cells import MAX_BLOCK_ROWS, Block
@@ -207,7 +206,7 @@ def check_inputs(model: Model, total: Scored[Any], hints: Hints, no_check: bool)
     if not no_check:
         stop_if_broken(found, model, hints.description)
     for fault in found:
-        warnings.warn(fault.text, DiskcarmWarning, stacklevel=2)
+        log.warning(fault.text)
 
 
 class _Gather(ScoringPass[list[tuple[int, Array]]]):

@@ -1,6 +1,5 @@
 """A data file as a source. Its cells come as typed, for a column's format to read."""
 
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,7 +7,8 @@ from pathlib import Path
 import numpy as np
 import pyarrow.compute as pc
 
-from diskcarm.errors import DiskcarmError, DiskcarmWarning
+from diskcarm.errors import DiskcarmError
+from diskcarm.progress import log
 from diskcarm.sources.arrow import from_numbers
 from diskcarm.sources.files.options import ReadOptions, file_stem
 from diskcarm.sources.files.readers import open_table
@@ -82,7 +82,7 @@ class FileSource:
 
 def _point_out(table: Table) -> None:
     for note in table.notes:
-        warnings.warn(f"{table.description}: {note}", DiskcarmWarning, stacklevel=2)
+        log.warning("%s: %s", table.description, note)
 
 
 def _with_integers(cells: Cells) -> Cells:
