@@ -1,6 +1,7 @@
 """A column's format applied to a whole block: each entry's values, as keys that kernels take."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,15 +10,13 @@ from diskcarm import values
 from diskcarm.cases import keys
 from diskcarm.jit import kernel
 from diskcarm.model import Array, Kind
-from diskcarm.values.cells import INTEGER, NULL, REAL, TEXT, Cells
+from diskcarm.values.cells import BLOB, INTEGER, NULL, REAL, TEXT, Cells
 from diskcarm.values.formats import ColumnFormat
 from diskcarm.values.parsed import Parsed
 from diskcarm.values.shapes import FLOATS, Shape
 
 UNLISTED = -1
-
-_CASELESS = np.array([*bytes(range(128)).lower(), *[128] * 128], np.uint8)
-"""Maps the bytes of any two spellings that differ only in letter case to the same bytes."""
+_SPACE, _MISSING = ord(" "), keys.MISSING
 
 
 class Members(NamedTuple):
@@ -41,69 +40,105 @@ class ColumnReader:
         self.kind, self.format = kind, format
         self._keys = keys.text_keys(format.categories)
         self._order = np.argsort(self._keys)
+        self._ascending = self._keys.take(self._order)
         self._place = {name: place for place, name in enumerate(format.categories)}
-        self._aliases = np.sort(_caseless_keys(Cells.of(["", *format.aliases])))
+
+    @cached_property
+    def _aliases(self) -> Array:
+        """bool [low bits of a caseless key]: whether some alias has them."""
+        flags = np.zeros(256 << len(self.format.aliases).bit_length(), bool)
+        flags[_caseless_keys(Cells.of(self.format.aliases)) & (len(flags) - 1)] = True
+        return flags
+
+    def _are_alike(self, caseless: Array) -> Array:
+        return np.asarray(self._aliases.take(caseless & (len(self._aliases) - 1)))
 
     def members(self, column: Parsed) -> Members:
         if self.kind in ("number", "date"):
             found = keys.number_keys(self.format.values(column, self.kind))
             return Members(found, None, lambda at: list(keys.key_numbers(found[at]).tolist()))
-        if self.format.literal:
-            cells = column.padded or column.cells
-        else:
-            column = column.without(self.format.missing, self.format.decimal)
-            absent = column.shapes == Shape.MISSING
-            cells = column.cells._replace(tags=np.where(absent, np.uint8(NULL), column.cells.tags))
+        cells = (column.padded or column.cells) if self.format.literal else self._present(column)
         if self.kind == "items":
-            members = _items(cells, (column.shapes == Shape.LIST) & (cells.tags == TEXT))
+            members, spans = _items(cells, column.having(Shape.LIST) & (cells.tags == TEXT))
         else:
             members = Members(category_keys(cells), None, lambda at: _categories(cells, at))
-        has_aliases = self.format.categories and not (self.format.literal and self.kind == "items")
-        return self._as_trained(members, column) if has_aliases else members
-
-    def _as_trained(self, members: Members, column: Parsed) -> Members:
-        """Give each other spelling of a trained value that value's key."""
-        listed = self._order.take(keys.floors(members.keys, self._keys.take(self._order)))
+        if not self.format.categories or (self.format.literal and self.kind == "items"):
+            return members
+        listed = self._order.take(keys.floors(members.keys, self._ascending))
         listed[self._keys.take(listed) != members.keys] = UNLISTED
-        unseen = (listed == UNLISTED) & (members.keys != keys.MISSING)
-        if self.kind == "text" and unseen.any():
-            unseen &= self._may_be_aliases(column)
-        if len(at := np.flatnonzero(unseen)):
-            _, first, again = np.unique(members.keys[at], return_index=True, return_inverse=True)
-            names = map(self.format.category, members.names(at[first]))
-            listed[at] = np.array([self._place.get(name, UNLISTED) for name in names])[again]
-        found = np.where(listed == UNLISTED, members.keys, self._keys.take(listed))
-        return members._replace(keys=found, listed=listed, respelt=at[listed[at] != UNLISTED])
+        at = np.flatnonzero((listed == UNLISTED) & (members.keys != keys.MISSING))
+        if len(at):  # a quick sieve, so that Python need not fold a column of ids
+            is_items = self.kind == "items"
+            at = at[self._sift_items(cells, spans(at)) if is_items else self._sift(column)[at]]
+        return self._as_trained(members._replace(listed=listed), at)
 
-    def _may_be_aliases(self, column: Parsed) -> Array:
-        """bool [entry]: a quick sieve, so that Python need not fold a column of ids."""
-        cells = column.cells
+    def _present(self, column: Parsed) -> Cells:
+        """The cells, with NULL for those that are missing."""
+        column = column.without(self.format.missing, self.format.decimal)
+        absent = column.having(Shape.MISSING)
+        return column.cells._replace(tags=np.where(absent, np.uint8(NULL), column.cells.tags))
+
+    def _sift(self, column: Parsed) -> Array:
+        """bool [entry]: whether it might be an alias."""
         if self.format.literal:
-            return np.asarray(cells.tags <= REAL)
-        alike = keys.among(_caseless_keys(cells), self._aliases)
+            return np.asarray(column.cells.tags <= REAL)
+        alike = self._are_alike(_caseless_keys(column.cells))
         return np.asarray(alike | column.among((*FLOATS[1:], Shape.POINT_EITHER)))
+
+    def _sift_items(self, cells: Cells, spans: tuple[Array, Array]) -> Array:
+        """The same for the items between some starts and stops. Others have an empty span."""
+        starts, stops = spans
+        alike = self._are_alike(keys.span_keys(_caseless(cells.text), starts, stops))
+        lasts = cells.text.take(stops - 1)  # folding may cut spaces, or the end of a decimal
+        unusual = (starts == stops) | (lasts >= 128) | (cells.text.take(starts) >= 128)
+        has_points = bool((cells.text == ord(".")).any())
+        return np.asarray(alike | unusual | np.isin(lasts, [*b" .", *b"0" * has_points]))
+
+    def _as_trained(self, members: Members, at: Array) -> Members:
+        """Of the unlisted members at these places, give the aliases their trained value's key."""
+        listed = members.listed
+        if listed is None or not len(at):
+            return members
+        _, first, again = np.unique(members.keys[at], return_index=True, return_inverse=True)
+        names = map(self.format.category, members.names(at[first]))
+        listed[at] = np.array([self._place.get(name, UNLISTED) for name in names])[again]
+        found = np.where(listed == UNLISTED, members.keys, self._keys.take(listed))
+        return members._replace(keys=found, respelt=at[listed[at] != UNLISTED])
 
 
 def category_keys(cells: Cells) -> Array:
     """The key of each entry's `values.as_category`."""
-    found = np.full(len(cells.tags), keys.MISSING)
-    is_text = cells.tags == TEXT
+    tags, found = cells.tags, np.empty(len(cells.tags), np.int64)
     if len(cells.offsets):
-        starts, stops = cells.offsets[:-1], cells.offsets[1:]
-        found = np.where(is_text, keys.span_keys(cells.text, starts, stops), found)
-        found[is_text & (starts == stops)] = keys.MISSING
-        spaced = np.flatnonzero(is_text & (starts < stops))
-        is_text[spaced[cells.text.take(starts[spaced]) == ord(" ")]] = False  # it may be blank
-    if len(whole := np.flatnonzero(cells.tags == INTEGER)):
+        found = keys.span_keys(cells.text, cells.offsets[:-1], cells.offsets[1:])
+    if not _mark_blanks(tags, cells.offsets, cells.text, found):
+        return found
+    if len(whole := np.flatnonzero(tags == INTEGER)):
         digits = cells.bits[whole].astype("S20")
         starts = np.arange(len(whole), dtype=np.int32) * 20
         stops = starts + np.strings.str_len(digits).astype(np.int32)
         found[whole] = keys.span_keys(digits.view(np.uint8), starts, stops)
-    if len(others := np.flatnonzero(~is_text & (cells.tags != INTEGER) & (cells.tags != NULL))):
-        names = _categories(cells, others)
-        found[others] = keys.text_keys([name or "" for name in names])
-        found[others[[name is None for name in names]]] = keys.MISSING
+    if len(others := np.flatnonzero((tags == REAL) | (tags == BLOB))):
+        found[others] = keys.text_keys(_categories(cells, others))
     return found
+
+
+@kernel
+def _mark_blanks(tags: Array, offsets: Array, text: Array, found: Array) -> bool:
+    """Give NULL and mere spaces the key MISSING, and say whether any other entry is not text."""
+    has_others = False
+    for entry, tag in enumerate(tags):
+        is_blank = tag == NULL
+        if tag == TEXT:
+            at = offsets[entry]
+            while at < offsets[entry + 1] and text[at] == _SPACE:
+                at += 1
+            is_blank = at == offsets[entry + 1]
+        elif not is_blank:
+            has_others = True
+        if is_blank:
+            found[entry] = _MISSING
+    return has_others
 
 
 def _categories(cells: Cells, at: Array) -> list[Any]:
@@ -111,10 +146,16 @@ def _categories(cells: Cells, at: Array) -> list[Any]:
 
 
 def _caseless_keys(cells: Cells) -> Array:
-    return category_keys(cells._replace(text=_CASELESS.take(cells.text)))
+    return category_keys(cells._replace(text=_caseless(cells.text)))
 
 
-def _items(cells: Cells, is_list: Array) -> Members:
+def _caseless(text: Array) -> Array:
+    """Bytes that are the same for any two spellings that differ only in letter case."""
+    return np.minimum(text | np.uint8(32), np.uint8(128))
+
+
+def _items(cells: Cells, is_list: Array) -> tuple[Members, Callable[[Array], tuple[Array, Array]]]:
+    """The members, and a function that gives the spans of those that lie plainly in the text."""
     text = cells.text
     entries, starts, stops, plain = keys.split_arrays(cells, is_list)
     rest = np.flatnonzero(~plain)
@@ -133,11 +174,14 @@ def _items(cells: Cells, is_list: Array) -> Members:
             return names[at - len(entries)]
         return text[starts[at] : stops[at]].tobytes().decode(errors="replace")
 
-    return Members(
-        members[order],
-        owners[order],
-        lambda at: [name(place) for place in order[at].tolist()],
-    )
+    def spans(at: Array) -> tuple[Array, Array]:
+        places = order[at].clip(max=len(entries))
+        return np.append(starts, np.int32(1))[places], np.append(stops, np.int32(1))[places]
+
+    def named(at: Array) -> list[str]:
+        return [name(place) for place in order[at].tolist()]
+
+    return Members(members[order], owners[order], named), spans
 
 
 def rows_by_entry(cells: Cells) -> Array:

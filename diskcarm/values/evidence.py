@@ -67,15 +67,15 @@ class Evidence:
             self.examples[shape] = cells.entries(np.flatnonzero(shapes == shape)[:1])[0]
         self.padded |= column.padded is not None
         if Shape.MISSING in present and column.has_text:
-            self.spelt_missing |= bool(np.diff(cells.offsets)[shapes == Shape.MISSING].any())
+            self.spelt_missing |= bool(np.diff(cells.offsets)[column.having(Shape.MISSING)].any())
         if Shape.WORD in present and not self.words.many:
-            self.words.add(cells, shapes == Shape.WORD)
+            self.words.add(cells, column.having(Shape.WORD))
         if not present.isdisjoint(NUMBERS):
             self.above_one = self.above_one or bool((np.abs(column.numbers()) > 1).any())
             if not self.numerals.many:
                 self.numerals.add(cells, column.among(NUMBERS))
         if Shape.EITHER_FIRST in present and not self.open_date:
-            texts = map(str, cells.entries(np.flatnonzero(shapes == Shape.EITHER_FIRST)))
+            texts = map(str, cells.entries(np.flatnonzero(column.having(Shape.EITHER_FIRST))))
             self.open_date = next(filter(_is_open, texts), None)
 
     def __iadd__(self, other: Self) -> Self:

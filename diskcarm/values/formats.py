@@ -140,7 +140,7 @@ class ColumnFormat:
             if column.has_text:
                 numbers[~self._styles.take(column.styles)] = np.nan
             return numbers
-        seconds = np.where(column.shapes == Shape.ISO_DATE, column.bits, np.nan)
+        seconds = np.where(column.having(Shape.ISO_DATE), column.bits, np.nan)
         if len(spelt := np.flatnonzero(column.among(DATES[1:]))):
             texts: list[Any] = column.cells.entries(spelt)
             found = map(self._spelt_date, texts, column.shapes[spelt].tolist())
@@ -203,6 +203,6 @@ def _plain_values(column: Parsed, kind: Kind) -> Array:
     if column.padded:
         return np.array(list(map(READ_PLAIN[kind], column.padded.entries())), float)
     if kind == "date":
-        return np.where(column.shapes == Shape.ISO_DATE, column.bits, np.nan)
+        return np.where(column.having(Shape.ISO_DATE), column.bits, np.nan)
     is_plain = column.among(PLAIN_NUMBERS) & (column.styles == BARE)
     return np.where(is_plain, column.numbers(), np.nan)

@@ -20,6 +20,12 @@ TOGETHER = 2**16
 _SHAPE_OF_TAG = np.array(
     [0, Shape.INTEGER, Shape.REAL, Shape.WORD, Shape.BYTES, Shape.MISSING], np.uint8
 )
+_IS_FLOAT = np.array([shape in FLOATS for shape in Shape])
+_DIVISORS = {
+    mark: np.array([1000 if it == either else 1 if it in NUMBERS else np.nan for it in Shape])
+    for mark, either in EITHER.items()
+}
+"""By decimal mark and shape: what turns a token's value into its number."""
 
 
 class Tokens(NamedTuple):
@@ -58,10 +64,8 @@ class Parsed:
 
     def numbers(self, decimal: str | None = None) -> Array:
         """float64 [entry]: every number, whatever its unit, and NaN for the rest."""
-        numbers = np.where(self.among(FLOATS), self.bits.view(np.float64), self.bits)
-        numbers[~self.among(NUMBERS)] = np.nan
-        if self.has_text:
-            numbers[self.shapes == EITHER[decimal or "."]] /= 1000
+        numbers = np.where(_IS_FLOAT.take(self.shapes), self.bits.view(np.float64), self.bits)
+        numbers /= _DIVISORS[decimal or "."].take(self.shapes)
         return numbers
 
     def without(self, words: Sequence[str], decimal: str | None = None) -> "Parsed":
@@ -73,6 +77,10 @@ class Parsed:
         for word in words if self.has_text else ():
             gone[self._spelt(word.encode(errors="replace"))] = True
         return replace(self, shapes=np.where(gone, np.uint8(Shape.MISSING), self.shapes))
+
+    def having(self, shape: Shape) -> Array:
+        """bool [entry]. numpy is slow to compare with the member of an enum."""
+        return np.asarray(self.shapes == int(shape))
 
     def _spelt(self, word: bytes) -> Array:
         _, tags, _, offsets, text = self.cells
@@ -158,7 +166,7 @@ def _one_by_one(cells: Cells) -> Tokens:
         kept.append(raw if tag == BLOB else word.encode(errors="surrogateescape"))
     shapes, styles, numbers = zip(*tokens, strict=True) if tokens else ((), (), ())
     integers = np.array([0 if type(each) is float else each for each in numbers], np.int64)
-    is_float = _flags(FLOATS).take(np.array(shapes, np.uint8))
+    is_float = _IS_FLOAT.take(np.array(shapes, np.uint8))
     bits = np.where(is_float, np.array(numbers, np.float64).view(np.int64), integers)
     text, trimmed = bytearray().join(kept), None
     if len(text) < len(whole):
