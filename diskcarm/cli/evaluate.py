@@ -20,7 +20,7 @@ MOST_DECAYED = 20
 @option("--folds", metavar="N", help="Stratified folds. Default: 10.")
 @option("--holdout", metavar="SHARE", help="Test on one share of the rows instead, as 20%.")
 @option("--seed", metavar="N", default="0", help="Deals the folds or holdout. Default: 0.")
-@options.columns_option("--key", help="What identifies a row of a file, view or query, as for fit.")
+@options.columns_option("--key", help="With --target: what identifies a row, as for fit.")
 @option("--name", metavar="MODEL", help="Without --target: the stored model to test.")
 @options.version
 @option("--save", is_flag=True, help="Store the result, for SQL and the report.")

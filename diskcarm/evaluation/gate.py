@@ -24,6 +24,7 @@ which moves the AUC most."""
 LEAST_LOSS = 0.05
 """By this share must errors, or wrongly ranked pairs, grow. On millions of rows any growth is
 significant, even that between two fits on nearly the same rows."""
+FEW_CASES = 50
 
 CLASS_FIGURES = ("cases", "predicted", "precision", "recall", "auc")
 COUNTS = ("cases", "predicted", "rules")
@@ -128,10 +129,11 @@ class Gate:
 
     def failures(self, model: Model, result: Evaluation, table: Table, split: Split) -> list[str]:
         missed = filter(None, (threshold.failure(result) for threshold in self.thresholds))
-        return [*missed, *(_against(self.rival, model, table, split) if self.rival else ())]
+        worse = _against(self.rival, model, table, split, result.cases) if self.rival else ()
+        return [*missed, *worse]
 
 
-def _against(rival: Model, model: Model, table: Table, split: Split) -> Iterator[str]:
+def _against(rival: Model, model: Model, table: Table, split: Split, held_out: int) -> Iterator[str]:
     cases, version = table.cases(NEW_TO_BOTH), f"version {rival.version}"
     if not cases.total:
         key = "" if table.source.key else ", and with --key if rows can change places"
@@ -140,6 +142,12 @@ def _against(rival: Model, model: Model, table: Table, split: Split) -> Iterator
             f"fairly; fit once with --holdout and without --no-worse{key}"
         )
         return
+    if cases.total < min(FEW_CASES, held_out):
+        log.warning(
+            "only %d of the held-out cases are new to %s, so --no-worse can show little",
+            cases.total,
+            version,
+        )
     copies = 1.0
     if split.by_cells:  # copies agree with each other, so they are no further evidence
         counts = sample_rows(cases, split.columns, SAMPLE).repeats()[1]

@@ -118,6 +118,12 @@ def test_rows_above_the_last_rowid_are_not_new_after_a_reload(tmp_path):
         diskcarm.fit("t.csv", no_worse=True, **QUICK)
 
 
+def test_a_comparison_on_a_handful_of_rows_is_pointed_out(tmp_path, refit):
+    diskcarm.fit(write_csv(tmp_path / "t.csv", PEOPLE), **QUICK)
+    with pytest.warns(diskcarm.DiskcarmWarning, match="--no-worse can show little"):
+        refit(PEOPLE + people(60, seed=1))
+
+
 def test_a_missed_gate_leaves_the_table_as_it_was(tmp_path):
     for rows in PEOPLE, PEOPLE[:200]:
         with pytest.raises(GateError):
