@@ -5,8 +5,6 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, nullco
 from dataclasses import replace
 from typing import Any
 
-import sqlalchemy as sa
-
 from diskcarm.api.fitted import FittedModel
 from diskcarm.api.gate import (
     GATE_HOLDOUT,
@@ -37,8 +35,7 @@ from diskcarm.results import Evaluation
 from diskcarm.settings import flag, whole_number
 from diskcarm.sources.frames import FrameSource
 from diskcarm.sources.sqlite.source import SqliteSource
-from diskcarm.sqlite.connect import connect
-from diskcarm.store.store import Store
+from diskcarm.sqlite.publish import destination
 
 MINING_ONLY = ("classes", "require", "top")
 
@@ -217,12 +214,11 @@ def _saved(
         model = replace(model, query=query)
     with ExitStack() as stack:
         transaction = None
-        if file:
-            model = replace(model, table=file.table)
-        # The rows and their model appear together. Rows that missed the gate replace none.
-        if file and (current or not _has_table(job.patient_store(), file.table)):
-            with meter.stage("import"):
-                transaction = stack.enter_context(file.publishing())
+        if file:  # the rows and their model appear together, but a miss replaces no rows
+            model, store = replace(model, table=file.table), job.patient_store()
+            if current or not destination(store.path, file.table, store.wait):
+                with meter.stage("import"):
+                    transaction = stack.enter_context(file.publishing())
         passes = {stage: round(count, 6) for stage, count in meter.passes.items()}
         model = replace(model, passes=passes, seconds=dict(meter.seconds))
         if job.store:
@@ -234,10 +230,3 @@ def _saved(
     for warning in model.warnings:
         warn(warning, shown=True)
     return FittedModel.of(model, job.store.path if job.store else None, evaluation)
-
-
-def _has_table(store: Store, table: str) -> bool:
-    if not store.path.exists():
-        return False
-    with connect(store.path, "ro", store.wait) as connection:
-        return sa.inspect(connection).has_table(table)

@@ -133,7 +133,9 @@ class Gate:
         return [*missed, *worse]
 
 
-def _against(rival: Model, model: Model, table: Table, split: Split, held_out: int) -> Iterator[str]:
+def _against(
+    rival: Model, model: Model, table: Table, split: Split, held_out: int
+) -> Iterator[str]:
     cases, version = table.cases(NEW_TO_BOTH), f"version {rival.version}"
     if not cases.total:
         key = "" if table.source.key else ", and with --key if rows can change places"
@@ -153,10 +155,12 @@ def _against(rival: Model, model: Model, table: Table, split: Split, held_out: i
         counts = sample_rows(cases, split.columns, SAMPLE).repeats()[1]
         copies = float((counts**2).sum() / counts.sum())
     which = "cases that neither trained on" if split.unseen_is_known else "held-out cases"
+    unsure = not split.unseen_is_known and not table.source.key
+    doubt = " (without --key, an edited row may pass for a new one)" if unsure else ""
     for name, gap in compare(model, rival, cases, copies).items():
         new, old = map(Figure(name).show, (gap.new, gap.old))
         both = f"its {name} is {new} and that of {version} is {old}, on {cases.total:,} {which}"
         if gap.p_value < LEVELS[name] and 1 - gap.new > (1 - gap.old) * (1 + LEAST_LOSS):
-            yield f"{both}, which chance does not explain"
+            yield f"{both}, which chance does not explain{doubt}"
         else:
             log.info("no worse: %s", both)

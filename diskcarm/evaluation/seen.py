@@ -72,6 +72,8 @@ class Seen:
     """A `RowSet` of rows that equal no training row."""
     by_cells: bool = False
     """Whether rows were held out by their fingerprints, and not by their keys."""
+    whole: int | None = None
+    """With a holdout: a checksum of all cases, which tells the table even if its rows repeat."""
 
     @classmethod
     def record(cls, training: Cases, columns: Sequence[str], by_cells: bool | None) -> "Seen":
@@ -88,7 +90,8 @@ class Seen:
             limit, unseen = min(sample.limit, tested.limit), tested.repeats()[0]
             held_out = str(_lowest(np.setdiff1d(unseen, prints), limit, HELD_OUT_KEPT))
         trained = str(_lowest(prints, sample.limit, TRAINING_KEPT))
-        return cls(list(columns), trained, float(repeats), held_out, bool(by_cells))
+        whole = None if by_cells is None else _checksum(training.table.cases(), columns)
+        return cls(list(columns), trained, float(repeats), held_out, bool(by_cells), whole)
 
     @classmethod
     def of(cls, model: Model | None, source: Source) -> "Seen | None":
@@ -114,10 +117,15 @@ class Seen:
         doubt = 1 + 2 * sampled / max(len(training.tails), 1)
         expected = sampled * self.repeats
         most = expected + 4 * math.sqrt(expected * (1 - self.repeats) * doubt)
-        if found > most:
+        if found > most or (found == sampled and self.repeats**sampled < 0.001):
             return True
         all_strangers = sampled == len(counts) and not found
         return False if all_strangers or sampled >= most + FEWEST_TELLING else None
+
+
+def _checksum(cases: Cases, columns: Sequence[str], model: Model | None = None) -> int:
+    prints, counts = sample_rows(cases, columns, TRAINING_KEPT, model).repeats()
+    return int((prints * counts).sum()) % 2**32
 
 
 def _lowest(ascending: Array, limit: int, most: int) -> RowSet:
@@ -164,6 +172,8 @@ def may_have_trained_on(model: Model, table: Table) -> bool:
     cases, seen = table.cases(), Seen.of(model, table.source)
     overlap = seen.includes_any(cases, model) if seen else None
     if overlap or (overlap is None and are_the_training_cases(model, cases)):
+        return True
+    if seen and seen.whole is not None and seen.whole == _checksum(cases, seen.columns, model):
         return True
     if not _shares_a_table(model, table.source):
         return False

@@ -179,8 +179,7 @@ def test_training_rows_never_give_the_test_figure(tmp_path, make, holdout):
     sql("CREATE TABLE copy AS SELECT * FROM t")
     calls = [("t.csv", {}), ("t.db", {"table": "t"}), ("t.db", {"table": "some"})]
     calls += [("t.db", {"query": f"SELECT y, {', '.join(model.inputs)} FROM t LIMIT 50"})]
-    if make is people or not holdout:
-        calls += [("t.db", {"table": "copy"}), (rows[::-1], {})]
+    calls += [("t.db", {"table": "copy"}), (rows[::-1], {})]
     if make is people:
         calls += [(rows[:30] + people(300, seed=1), {})]
     for source, options in calls:
