@@ -114,7 +114,7 @@ class Evaluation:
 
     def to_dict(self) -> dict[str, Any]:
         """Every figure, as JSON values."""
-        figures = ["method", "source", *FIGURES, "accuracy_sd", "classes", "confusion", "per_class"]
+        figures = ["method", *FIGURES, "accuracy_sd", "classes", "confusion", "per_class"]
         return {name: getattr(self, name) for name in figures} | {
             "folds": [vars(fold) | {"accuracy": fold.accuracy} for fold in self.folds],
             "rule_checks": [vars(check) for check in self.rule_checks],

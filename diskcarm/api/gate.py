@@ -12,6 +12,7 @@ from diskcarm.evaluation.gate import Figure, Threshold
 from diskcarm.evaluation.seen import earlier_holdout
 from diskcarm.model import Model
 from diskcarm.settings import share, whole_number
+from diskcarm.sources.shards import Shards
 from diskcarm.sources.source import ROW_ID, Source
 from diskcarm.sources.sqlite.source import SqliteSource
 
@@ -55,7 +56,11 @@ def holdout_of(source: Source, asked: Any, seed: int, rival: Model | None = None
 
 def last_key(table: Table) -> int | None:
     """No row of a higher key was read, so a later `no_worse` may compare on those."""
-    if table.census.last_key is None and isinstance(table.source, SqliteSource):
+    source, census = table.source, table.census
+    if census.last_key is not None:
+        return census.last_key
+    if isinstance(source, SqliteSource) and (source.key or source.has_rowid):
         with suppress(BusyError):
-            return table.source.last_key()
-    return table.census.last_key
+            return source.last_key()
+        return None
+    return None if source.key or isinstance(source, Shards) else census.rows

@@ -80,7 +80,8 @@ def fit(
     steady = steady_columns(job, cuts_from)
     with job.recorded(), _read_once(job, file, target):
         evaluation, failures = None, []
-        with scanned(job, target, steady, split, needs.rival) as rows:
+        keyed = Holdout(0, seed, job.source.key) if key else None  # to note the last key
+        with scanned(job, target, steady, split or keyed, needs.rival) as rows:
             newest = last_key(rows)
             if split:
                 needs.check_classes(rows)

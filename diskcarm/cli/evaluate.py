@@ -41,7 +41,7 @@ def evaluate(source: Any, as_json: bool, **given: Any) -> None:
     """
     result = diskcarm.evaluate(source, **given)
     if as_json:
-        show_json(result.to_dict())
+        show_json({"source": result.source} | result.to_dict())
     else:
         show(lines(result))
 

@@ -118,10 +118,12 @@ def test_rows_above_the_last_rowid_are_not_new_after_a_reload(tmp_path):
         diskcarm.fit("t.csv", no_worse=True, **QUICK)
 
 
-def test_a_comparison_on_a_handful_of_rows_is_pointed_out(tmp_path, refit):
-    diskcarm.fit(write_csv(tmp_path / "t.csv", PEOPLE), **QUICK)
+@pytest.mark.parametrize("key", [None, "id"])
+def test_a_comparison_on_a_handful_of_new_rows_is_pointed_out(tmp_path, refit, key):
+    rows = [{"id": 2 * at} | row for at, row in enumerate(PEOPLE + people(60, seed=1))]
+    diskcarm.fit(write_csv(tmp_path / "t.csv", rows[:600]), key=key, **QUICK)
     with pytest.warns(diskcarm.DiskcarmWarning, match="--no-worse can show little"):
-        refit(PEOPLE + people(60, seed=1))
+        assert refit(rows, key=key)[1] < 20
 
 
 def test_a_missed_gate_leaves_the_table_as_it_was(tmp_path):
