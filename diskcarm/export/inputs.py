@@ -18,7 +18,7 @@ SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))
 NUL_MARK = "\uffff"
 """Stands in for NUL in a basket's items, which a database would cut short or refuse."""
 
-COMMON = 50
+COMMON = 200
 """Categories that a query knows by sight, besides those that its rules name."""
 
 DOUBTS = {

@@ -347,7 +347,9 @@ def _is_json_array(text: str) -> str:
     inner = _replace("s", r"\[([SV](,[SV])*)?\]|\{(S:[SV](,S:[SV])*)?\}", "V")
     levels = f"WITH RECURSIVE levels(s) AS (SELECT {shrunk} UNION SELECT {inner} FROM levels)"
     no_marks = f"{_replace(text, JSON_STRING, '')} !~ '[SV]'"
-    return f"{text} ~ '^[[:space:]]*[[]' AND {no_marks} AND 'V' IN ({levels} SELECT s FROM levels)"
+    is_nested = f"{text} ~ '^[[:space:]]*[[]' AND {no_marks} AND 'V' IN ({levels} TABLE levels)"
+    flat = rf"\[(?:(?:{JSON_STRING}|[1-9][0-9]*)(?:, ?(?!\])|(?=\])))*\]"
+    return f"{_is(text, flat)} OR {is_nested}"
 
 
 def _items(cell: str, column: Input) -> str:
@@ -362,7 +364,11 @@ def _items(cell: str, column: Input) -> str:
     if not column.format.literal:
         text = _trimmed(text)
         aliases = {marked(spelling): marked(it) for spelling, it in column.aliases.items()}
-        item = _respelt(_trimmed(f'{item} COLLATE "C"'), aliases, item)
+        respelt = _respelt(_trimmed(f'{item} COLLATE "C"'), aliases, item)
+        known = ", ".join(_string(marked(it)) for it in column.known)
+        if aliases and known:
+            respelt = f"CASE WHEN {item} IN ({known}) THEN {item} ELSE {respelt} END"
+        item = respelt
     members = (
         f"SELECT {item} FROM json_array_elements({holdable}::json) AS item"
         """ WHERE item::text ~ '^"|^-?[0-9]+$'"""

@@ -31,6 +31,9 @@ from diskcarm.values.shapes import MISSING_WORDS
 GREATEST = "max"
 ZERO = "0"
 
+IN_TURN = 16
+"""So many of the commonest categories are tried one by one, which is quicker than a lookup."""
+
 _READERS = {"number": number_reader, "date": date_reader}
 _SPACES = f"char({','.join(str(ord(space)) for space in SPACES)})"
 
@@ -252,9 +255,8 @@ def _category(cell: str, column: Input) -> str:
         for each in _cells_of(category)
         if format.read(each, "text") == category
     ]
-    # SQLite compares with two values directly, and looks more up in a tree.
-    tests = [f"+{cell} COLLATE BINARY IN {listed(it)}" for it in (known[:2], known[2:]) if it]
-    branches = [f"WHEN {' OR '.join(tests)} THEN {cell}"] * bool(known)
+    exact, (first, rest) = f"+{cell} COLLATE BINARY", (known[:IN_TURN], known[IN_TURN:])
+    branches = [f"WHEN {exact} IN {listed(rest)} THEN {cell}"] * bool(rest)
     if column.markers:
         branches.append(
             f"WHEN {_number(cell, column.as_markers)} IN {listed(column.markers)} THEN NULL"
@@ -263,7 +265,9 @@ def _category(cell: str, column: Input) -> str:
     where = f" WHERE text NOT IN {listed(column.missing)}" if column.missing else ""
     trimmed = f"SELECT {text} FROM (SELECT trim({cell}, {_SPACES}) AS text){where}"
     branches.append(f"WHEN typeof({cell}) = 'text' THEN ({trimmed})")
-    return f"CASE {' '.join(branches + stored)} ELSE {cell} END"
+    category = f"CASE {' '.join(branches + stored)} ELSE {cell} END"
+    quickest = "".join(f"WHEN {each} THEN {each} " for each in map(literal, first))
+    return f"CASE {exact} {quickest}ELSE {category} END" if first else category
 
 
 def _respelt(text: str, aliases: Mapping[str, str], missing: Sequence[str], other: str) -> str:
