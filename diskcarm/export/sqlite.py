@@ -186,9 +186,11 @@ def _cast(cell: str, column: Input) -> str:
         if isinstance(number, float) and number
         for towards in (-math.inf, number, math.inf)
     }
+    mantissa = f"substr({cell}, 1, instr(lower({cell}) || 'e', 'e') - 1)"
+    digits = f"rtrim(replace({mantissa}, '.', ''), '0 ')"
     repairs = [
-        f"WHEN typeof({cell}) = 'text' AND {cast} = {number!r} AND replace({cell}, '.', '') || 'e'"
-        f" GLOB '*{_significant(number)}[0eE ]*' THEN {numeral(number)} "
+        f"WHEN typeof({cell}) = 'text' AND {cast} = {number!r}"
+        f" AND {digits} GLOB '*{_significant(number)}' THEN {numeral(number)} "
         for number in sorted(filter(may_misread, near))
     ]
     return f"CASE {''.join(repairs)}ELSE {cast} END" if repairs else cast
@@ -279,7 +281,9 @@ def _respelt(text: str, aliases: Mapping[str, str], missing: Sequence[str], othe
                 f"[{cases}]" if len(cases := letter_cases(it)) > 1 or it in "*?[" else _in_json(it)
                 for it in spelling
             )
-            test = f"json_quote({text}) GLOB {literal(f'?{pattern}?')}"
+            # The sizes differ where GLOB has made sense of bytes that are not UTF-8.
+            sizes = (f"length(CAST({it} AS BLOB))" for it in (text, literal(spelling)))
+            test = f"{' = '.join(sizes)} AND json_quote({text}) GLOB {literal(f'?{pattern}?')}"
             rest.append(f"WHEN {test} THEN {literal(category)} ")
             continue
         by_lower.setdefault(spelling, literal(category))
@@ -361,7 +365,7 @@ def _item_lines(cell: str, column: Input) -> str:
         )
     basket = cell if format.literal else "basket"
     lines = (
-        f"SELECT group_concat(char(10) || json_quote({text}), '')"
+        f"SELECT char(10) || group_concat(json_quote({text}), char(10))"
         f" FROM {_members(basket, items)} WHERE type IN ('text', 'integer')"
     )
     found = f"coalesce(({lines}), substr({_array(basket)}, 1, 0))"

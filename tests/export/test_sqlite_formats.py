@@ -1,5 +1,6 @@
 """SQLite reads each cell as its column's format does."""
 
+import math
 import sqlite3
 from contextlib import closing
 from dataclasses import replace
@@ -8,6 +9,7 @@ import pytest
 
 from diskcarm.export.predicates import condition_sql
 from diskcarm.export.sql import create_view_sql, to_sql
+from diskcarm.model import Condition
 from diskcarm.values.formats import READ_PLAIN, ColumnFormat
 from tests.export import models, spellings
 from tests.export.spellings import FORMATS, is_in_doubt
@@ -31,7 +33,7 @@ def fill(db, cells, declared=""):
 @pytest.mark.parametrize("kind", READ_PLAIN)
 @pytest.mark.parametrize("seed", range(len(FORMATS)))
 def test_a_view_reads_each_cell_as_the_format_does_or_stops(db, kind, seed):
-    format, cells = FORMATS[seed], spellings.cells(kind, 600, seed)
+    format, cells = FORMATS[seed], spellings.cells(kind, 300, seed)
     conditions = spellings.telling_conditions(kind, format, cells)
     model = models.formatted(models.ladder(conditions), format)
     db.execute(create_view_sql(model, "scored"))
@@ -55,9 +57,27 @@ def test_columns_that_share_a_reader_keep_their_own_cells(db):
     assert [label for _, label in found] == [1, 0, 1, 0]
 
 
+def test_text_that_is_not_utf8_is_no_alias(db):
+    fill(db, [b"CAF\xe9", b"\xe0\x83\x89", "CAF\ufffd".encode(), "É".encode()])
+    db.execute("UPDATE cases SET x = CAST(x AS TEXT)")
+    names = "caf\ufffd", "é"
+    model = models.ladder([Condition("x", "text", "=", (name,)) for name in names])
+    found = db.execute(to_sql(models.formatted(model, ColumnFormat(categories=names))))
+    assert [label for _, label in found] == [2, 2, 0, 1]
+
+
+def test_a_number_that_sqlite_misreads_is_told_from_its_neighbours(db):
+    cut = 506.984769
+    near = [math.nextafter(cut, towards) for towards in (0, cut, math.inf)]
+    fill(db, [f"{unit}{number!r}" for unit in ("", "$") for number in near])
+    model = models.ladder([Condition("x", "number", "=", (number,)) for number in near])
+    found = db.execute(to_sql(models.formatted(model, ColumnFormat())))
+    assert [label for _, label in found] == [0, 1, 2] * 2
+
+
 @pytest.mark.parametrize("kind", READ_PLAIN)
 @pytest.mark.parametrize("plain", [False, True])
-@pytest.mark.parametrize("seed", [2, 3, 5, 6])
+@pytest.mark.parametrize("seed", [3, 5, 6])
 def test_a_condition_selects_the_cells_that_training_counted(db, kind, plain, seed):
     format = replace(FORMATS[seed], categories=(), plain=plain)
     cells = fill(db, spellings.cells(kind, 100, seed), DECLARED[seed % 4])

@@ -3,6 +3,8 @@
 import csv
 import io
 import json
+import sqlite3
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -45,6 +47,24 @@ def test_random_models_on_dirty_cells(make_db, algorithm, seed, block_rows):
     path = make_db(", ".join(map(quote, models.COLUMNS)), rows)
     rows = [dict(zip(models.COLUMNS, row, strict=True)) for row in rows]
     assert len(set(check_agreement(diskcarm.FittedModel.of(plain), path, rows, block_rows))) > 1
+
+
+@pytest.mark.parametrize("algorithm", models.ALGORITHMS)
+def test_a_model_of_stored_values_reads_their_other_spellings(make_db, algorithm):
+    rows = [(n % 50 * 30.5, f"2024-01-{n % 28 + 1:02}", ["red", "blue"][n % 2]) for n in range(400)]
+    rows = [(*row, (row[0] > 1000) + (row[1] > "2024-01-14") + (row[2] == "red")) for row in rows]
+    path = make_db("price, day, colour, y", rows)
+    model = diskcarm.fit(path, target="y", algorithm=algorithm)
+    assert model.inputs == ("colour", "day", "price")
+    with closing(sqlite3.connect(path)) as db:
+        clean = db.execute(model.to_sql()).fetchall()
+        db.execute(
+            "UPDATE cases SET price = printf('£%,d.%d', price, price * 10 % 10),"
+            " day = substr(day, 9) || ' Jan 2024', colour = upper(colour) || ' '"
+        )
+        assert db.execute(model.to_sql()).fetchall() == clean
+        db.commit()
+    assert model.predict(path).tolist() == [label for _, label in clean]
 
 
 @pytest.mark.parametrize("algorithm", models.ALGORITHMS)
