@@ -103,8 +103,12 @@ def _identities(*versions: tuple[Model, Array]) -> Iterator[tuple[Array, Array]]
 
 def _partners(old: Array, new: Array) -> Array:
     """int64 [pair, 2]: the places of a hash in both arrays, in the order of the second."""
-    _, there, here = np.intersect1d(old, new, return_indices=True)
-    return np.column_stack([there, here])[np.argsort(here)]
+    if not len(old):
+        return np.empty((0, 2), np.int64)
+    order = np.argsort(old)
+    there = order.take(np.searchsorted(old[order], new), mode="clip")
+    here = np.flatnonzero(old[there] == new)
+    return np.column_stack([there[here], here])
 
 
 def _others(size: int, taken: Array) -> Array:

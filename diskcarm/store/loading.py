@@ -113,15 +113,15 @@ def _read_rules(connection: sa.Connection, header: Any, whole: bool) -> tuple[Ar
         listed = _owned(schema.positions, header).with_only_columns(schema.positions.c.rule_id)
         query, size = table.select().where(table.c.rule_id.in_(listed)), header.rules + 1
     items = np.full((size, header.longest), NO_ITEM, np.int32)
-    numbers = np.empty((5, size), np.int64)
+    rule_ids, cases, correct = (np.empty(size, np.int64) for _ in range(3))
+    label = np.empty(size, np.int32)
     for batch, rows in enumerate(connection.execute(query.order_by("rule_id")).partitions(BATCH)):
         part = slice(batch * BATCH, (batch + 1) * BATCH)
-        ids, arrays, lengths, *counts = zip(*rows, strict=True)
-        numbers[:, part] = ids, lengths, *counts
-        filled = np.arange(header.longest) < numbers[1, part, None]
+        rule_ids[part], arrays, lengths, *counts = zip(*rows, strict=True)
+        label[part], cases[part], correct[part] = counts
+        filled = np.arange(header.longest) < np.array(lengths)[:, None]
         items[part][filled] = np.fromstring("".join(arrays).translate(SPACED).strip(), int, sep=" ")
-    rule_ids, _, label, cases, correct = numbers
-    return rule_ids, Rules(items, label.astype(np.int32), cases, correct)
+    return rule_ids, Rules(items, label, cases, correct)
 
 
 def _read_classifier(
