@@ -1,33 +1,16 @@
-"""A column's format in PostgreSQL's SQL.
-
-A model does not know the types of the columns that it will score, so every cell goes through
-text, and is cast only once it has been checked: a failed cast would end the whole query.
-Numbers, ISO dates and trained categories are tried before other spellings.
-"""
+"""PostgreSQL's dialect."""
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from diskcarm import values
-from diskcarm.errors import InputError
-from diskcarm.export import rewriting
-from diskcarm.export.calendar import CALENDAR_DAY
-from diskcarm.export.inputs import SPACES, Input, is_numeral, letter_cases, marked
+from diskcarm.export.inputs import Input, marked
+from diskcarm.export.postgresql_cells import constant, string
+from diskcarm.export.postgresql_cells import read as read
 from diskcarm.model import Condition
 from diskcarm.values import Label
-from diskcarm.values.formats import LITERAL, ColumnFormat
-from diskcarm.values.shapes import MISSING_WORDS
+from diskcarm.values.formats import ColumnFormat
 
 GREATEST = "greatest"
 ZERO = "0::bigint"
-
-TAME_NUMBER = r"[+-]?[0-9]{1,40}(?:\.[0-9]{0,40})?(?:[eE][+-]?[0-9]{1,2})?"
-"""Cannot overflow or underflow a float."""
-JSON_STRING = r'"(?:[^"\\\x01-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*"'
-JSON_SCALAR = r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?|true|false|null"
-ODD_JSON = r"[0-9][eE]|\.[0-9]+0\y|[0-9.]{17}|0\.0000|-0\y(?!\.)"
-"""Numbers that Python might write otherwise."""
-ODD_ESCAPE = r"\\[u/]"
-UNHOLDABLE_ESCAPE = r"\\u0000|\\ud[89ab]..(?!\\ud[c-f])|(?<!\\ud[89ab]..)\\ud[c-f].."
 
 
 def stage(columns: Mapping[str, str], before: str | None) -> str:
@@ -55,7 +38,7 @@ def table(table: str) -> str:
 def labels(classes: Sequence[Label]) -> list[str]:
     """A column has one type, so a mix of numbers and text becomes text."""
     if any(isinstance(label, str) for label in classes):
-        return [_string(str(label)) for label in classes]
+        return [string(str(label)) for label in classes]
     return [f"'{label}'::float8" if isinstance(label, float) else str(label) for label in classes]
 
 
@@ -73,304 +56,19 @@ def where(condition: Condition, format: ColumnFormat) -> str:
     return f"(SELECT {test('value', condition)} FROM (SELECT {value} AS value OFFSET 0) AS cell)"
 
 
-def read(cell: str, column: Input) -> str:
-    readers = {"text": _category, "number": _number, "date": _seconds, "items": _items}
-    return readers[column.kind](cell, column)
-
-
 def test(value: str, condition: Condition) -> str:
     if condition.operator == "missing":
         return f"{value} IS NULL"
     if condition.operator == "interval":
         bounds = [(">", condition.low), ("<=", condition.high)]
-        tests = [f"{value} {sign} {_constant(at)}" for sign, at in bounds if at is not None]
+        tests = [f"{value} {sign} {constant(at)}" for sign, at in bounds if at is not None]
         return " AND ".join(tests) or f"{value} IS NOT NULL"
     if condition.operator == "contains":
-        return f"{_string(marked(str(condition.values[0])))} = ANY({value})"
+        return f"{string(marked(str(condition.values[0])))} = ANY({value})"
     # No text in PostgreSQL holds a NUL.
-    named = [_constant(one) for one in condition.values if "\0" not in str(one)]
+    named = [constant(one) for one in condition.values if "\0" not in str(one)]
     if condition.operator == "!=":
         return f"{value} <> {named[0]}" if named else f"{value} IS NOT NULL"
     if len(named) == 1:
         return f"{value} = {named[0]}"
     return f"{value} IN ({', '.join(named)})" if named else "FALSE"
-
-
-def _constant(value: str | float) -> str:
-    if isinstance(value, str):
-        return _string(value)
-    text = values.number_text(value)
-    return f"'{text}'::float8" if "inf" in text else text
-
-
-def _string(text: str) -> str:
-    """A literal that means the same under either setting of standard_conforming_strings."""
-    if "\0" in text:
-        raise InputError(f"PostgreSQL cannot hold the NUL in {text!r}; use the sqlite dialect")
-    quoted = "'" + text.replace("'", "''") + "'"
-    escaped = quoted.replace("\\", "\\\\").replace("\r", "\\r")
-    return quoted if escaped == quoted else f"E{escaped}"
-
-
-def _text(cell: str) -> str:
-    return f'({cell}::text COLLATE "C")'
-
-
-def _has_type(cell: str, *types: str) -> str:
-    # COALESCE with NULL gives the base type of a domain.
-    return f"pg_typeof(coalesce({cell}, NULL)) = ANY('{{{','.join(types)}}}'::regtype[])"
-
-
-def _is(text: str, pattern: str) -> str:
-    return f"{text} ~ {_string(f'^ *(?:{pattern}) *$')}"
-
-
-def _replace(text: str, pattern: str, by: str, flags: str = "g") -> str:
-    return f"regexp_replace({text}, {_string(pattern)}, {_string(by)}, '{flags}')"
-
-
-class _Functions:
-    """For `rewriting`."""
-
-    sub = staticmethod(_replace)
-
-    def swap(self, text: str, pairs: Mapping[str, str]) -> str:
-        if all(len(old) == len(new) == 1 for old, new in pairs.items()):
-            olds, news = "".join(pairs), "".join(pairs.values())
-            return f"translate({text}, {_string(olds)}, {_string(news)})" if pairs else text
-        for old, new in pairs.items():
-            text = f"replace({text}, {_string(old)}, {_string(new)})"
-        return text
-
-    def lower(self, text: str) -> str:
-        return f"lower({text})"
-
-
-_FUNCTIONS = _Functions()
-
-
-def _with(value: str, **given: str) -> str:
-    """An expression that uses others by name, each worked out once from those before it."""
-    rows = ""
-    for alias, expression in given.items():
-        rows = f"(SELECT {'*, ' * bool(rows)}{expression} AS {alias}{f' FROM {rows}' * bool(rows)}"
-        rows += " OFFSET 0) AS step"
-    return f"(SELECT {value} FROM {rows})"
-
-
-def _trimmed(text: str) -> str:
-    spaces = "".join(f"\\u{ord(space):04x}" for space in SPACES)
-    return f"btrim({text}, E'{spaces}')"
-
-
-def _is_missing(text: str, column: Input) -> str:
-    """A first branch for a CASE, if the format has missing words."""
-    words = ", ".join(_string(word) for word in column.missing if "\0" not in word)
-    return f"WHEN {text} IN ({words}) THEN NULL " * bool(words)
-
-
-def _stop(text: str, why: str) -> str:
-    """Fails, and shows its text, which is no number."""
-    return f"('diskcarm: ' || {text} || {_string(why)})::float8"
-
-
-def _number(cell: str, column: Input) -> str:
-    text, format = _text(cell), column.format
-    is_tame = _is(text, TAME_NUMBER)
-    if format.decimal == "," and not format.literal:
-        is_tame += f" AND {text} NOT LIKE '%.___%'"
-    interval = f"{text}::interval"  # to Python, a year has no leap day
-    seconds = f"date_part('epoch', {interval}) - 21600 * date_part('year', {interval})"
-    number = (
-        f"nullif(CASE WHEN {_has_type(cell, 'int2', 'int4', 'int8', 'float4', 'float8')}"
-        f" OR {is_tame} THEN {text}"
-        f" WHEN {_has_type(cell, 'interval')} THEN ({seconds})::text"
-        f" WHEN {cell} IS NOT NULL THEN {_spelt_number(cell, column)} END::float8, 'NaN')"
-    )
-    for marker in column.markers:
-        number = f"nullif({number}, {_constant(marker)})"
-    return number
-
-
-def _spelt_number(cell: str, column: Input) -> str:
-    """Text that a float can be cast from. `j` is the cell as JSON, which tells its type."""
-    is_stored = f"{_has_type(cell, 'numeric')} OR jsonb_typeof(j) = 'number'"
-    exact = _replace("plain", r"([eE][+-]?)0*[1-9][0-9]{4,}", r"\19999") + "::numeric"
-    steps = {"j": f"to_jsonb({cell})", "t": """(j #>> '{}') COLLATE "C\""""}
-    if column.format.literal:
-        checks, spelt = (
-            "",
-            "CASE WHEN jsonb_typeof(j) = 'boolean' THEN (t = 'true')::int::text ELSE t END",
-        )
-    else:
-        steps["t"] = _trimmed(steps["t"])
-        steps["bare"] = rewriting.bare_number(_FUNCTIONS, "t")
-        spelt, checks = rewriting.plain_number(_FUNCTIONS, "bare", column.format), ""
-        if column.doubt:
-            stop = _stop("t", column.doubt)
-            checks += f"WHEN bare ~ {_string(rewriting.SHOWS_COMMA)} THEN {stop}::text "
-        if column.foreign_units:
-            checks += f"WHEN t ~ '[{column.foreign_units}]' THEN NULL "
-    checks = _is_missing("t", column) + checks
-    steps["plain"] = f"CASE WHEN {is_stored} THEN t {checks}ELSE {spelt} END"
-    steps["n"] = f"CASE WHEN {_is('plain', values.NUMBER)} THEN {exact} END"
-    in_range = (
-        f"CASE WHEN {_is('plain', TAME_NUMBER)} OR n IS NULL AND ({is_stored}) THEN plain"
-        " WHEN abs(n) >= 2::numeric ^ 1024 - 2::numeric ^ 970"
-        " THEN replace(sign(n)::text, '1', 'Infinity')"
-        " WHEN abs(n) * 2::numeric ^ 1075 <= 1 THEN '0' ELSE n::text END"
-    )
-    return _with(in_range, **steps)
-
-
-def _iso(cell: str) -> str:
-    """Dates come out of JSON in ISO form, whatever the DateStyle."""
-    text = f"""(to_jsonb({cell}) #>> '{{}}' COLLATE "C")"""
-    in_utc = f"(to_jsonb({text}::timestamptz AT TIME ZONE 'UTC') #>> '{{}}') || 'Z'"
-    return f"CASE WHEN {_has_type(cell, 'timestamptz')} THEN {in_utc} ELSE {text} END"
-
-
-def _plain_category(cell: str, column: Input) -> str:
-    text, kind = _text(cell), f"json_typeof(to_json({cell}))"
-    number = _with(
-        f"CASE WHEN {text} ~ '^-?[0-9]+$' OR {_has_type(cell, 'numeric')} AND {text} ~ '[.]0*$'"
-        f" THEN split_part({text}, '.', 1)"
-        f" WHEN n = 2 ^ 63 THEN '{2**63}'"
-        " WHEN n = trunc(n) AND abs(n) <= 2 ^ 63 THEN n::bigint::text"
-        " ELSE replace(n::text, 'Infinity', 'inf') END",
-        n=_number(cell, Input(column.conditions, LITERAL)),
-    )
-    why = f' in column "{column.name}" is JSON that has other spellings; cast the column to text'
-    compact = _with(
-        f"CASE WHEN j ~ {_string(ODD_ESCAPE)} OR {_replace('j', JSON_STRING, '')}"
-        f" ~ {_string(ODD_JSON)} THEN {_stop('j', why)}::text ELSE j END",
-        j=_replace(f"to_json({cell})::text", rf"({JSON_STRING})|\s+", r"\1"),
-    )
-    return (
-        f"CASE WHEN {_has_type(cell, 'text', 'varchar', 'bpchar')}"
-        f" THEN CASE WHEN btrim({text}) <> '' THEN concat({cell}) END"  # a cast drops padding
-        f" WHEN {_has_type(cell, 'int2', 'int4', 'int8')} THEN {text}"
-        f" WHEN {kind} = 'boolean' THEN ({text} = 'true')::int::text"
-        f" WHEN {_is_number(cell)} THEN {number}"
-        f" WHEN {_has_type(cell, 'bytea')} THEN 'x''' || substr({text}, 3) || ''''"
-        f" WHEN {_has_type(cell, 'date', 'timestamp', 'timestamptz')}"
-        f" THEN replace({_iso(cell)}, 'T', ' ')"
-        f" WHEN {kind} IN ('array', 'object') THEN {compact}"
-        f" ELSE nullif(to_json({cell}) #>> '{{}}', '') END COLLATE \"C\""
-    )
-
-
-def _is_number(cell: str) -> str:
-    """Whether Python gets the cell as a number."""
-    types = _has_type(cell, "float4", "float8", "numeric", "interval")
-    return f"({types} OR json_typeof(to_json({cell})) IN ('number', 'boolean'))"
-
-
-def _category(cell: str, column: Input) -> str:
-    plain, text = _plain_category(cell, column), _text(cell)
-    if column.format.literal:
-        cases = "".join(
-            f"WHEN {_string(spelling)} THEN {_string(category)} "
-            for spelling, category in column.aliases.items()
-        )
-        respelt = f"CASE CASE WHEN {_is_number(cell)} THEN t END {cases}ELSE t END"
-        return _with(respelt, t=plain) if cases else plain
-    checks = _is_missing("t", column)
-    if column.markers:
-        checks += f"WHEN {_number(cell, column.as_markers)} = ANY(ARRAY["
-        checks += f"{', '.join(map(_constant, column.markers))}]::float8[]) THEN NULL "
-    checks += f"WHEN lower(t) IN ({', '.join(map(_string, MISSING_WORDS))}) THEN NULL "
-    category = _with(
-        f"CASE {checks}ELSE {_respelt('t', column.aliases, 't')} END", t=_trimmed(plain)
-    )
-    known = ", ".join(_string(it) for it in column.known if "\0" not in it)
-    is_known = (
-        f"{_has_type(cell, 'text', 'varchar', 'int2', 'int4', 'int8')} AND {text} IN ({known})"
-    )
-    return f"CASE WHEN {is_known} THEN {text} ELSE {category} END" if known else category
-
-
-def _respelt(text: str, aliases: Mapping[str, str], other: str) -> str:
-    """The value that a trimmed text is an alias of, else `other`."""
-    aliases = {spelling: it for spelling, it in aliases.items() if "\0" not in it}
-    letters = sorted(it for it in set("".join(aliases)) if not it.isascii())
-    small = {capital: letter for letter in letters for capital in letter_cases(letter)[1:]}
-    folded = _FUNCTIONS.swap(_FUNCTIONS.lower(text), small)
-    if any(map(is_numeral, aliases)):
-        folded = _replace(folded, r"^(-?[0-9]+)(?:\.0*|(\.[0-9]*[1-9])0*)$", r"\1\2")
-    cases = "".join(f"WHEN {_string(it)} THEN {_string(aliases[it])} " for it in aliases)
-    return f"CASE {folded} {cases}ELSE {other} END" if cases else other
-
-
-def _seconds(cell: str, column: Input) -> str:
-    whole = _replace("t", r"\.[0-9]+", "")
-    spelt = "" if column.format.literal else f" WHEN t <> '' THEN {_spelt_date('t', column)}"
-    return _with(
-        f"CASE {_is_missing(_trimmed('t'), column)}"
-        f"WHEN {_is('t', values.DATE)} AND t ~ '^ *(?:{CALENDAR_DAY})' THEN"
-        f" CASE WHEN t ~ ':.*[Z+-]' THEN date_part('epoch', {whole}::timestamptz)"
-        f" ELSE date_part('epoch', {whole}::timestamp) END{spelt} END",
-        t=_iso(cell),
-    )
-
-
-def _spelt_date(text: str, column: Input) -> str:
-    def part(name: str) -> str:
-        return f"parts[{rewriting.DATE_PARTS.index(name) + 1}]"
-
-    def times(name: str, factor: int) -> str:
-        return f"{factor} * coalesce({part(name)}::int, 0)"
-
-    day = ", ".join(f"{part(name)}::int" for name in ("year", "month", "day"))
-    hour = f"{part('hour')}::int"
-    zone = f"{times('zone hour', 3600)} + {times('zone minute', 60)}"
-    seconds = (
-        f"date_part('epoch', make_date({day}))"
-        f" + 3600 * CASE {part('half')} WHEN 'a' THEN {hour} % 12"
-        f" WHEN 'p' THEN {hour} % 12 + 12 ELSE coalesce({hour}, 0) END"
-        f" + {times('minute', 60)} + {times('second', 1)}"
-        f" + CASE {part('zone sign')} WHEN '+' THEN -1 ELSE 1 END * ({zone})"
-    )
-    if not column.format.date_order:
-        stop = _stop("spelt", column.doubt) if column.doubt else "NULL"
-        is_open = f"parts IS NOT NULL AND spelt ~ {_string(rewriting.TWO_DAYS)}"
-        seconds = f"CASE WHEN {is_open} THEN {stop} ELSE {seconds} END"
-    plain = rewriting.plain_date(_FUNCTIONS, "spelt", column.format)
-    parts = f"regexp_match({plain}, {_string(rewriting.PLAIN_DATE)})"
-    return _with(seconds, spelt=_trimmed(text), parts=parts)
-
-
-def _is_json_array(text: str) -> str:
-    """Shrink strings to S and other values to V, from the inside out, until one value is left."""
-    shrunk = _replace(_replace(text, JSON_STRING, "S"), JSON_SCALAR, "V")
-    shrunk = _replace(shrunk, r"[ \t\n\r]", "")
-    inner = _replace("s", r"\[([SV](,[SV])*)?\]|\{(S:[SV](,S:[SV])*)?\}", "V")
-    levels = f"WITH RECURSIVE levels(s) AS (SELECT {shrunk} UNION SELECT {inner} FROM levels)"
-    no_marks = f"{_replace(text, JSON_STRING, '')} !~ '[SV]'"
-    is_nested = f"{text} ~ '^[[:space:]]*[[]' AND {no_marks} AND 'V' IN ({levels} TABLE levels)"
-    flat = rf"\[(?:(?:{JSON_STRING}|[1-9][0-9]*)(?:, ?(?!\])|(?=\])))*\]"
-    return f"{_is(text, flat)} OR {is_nested}"
-
-
-def _items(cell: str, column: Input) -> str:
-    text = f"""(to_json({cell}) #>> '{{}}') COLLATE "C\""""
-    array = (
-        f"CASE {_is_missing('t', column)}WHEN json_typeof(to_json({cell})) = 'array'"
-        f" OR {_is_json_array('t')} THEN t END"
-    )
-    plain = _replace("list", r"\\\\", r"\\u005c")  # now every backslash starts an escape
-    holdable = _replace(plain, UNHOLDABLE_ESCAPE, r"\\uffff", "gi")
-    item = "CASE item::text WHEN '-0' THEN '0' ELSE item #>> '{}' END"
-    if not column.format.literal:
-        text = _trimmed(text)
-        aliases = {marked(spelling): marked(it) for spelling, it in column.aliases.items()}
-        respelt = _respelt(_trimmed(f'{item} COLLATE "C"'), aliases, item)
-        known = ", ".join(_string(marked(it)) for it in column.known)
-        if aliases and known:
-            respelt = f"CASE WHEN {item} IN ({known}) THEN {item} ELSE {respelt} END"
-        item = respelt
-    members = (
-        f"SELECT {item} FROM json_array_elements({holdable}::json) AS item"
-        """ WHERE item::text ~ '^"|^-?[0-9]+$'"""
-    )
-    return _with(f"CASE WHEN list IS NOT NULL THEN ARRAY({members}) END", t=text, list=array)
