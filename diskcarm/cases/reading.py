@@ -151,7 +151,7 @@ def _caseless_keys(cells: Cells) -> Array:
 
 def _caseless(text: Array) -> Array:
     """Bytes that are the same for any two spellings that differ only in letter case."""
-    return np.minimum(text | np.uint8(32), np.uint8(128))
+    return np.asarray(np.minimum(text | np.uint8(32), np.uint8(128)))
 
 
 def _items(cells: Cells, is_list: Array) -> tuple[Members, Callable[[Array], tuple[Array, Array]]]:

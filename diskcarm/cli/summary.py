@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from diskcarm.model import Column, Model
 
 ALGORITHMS = {"cba": "CBA", "cmar": "CMAR", "scorecard": "scorecard", "rules": "mined rules"}
+FIRST_PART = {"dmy": "day", "mdy": "month", "ymd": "year"}
 
 
 def fields(model: "FittedModel") -> dict[str, Any]:
@@ -52,6 +53,7 @@ def lines(
     yield title(model)
     yield from labelled("Cases", _cases(model))
     yield from labelled("Columns", *_by_role(model, used=True))
+    yield from labelled("Read", *_by_format(model))
     yield from labelled("Left out", *_by_role(model, used=False))
     yield from labelled("Rules", _rules(model))
     yield from labelled("Search", *_search(model))
@@ -91,6 +93,21 @@ def _by_role(model: "Model", used: bool) -> Iterator[str]:
             groups[column.left_out or _kind(column)].append(column.name)
     for role, names in sorted(groups.items()):
         yield f"{role}: {several(names, 12)}"
+
+
+def _by_format(model: "Model") -> Iterator[str]:
+    """The choices that another reading of the same cells would make differently."""
+    groups = defaultdict(list)
+    for column in (column for column in model.columns if not column.left_out):
+        format = column.format
+        if column.kind == "number" and format.decimal == ",":
+            groups["with decimal commas"].append(column.name)
+        if column.kind == "number" and len(format.units) == 1:
+            groups[f"in {format.units[0]}"].append(column.name)
+        if column.kind == "date" and format.date_order:
+            groups[f"{FIRST_PART[format.date_order]} first"].append(column.name)
+    for how, names in sorted(groups.items()):
+        yield f"{how}: {several(names, 12)}"
 
 
 def _rules(model: "Model") -> str:
@@ -177,6 +194,9 @@ def changed_settings(settings: Mapping[str, Any]) -> Iterator[str]:
     for name, default in Settings().to_dict().items():
         value = settings.get(name, default)
         if value == default:
+            continue
+        if name == "na":  # repeated, since a comma may be part of a cell
+            yield from (f"--na={cell}" for cell in value)
             continue
         yield flag(name)
         if isinstance(value, list):

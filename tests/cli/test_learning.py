@@ -85,3 +85,11 @@ def test_import_is_recorded_and_never_overwrites_unasked(call):
     assert sql("SELECT count(*) FROM orders", "new.db") == [(2 * ROWS,)]
     runs = sql("SELECT command, outcome, rows FROM carm_runs", "new.db")
     assert runs == [("import", "done", ROWS)] * 2
+
+
+def test_the_summary_says_how_columns_were_read_and_repeats_the_options(call, shop):
+    lines = [f"{n},5 €;{n % 28 + 1}/2/2024;{n > 30 or n % 28 < 9}" for n in range(60)]
+    (shop / "sales.csv").write_text("\n".join(["price;day;y", *lines * 3]), "utf-8")
+    out = call("fit sales.csv --target y --na -1 --na 0,0").out
+    assert "day first: day" in out and "in €: price" in out and "decimal commas: price" in out
+    assert "--na=-1 --na=0,0" in out
