@@ -4,6 +4,9 @@ from pathlib import Path
 import diskcarm
 
 LAYERS = [
+    "values",
+    "results",
+    "model",
     "sqlite",
     "sources",
     "writing",

@@ -1,8 +1,9 @@
 """`export_model` and `report`: a stored model as a file, or as a view that scores rows."""
 
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +12,8 @@ from diskcarm.api.job import PathLike, database_path
 from diskcarm.api.precious import check_not_precious
 from diskcarm.api.recording import recorded
 from diskcarm.errors import DiskcarmError, InputError, find_name, listed, refuse_password
-from diskcarm.export.output_file import check_output, write_text
-from diskcarm.export.sql import create_view_sql, to_sql
+from diskcarm.export.output_file import check_output, ending_a_line, write_text
+from diskcarm.export.sql import create_view_sql, read_with, to_sql
 from diskcarm.export.table_file import NOT_WRITTEN, suffix_of
 from diskcarm.model import Model
 from diskcarm.paths import same_file
@@ -38,9 +39,14 @@ class Exported:
     model: str
     version: int
     format: str
-    text: str
+    parts: Callable[[], Iterable[str]] = field(repr=False)
+    """The text in pieces, since PMML can be far larger than its model."""
     follows: bool = False
     """Whether the view that was made will follow the model's current version."""
+
+    @property
+    def text(self) -> str:
+        return "".join(self.parts())
 
 
 def export_model(
@@ -56,6 +62,9 @@ def export_model(
     key: str | Sequence[str] | None = None,
     create_view: str | None = None,
     replace: bool = False,
+    na: str | Sequence[str] | None = None,
+    decimal: str | None = None,
+    date_order: str | None = None,
     wait: float | None = None,
 ) -> Exported:
     """A stored model as `sql`, `pmml` or `json`, also written to the file `out` if one is named.
@@ -74,23 +83,30 @@ def export_model(
     for_sql = {"dialect": dialect, "table": table, "key": key, "create_view": create_view}
     if format != "sql" and (given := [option for option in for_sql if for_sql[option]]):
         raise InputError(f"{flag(given[0])} is for --format sql, not {format}")
+    reading: dict[str, Any] = {"na": na, "decimal": decimal, "date_order": date_order}
+    reading = {option: value for option, value in reading.items() if value not in (None, (), [])}
+    if format == "json" and reading:
+        raise InputError(f"{flag(next(iter(reading)))} is for --format sql or pmml, not json")
     home = source if store is None else store
     model = read_model(home, name, version, wait, format != "json", mined=format == "json")
     if out is not None:
         check_not_precious(out, model, source, store)
     follows = False
+    parts: Callable[[], Iterable[str]]
     if format == "json":
         from diskcarm.export.json_format import to_json
 
-        text = to_json(model)
+        parts = _whole(to_json(model))
     elif format == "pmml":
-        from diskcarm.export.pmml import to_pmml
+        from diskcarm.export.pmml import pmml_parts
 
-        text = to_pmml(model)
+        parts = partial(pmml_parts, read_with(model, **reading))
+        next(iter(parts()))  # a refusal comes before the first piece
     else:
         place = _Place(database_path(source) or str(source), Resources.of(wait=wait).wait)
         arguments = place.arguments(model, dialect, table, key, needed=create_view is not None)
-        text = to_sql(model, **arguments)
+        arguments |= reading
+        parts = _whole(to_sql(model, **arguments))
         if create_view is not None:
             models = None if is_exported(home) else open_store(home, wait)
             with recorded(models, Run("export", model.name, model.version)):
@@ -100,8 +116,12 @@ def export_model(
                 if models and not place.is_file(models.path):
                     place.note(models, create_view, model if wanted else None)
     if out is not None:
-        write_text(out, text.rstrip("\n") + "\n")
-    return Exported(model.name, model.version, format, text, follows)
+        write_text(out, ending_a_line(parts()))
+    return Exported(model.name, model.version, format, parts, follows)
+
+
+def _whole(text: str) -> Callable[[], Iterable[str]]:
+    return lambda: [text]
 
 
 def _named_format(out: PathLike | None, formats: Sequence[str], way_out: str) -> str:
@@ -130,8 +150,8 @@ def report(
         _named_format(out, ["html"], "end it in .html")
     page = model.to_html()
     if out is not None:
-        write_text(out, page)
-    return Exported(model.name, model.version, "html", page)
+        write_text(out, [page])
+    return Exported(model.name, model.version, "html", _whole(page))
 
 
 @dataclass(frozen=True)

@@ -116,7 +116,10 @@ class FittedModel(Model):
         return evaluate(data, name=self, **options)
 
     def to_sql(self, **options: Any) -> str:
-        """One SELECT of `case_id, predicted`. Options are `dialect`, `table`, `key` and `rowid`."""
+        """One SELECT of `case_id, predicted`.
+
+        Options are `dialect`, `table`, `key`, `rowid`, `na`, `decimal` and `date_order`.
+        """
         from diskcarm.export.sql import to_sql
 
         return to_sql(self, **options)
@@ -127,10 +130,12 @@ class FittedModel(Model):
 
         return to_json(self)
 
-    def to_pmml(self) -> str:
+    def to_pmml(self, **options: Any) -> str:
+        """Options are `na`, `decimal` and `date_order`."""
         from diskcarm.export.pmml import to_pmml
+        from diskcarm.export.sql import read_with
 
-        return to_pmml(self)
+        return to_pmml(read_with(self, **options))
 
     def to_html(self) -> str:
         """The report, as one offline page."""

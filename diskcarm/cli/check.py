@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 import diskcarm
 from diskcarm.cli import options
 from diskcarm.cli.command import command, option
-from diskcarm.cli.output import counted, labelled, percent, several, show, show_json, table
-from diskcarm.errors import BrokenInputError, listed
+from diskcarm.cli.output import labelled, percent, several, show, show_json, table
+from diskcarm.errors import BrokenInputError, counted, listed
 
 if TYPE_CHECKING:
     from diskcarm.model.check import Check, ColumnCheck

@@ -8,7 +8,8 @@ import click
 
 from diskcarm.cli import options
 from diskcarm.cli.command import command, option
-from diskcarm.cli.output import counted, percent, show, show_json_members, table
+from diskcarm.cli.output import percent, show, show_json_members, table
+from diskcarm.errors import counted
 
 if TYPE_CHECKING:
     from diskcarm.api.comparing import Difference

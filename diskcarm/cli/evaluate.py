@@ -6,7 +6,8 @@ from typing import Any
 import diskcarm
 from diskcarm.cli import options
 from diskcarm.cli.command import command, option
-from diskcarm.cli.output import counted, labelled, percent, several, show, show_json, table
+from diskcarm.cli.output import labelled, percent, several, show, show_json, table
+from diskcarm.errors import counted
 from diskcarm.results import Evaluation
 
 MOST_CONFUSED = 12

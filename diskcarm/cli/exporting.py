@@ -1,7 +1,6 @@
 """`export` and `report`."""
 
 import sys
-from dataclasses import asdict
 from typing import Any
 
 import click
@@ -27,6 +26,7 @@ SQL = "SQL"
 )
 @option("--create-view", metavar="NAME", heading=SQL, help="Install the query in the source.")
 @option("--replace", is_flag=True, heading=SQL, help="Replace an existing view of that name.")
+@options.cells
 @options.wait
 def export(source: str, as_json: bool, **given: Any) -> None:
     """Write a model as SQL, PMML or JSON.
@@ -40,7 +40,9 @@ def export(source: str, as_json: bool, **given: Any) -> None:
     out, view = given["out"], given["create_view"]
     what = f"version {done.version} of {done.model!r}"
     if as_json and (out or done.format != "json"):
-        show_json(asdict(done) | {"out": out, "view": view} | ({"text": None} if out else {}))
+        about: dict[str, Any] = {"model": done.model, "version": done.version}
+        about |= {"format": done.format, "text": None if out else done.text}
+        show_json(about | {"follows": done.follows, "out": out, "view": view})
     elif out or view:
         later = "It follows the current version." if done.follows else "It keeps to that version."
         tell([f"The view {view!r} now scores rows with {what}. {later}"] if view else [])
@@ -48,7 +50,9 @@ def export(source: str, as_json: bool, **given: Any) -> None:
     elif sys.stdout.isatty():
         show(done.text.split("\n"))
     else:
-        sys.stdout.buffer.write(done.text.rstrip("\n").encode() + b"\n")
+        from diskcarm.export.output_file import ending_a_line
+
+        sys.stdout.buffer.writelines(map(str.encode, ending_a_line(done.parts())))
 
 
 @command()

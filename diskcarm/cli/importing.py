@@ -9,7 +9,8 @@ import click
 import diskcarm
 from diskcarm.cli import options
 from diskcarm.cli.command import command, option
-from diskcarm.cli.output import counted, labelled, pasteable, several, show_json, tell
+from diskcarm.cli.output import labelled, pasteable, several, show_json, tell
+from diskcarm.errors import counted
 
 if TYPE_CHECKING:
     from diskcarm.writing.importing import Imported

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 import diskcarm
 from diskcarm.cli import options
 from diskcarm.cli.command import command, option
-from diskcarm.cli.output import counted, labelled, show, show_json, table
+from diskcarm.cli.output import labelled, show, show_json, table
+from diskcarm.errors import counted
 
 if TYPE_CHECKING:
     from diskcarm.evaluation.lucs import LucsEvaluation

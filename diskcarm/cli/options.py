@@ -11,7 +11,7 @@ import click
 
 from diskcarm.cli.command import Decorator, option, together
 from diskcarm.settings import CHOICES, Settings
-from diskcarm.sources.files.options import DATE_ORDERS, FORMATS, QUOTE_NAMES
+from diskcarm.sources.files.options import FORMATS, QUOTE_NAMES
 
 _DEFAULT = Settings()
 
@@ -53,6 +53,13 @@ version = option(
 )
 model = together(name, version)
 
+_cells = partial(option, heading="Cells")
+cells = together(
+    _cells("--na", metavar="TEXT", multiple=True, help="A cell that means no value. Repeatable."),
+    choice_option("--decimal", heading="Cells", help="The decimal mark."),
+    choice_option("--date-order", heading="Cells", help="How to read 01/02/03."),
+)
+
 _reading = partial(option, heading="Data files")
 reading = together(
     _reading("--format", metavar="FORMAT", help=f"{', '.join(FORMATS)}. Default: by the suffix."),
@@ -66,10 +73,8 @@ reading = together(
     _reading("--encoding", metavar="NAME", help="Such as cp1252 or utf-16. Default: utf-8."),
     _reading("--sheet", metavar="SHEET", help="A workbook's sheet, by name or number."),
     _reading("--records", metavar="KEY", help="Where a JSON document has its records."),
-    _reading("--decimal", metavar=".|,", help="The decimal mark."),
-    _reading("--date-order", metavar="|".join(DATE_ORDERS), help="How to read 01/02/03."),
-    _reading("--na", metavar="TEXT", multiple=True, help="A cell that means no value. Repeatable."),
     _reading("--class-item", metavar="ITEM", help="The basket item that becomes a yes/no column."),
+    cells,
 )
 
 _COLUMNS = "Columns (list them as a,b or repeat the option; \\, is a comma in a name)"

@@ -172,10 +172,6 @@ def percent(share: float | None) -> str:
     return f"{min(max(share, 0.001), 0.999) if 0 < share < 1 else share:.1%}"
 
 
-def counted(number: int, noun: str, plural: str | None = None) -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
-
-
 def pasteable(*arguments: Any) -> str:
     """A call of this program, quoted for a shell."""
     return shlex.join(["diskcarm", *map(str, arguments)])

@@ -5,7 +5,8 @@ from typing import Any
 
 from diskcarm.cli import options
 from diskcarm.cli.command import command, option
-from diskcarm.cli.output import counted, percent, show_json, table, tell
+from diskcarm.cli.output import percent, show_json, table, tell
+from diskcarm.errors import counted
 
 MOST_CLASSES_SHOWN = 12
 

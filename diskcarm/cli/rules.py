@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 from diskcarm.cli import options
 from diskcarm.cli.command import command, option
-from diskcarm.cli.output import counted, percent, show, show_json_rows, table
+from diskcarm.cli.output import percent, show, show_json_rows, table
 from diskcarm.cli.summary import title
-from diskcarm.errors import InputError
+from diskcarm.errors import InputError, counted
 from diskcarm.export.text import csv_cell, printable
 
 if TYPE_CHECKING:

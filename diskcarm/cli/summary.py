@@ -6,7 +6,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from diskcarm.cli.output import counted, labelled, pasteable, percent, several
+from diskcarm.cli.output import labelled, pasteable, percent, several
+from diskcarm.errors import counted
 from diskcarm.settings import Settings, flag
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ import gzip
 import lzma
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import IO, Any
@@ -46,9 +46,19 @@ def _is_stream(path: Path) -> bool:
     return path.is_char_device() or path.is_fifo() or str(path) in ("/dev/stdout", "/dev/stderr")
 
 
-def write_text(out: str | os.PathLike[str], text: str) -> None:
+def write_text(out: str | os.PathLike[str], parts: Iterable[str]) -> None:
     with whole_file(out) as file:
-        file.write((printable_lines(text) if file.isatty() else text).encode())
+        is_terminal = file.isatty()
+        for text in parts:
+            file.write((printable_lines(text) if is_terminal else text).encode())
+
+
+def ending_a_line(parts: Iterable[str]) -> Iterator[str]:
+    text = ""
+    for text in parts:
+        yield text
+    if not text.endswith("\n"):
+        yield "\n"
 
 
 @contextmanager

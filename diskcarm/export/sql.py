@@ -9,6 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +18,10 @@ from diskcarm.errors import InputError
 from diskcarm.export.inputs import inputs_of
 from diskcarm.export.predicates import Dialect, find_dialect
 from diskcarm.model import NO_ITEM, Classifier, Model
+from diskcarm.settings import Settings
 from diskcarm.sources.sqlite.layout import bare_query
+from diskcarm.values.conventions import Hints
+from diskcarm.values.settling import with_hints
 
 CHUNK = 40
 """Terms joined at one level, which keeps within limits on depth and on arguments."""
@@ -44,12 +48,15 @@ def to_sql(
     table: str | None = None,
     key: str | Sequence[str] | None = None,
     rowid: bool = True,
+    **reading: Any,
 ) -> str:
     """A query that gives `case_id` and `predicted` for each row of the training source or `table`.
 
     `case_id` is `key`, else the training source's primary key, else the rowid. Pass `key=()` for
     a table that lacks that primary key, and `rowid=False` for a view, whose rows are numbered.
+    `na`, `decimal` and `date_order` are as for `predict`.
     """
+    model = read_with(model, **reading)
     classifier = classifier_of(model)
     sql = find_dialect(dialect)
     keys = model.key if key is None else (key,) if isinstance(key, str) else tuple(key)
@@ -70,18 +77,20 @@ def to_sql(
     return f"SELECT {case_id} AS case_id, {predicted} AS predicted\nFROM {source} AS source"
 
 
-def create_view_sql(
-    model: Model,
-    view: str,
-    *,
-    dialect: str = "sqlite",
-    table: str | None = None,
-    key: str | Sequence[str] | None = None,
-    rowid: bool = True,
-) -> str:
+def create_view_sql(model: Model, view: str, *, dialect: str = "sqlite", **options: Any) -> str:
     """One statement that installs `to_sql` as a view. It replaces nothing."""
-    query = to_sql(model, dialect=dialect, table=table, key=key, rowid=rowid)
+    query = to_sql(model, dialect=dialect, **options)
     return f"CREATE VIEW {find_dialect(dialect).table(view)} AS\n{query}"
+
+
+def read_with(
+    model: Model, na: Any = None, decimal: str | None = None, date_order: str | None = None
+) -> Model:
+    """The model, reading its columns with the user's options."""
+    given = Settings.of(na=na, decimal=decimal, date_order=date_order)
+    formats = with_hints(model.formats, Hints("", given.na, given.decimal, given.date_order))
+    columns = (replace(it, format=formats.get(it.name, it.format)) for it in model.columns)
+    return replace(model, columns=tuple(columns))
 
 
 def classifier_of(model: Model) -> Classifier:

@@ -1,5 +1,7 @@
 """Between Arrow and numpy by their buffers, since pyarrow's own conversions import pandas."""
 
+from collections.abc import Iterable
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -31,6 +33,16 @@ def where(array: Any, wanted: Array) -> Any:
         return array
     bits = pa.py_buffer(np.packbits(wanted, bitorder="little"))
     return array.filter(pa.Array.from_buffers(pa.bool_(), len(wanted), [None, bits]))
+
+
+def text_array(texts: Iterable[str]) -> Any:
+    """Like `pyarrow.array`, which would spend half a second on importing pandas."""
+    given = list(texts)
+    joined = "".join(given)
+    encoded = given if joined.isascii() else [text.encode(errors="replace") for text in given]
+    offsets = np.fromiter(chain([0], map(len, encoded)), np.int32).cumsum(dtype=np.int32)
+    buffers = pa.py_buffer(offsets), pa.py_buffer(joined.encode(errors="replace"))
+    return pa.StringArray.from_buffers(len(encoded), *buffers)
 
 
 def texts_of(cells: Cells) -> Any:

@@ -72,7 +72,7 @@ def test_evaluate_shows_the_figures_of_its_json(call):
 
 
 def test_evaluate_names_decayed_rules(call):
-    assert "No rule's confidence fell" in call("evaluate shop.db --name orders").out
+    assert "no rule's confidence fell" in call("evaluate shop.db --name orders").out
     sql("UPDATE orders SET returned = 'no' WHERE delivery_days > 7")
     out = call("evaluate shop.db --name orders --save").out
     assert re.search(r" 0\.0%  .*delivery_days > 7\.5.* => yes", out)

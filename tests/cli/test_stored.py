@@ -1,6 +1,8 @@
 import csv
 import io
 import os
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -181,3 +183,24 @@ def test_a_failed_write_leaves_the_old_file(call, shop, monkeypatch):
     monkeypatch.setattr(os, "fsync", full)
     assert "No space left on device ('m.sql')" in call("export shop.db --out m.sql", 1).err
     assert (Path("m.sql").read_text(), set(shop.iterdir())) == ("old", before)
+
+
+def test_a_view_keeps_the_options_for_its_cells(call):
+    def run(script):
+        with closing(sqlite3.connect("days.db")) as db, db:
+            return db.execute(script).fetchall()
+
+    run("CREATE TABLE old (day, late)")
+    days = [(f"2024-{month:02}-{day:02}", month > 6) for month in range(1, 13) for day in (5, 20)]
+    run(f"INSERT INTO old VALUES {', '.join(map(repr, days * 5))}")
+    run("CREATE TABLE new AS SELECT '02/11/2024' AS day")
+    call("fit days.db --table old --target late")
+    export = "export days.db --table new --create-view scored --replace"
+    call(export)
+    with pytest.raises(sqlite3.OperationalError, match="--date-order"):
+        run("SELECT * FROM scored")
+    for order, late in ("dmy", 1), ("mdy", 0):
+        call(f"{export} --date-order {order}")
+        call("fit days.db --table old --target late")
+        assert run("SELECT predicted FROM scored") == [(late,)]
+    assert "not json" in call("export days.db --format json --na x", 2).err

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 
 import pyarrow.compute as pc
 
-from diskcarm.errors import InputError, listed
+from diskcarm.errors import InputError, counted, listed
 from diskcarm.sources.files.opening import DataFile
-from diskcarm.sources.files.table import Batch, Table, counted, in_batches, spelled
+from diskcarm.sources.files.table import Batch, Table, in_batches, spelled
 from diskcarm.values.shapes import MISSING_WORDS
 
 _QUOTED = r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+\""""

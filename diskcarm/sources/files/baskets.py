@@ -13,8 +13,9 @@ import pyarrow.compute as pc
 from diskcarm.errors import InputError, find_name
 from diskcarm.sources.files.dialect import Dialect, Splitter
 from diskcarm.sources.files.opening import DataFile
-from diskcarm.sources.files.table import Batch, Table, in_batches, no_rows, text_array
-from diskcarm.values.arrow import matching, where
+from diskcarm.sources.files.options import FORMAT_OF_SUFFIX
+from diskcarm.sources.files.table import Batch, Table, in_batches, no_rows
+from diskcarm.values.arrow import matching, text_array, where
 
 ITEMS, CLASS = "items", "class"
 MAX_SUGGESTIONS = 10_000
@@ -47,7 +48,7 @@ def read_baskets(file: DataFile) -> Table:
         others = [other for other in basket if other != item]
         return [_as_json(others), "yes" if item in basket else "no"]
 
-    if not item:
+    if not item and "basket" not in (reading.format, FORMAT_OF_SUFFIX.get(file.suffix)):
         file.notes.append("read each line as a basket; --class-item makes an item a column")
     names = [ITEMS, item] if item else [ITEMS]
     return Table(

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
-from diskcarm.errors import InputError
+from diskcarm.errors import InputError, counted
 from diskcarm.sources.files.dialect import COMMENT_MARKS, Dialect
 from diskcarm.sources.files.likeness import SAMPLE_ROWS, kind_of
 from diskcarm.sources.files.opening import DataFile
-from diskcarm.sources.files.table import Batch, Row, counted
+from diskcarm.sources.files.table import Batch, Row
 
 _TOTAL = re.compile(r"(?:grand )?(?:totals?|sum):?", re.IGNORECASE)
 _FOOTNOTE = re.compile(

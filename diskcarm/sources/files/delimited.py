@@ -19,9 +19,9 @@ from diskcarm.sources.files.body import Body
 from diskcarm.sources.files.dialect import COMMENT_MARKS, Dialect, Splitter, usual_width
 from diskcarm.sources.files.header import find_header
 from diskcarm.sources.files.opening import DataFile
-from diskcarm.sources.files.table import Batch, Row, Table, in_batches, joined, text_array
+from diskcarm.sources.files.table import Batch, Row, Table, in_batches, joined
 from diskcarm.values import Array
-from diskcarm.values.arrow import flags, matching, where
+from diskcarm.values.arrow import flags, matching, text_array, where
 
 DELIMITERS = "\t", ";", "|", ","
 """The rarest within cells comes first, and wins a tie."""

@@ -12,7 +12,8 @@ from diskcarm.settings import MAX_CELL_BYTES, MAX_COLUMNS
 from diskcarm.sources.files.header import table_of_rows
 from diskcarm.sources.files.json_shapes import find_records
 from diskcarm.sources.files.opening import DataFile
-from diskcarm.sources.files.table import BATCH_CELLS, Batch, Row, Table, spelled, text_array
+from diskcarm.sources.files.table import BATCH_CELLS, Batch, Row, Table, spelled
+from diskcarm.values.arrow import text_array
 
 RUN_CHARACTERS = 2**20
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from diskcarm.errors import InputError, listed
-from diskcarm.settings import flag, whole_number
+from diskcarm.settings import CHOICES, flag, whole_number
 
 STDIN = "-"
 FORMAT_OF_SUFFIX = {
@@ -21,8 +21,6 @@ FORMAT_OF_SUFFIX = {
 }
 FORMATS = tuple(dict.fromkeys(FORMAT_OF_SUFFIX.values()))
 COMPRESSED = (".gz", ".bz2", ".xz", ".zst", ".zip")
-DECIMALS = (".", ",")
-DATE_ORDERS = ("dmy", "mdy", "ymd")
 DELIMITER_NAMES = {
     "comma": ",",
     "semicolon": ";",
@@ -72,7 +70,7 @@ class ReadOptions:
     """The key of a JSON document's records, such as `data.items`."""
 
     def __post_init__(self) -> None:
-        choices = {"format": FORMATS, "decimal": DECIMALS, "date_order": DATE_ORDERS}
+        choices = {"format": FORMATS} | {name: CHOICES[name] for name in ("decimal", "date_order")}
         for name, known in choices.items():
             if (value := getattr(self, name)) not in (None, *known):
                 raise InputError(f"{flag(name)} is {value!r}; choose from {listed(known)}")

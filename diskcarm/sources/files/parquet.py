@@ -17,8 +17,8 @@ from diskcarm.errors import InputError
 from diskcarm.sources.arrow import from_numbers, without_far_times
 from diskcarm.sources.files.opening import DataFile
 from diskcarm.sources.files.partitions import partition_of
-from diskcarm.sources.files.table import BATCH_BYTES, Batch, Table, no_scratch, text_array, widening
-from diskcarm.values.arrow import numbers
+from diskcarm.sources.files.table import BATCH_BYTES, Batch, Table, no_scratch, widening
+from diskcarm.values.arrow import numbers, text_array
 from diskcarm.values.cells import MAX_BLOCK_ROWS
 
 BATCH_CELLS = 2**21

@@ -11,7 +11,8 @@ import pyarrow as pa
 
 from diskcarm.errors import InputError, listed
 from diskcarm.sources.files.options import is_parquet_name
-from diskcarm.sources.files.table import Batch, Table, text_array
+from diskcarm.sources.files.table import Batch, Table
+from diskcarm.values.arrow import text_array
 
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from diskcarm.errors import InputError
+from diskcarm.errors import InputError, counted
 from diskcarm.sources.files.arff import read_arff
 from diskcarm.sources.files.baskets import holds_baskets, read_baskets, read_num
 from diskcarm.sources.files.delimited import read_csv
@@ -16,7 +16,7 @@ from diskcarm.sources.files.opening import DataFile
 from diskcarm.sources.files.options import FORMAT_OF_SUFFIX, ReadOptions, is_parquet_folder
 from diskcarm.sources.files.parquet import read_parquet
 from diskcarm.sources.files.partitions import read_folder
-from diskcarm.sources.files.table import Batch, Table, counted
+from diskcarm.sources.files.table import Batch, Table
 from diskcarm.sources.files.workbook import read_workbook
 
 READERS: dict[str, Callable[[DataFile], Table]] = {

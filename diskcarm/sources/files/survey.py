@@ -19,11 +19,11 @@ from diskcarm.errors import InputError, find_name, listed
 from diskcarm.progress import rows_bar
 from diskcarm.settings import MAX_CELL_BYTES
 from diskcarm.sources.arrow import to_cells
-from diskcarm.sources.files.column_types import ColumnType
 from diskcarm.sources.files.options import ReadOptions
 from diskcarm.sources.files.table import Batch, Table, no_scratch, too_long
 from diskcarm.values import Kind
 from diskcarm.values.cells import MAX_BLOCK_ROWS, Block
+from diskcarm.values.column_types import ColumnType
 from diskcarm.values.conventions import Hints
 from diskcarm.values.evidence import Evidence
 from diskcarm.values.inference import Inferred, infer, kind_of
@@ -64,7 +64,9 @@ class Survey:
             for column in self.evidence
             if column.name in as_text and kind_of(column, hints) != "date"
         }
-        self.notes = list(dict.fromkeys(note for table in self.tables for note in table.notes))
+        for table in self.tables:
+            about = f"{table.description}: " if len(self.tables) > 1 else ""
+            self.notes += [about + note for note in table.notes]
         decisions = infer(self.evidence, hints, declared)
         for column, tags, inferred in zip(self.evidence, self._tags, decisions, strict=True):
             is_text = column.name in as_text or column.name in categorical

@@ -5,15 +5,15 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from itertools import chain, islice
+from itertools import islice
 from typing import Any, NamedTuple
 
-import numpy as np
 import pyarrow as pa
 
 from diskcarm.errors import DiskcarmError, InputError
 from diskcarm.settings import MAX_CELL_BYTES, MAX_COLUMNS
 from diskcarm.sources.scanning import distinct_names
+from diskcarm.values.arrow import text_array
 from diskcarm.values.cells import MAX_BLOCK_ROWS
 
 Batch = list[Any]
@@ -102,20 +102,6 @@ def too_long(place: str) -> InputError:
 
 def no_rows(description: str) -> InputError:
     return InputError(f"{description} is empty; give a file that holds a table")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
-def text_array(texts: Iterable[str]) -> Any:
-    """Like `pyarrow.array`, which would spend half a second on importing pandas."""
-    given = list(texts)
-    joined = "".join(given)
-    encoded = given if joined.isascii() else [text.encode(errors="replace") for text in given]
-    offsets = np.fromiter(chain([0], map(len, encoded)), np.int32).cumsum(dtype=np.int32)
-    buffers = pa.py_buffer(offsets), pa.py_buffer(joined.encode(errors="replace"))
-    return pa.StringArray.from_buffers(len(encoded), *buffers)
 
 
 def in_batches(rows: Iterable[Sequence[str]]) -> Iterator[Batch]:

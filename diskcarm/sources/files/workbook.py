@@ -9,11 +9,11 @@ from functools import partial
 from itertools import chain, repeat
 from typing import Any
 
-from diskcarm.errors import InputError, find_name, listed
+from diskcarm.errors import InputError, counted, find_name, listed
 from diskcarm.sources.files.header import table_of_rows
 from diskcarm.sources.files.opening import DataFile
 from diskcarm.sources.files.sheet_xml import Range, declared
-from diskcarm.sources.files.table import Batch, Row, Table, counted, no_rows, spelled
+from diskcarm.sources.files.table import Batch, Row, Table, no_rows, spelled
 from diskcarm.values.arrow import matching
 
 UNSAVED = "#UNSAVED!"

@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from diskcarm.sources.files.table import text_array
 from diskcarm.values import Kind, as_category, dates
-from diskcarm.values.arrow import texts_of, with_texts
+from diskcarm.values.arrow import text_array, texts_of, with_texts
 from diskcarm.values.cells import BLOB, INTEGER, NULL, REAL, TEXT, Cells
 from diskcarm.values.conventions import Hints
 from diskcarm.values.evidence import Evidence
