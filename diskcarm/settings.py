@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from diskcarm.errors import InputError, find_name, listed
+from diskcarm.paths import user_path
 
 MAX_COLUMNS = 2_000
 MAX_CLASSES = 1_000
@@ -220,7 +221,7 @@ class Resources:
                 raise InputError(f"--wait is {given['wait']}; give seconds from 0 to 1,000,000")
             given["wait"] = float(seconds)
         if "scratch" in given:
-            given["scratch"] = Path(given["scratch"]).expanduser()
+            given["scratch"] = user_path(given["scratch"], "--scratch")
             if not given["scratch"].is_dir() and "scheduler" not in given:  # the workers' own
                 raise InputError(f"--scratch {str(given['scratch'])!r} is not a folder; create it")
         return cls(**given)

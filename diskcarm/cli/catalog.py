@@ -1,6 +1,7 @@
 """`models`, `use` and `drop`."""
 
 from collections.abc import Iterator
+from textwrap import shorten
 from typing import Any
 
 import click
@@ -45,12 +46,20 @@ def _listing(found: list[dict[str, Any]]) -> Iterator[str]:
             f"{row['rules_mined'] if row['rules'] is None else row['rules']:,}",
             percent(row["training_accuracy"]),
             percent(row["test_accuracy"]),
+            _tested_on(row),
             row["created_at"][:16].replace("T", " "),
             " ".join(changed_settings(row["settings"] | {"algorithm": "cba"})),
         ]
         for row in found
     )
-    return table([*header, "created (UTC)", "settings"], rows, "<><<>>>><<")
+    return table([*header, "tested on", "created (UTC)", "settings"], rows, "<><<>>>><<<")
+
+
+def _tested_on(row: dict[str, Any]) -> str:
+    if row["test_method"] is None:
+        return ""
+    rows = "held out" if row["test_method"] == "holdout" else f"of {row['test_source']}"
+    return shorten(f"{row['test_cases']:,} {rows}", 40, placeholder=" ...")
 
 
 @command()

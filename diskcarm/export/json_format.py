@@ -22,6 +22,9 @@ FORMAT_VERSION = 2
 INFINITIES = {math.inf: {"$float": "inf"}, -math.inf: {"$float": "-inf"}}
 """JSON has no word for them."""
 
+PAGE = 20_000
+"""Rules that are converted at a time."""
+
 _ARRAYS = ("mined", "classifier", "rule_ids")
 _hints = cache(get_type_hints)
 
@@ -33,15 +36,19 @@ def to_json(model: Model) -> str:
         for field in fields(Model)
         if field.name not in _ARRAYS
     }
-    items = [[item for item in row if item != NO_ITEM] for row in model.mined.items.tolist()]
-    document["mined"] = _plain(model.mined) | {"items": items}
-    document["classifier"] = _plain(model.classifier)
-    document["rule_ids"] = _plain(model.rule_ids)
-    members = (
-        f"  {json.dumps(name)}: {json.dumps(value, allow_nan=False)}"
-        for name, value in document.items()
-    )
-    return "{\n" + ",\n".join(members) + "\n}\n"
+    texts = {name: json.dumps(value, allow_nan=False) for name, value in document.items()}
+    mined = (f'"{name}": {_long_array(array)}' for name, array in vars(model.mined).items())
+    texts["mined"] = "{" + ", ".join(mined) + "}"
+    texts |= {name: part_to_json(getattr(model, name)) for name in ("classifier", "rule_ids")}
+    return "{\n" + ",\n".join(f'  "{name}": {text}' for name, text in texts.items()) + "\n}\n"
+
+
+def _long_array(array: Array) -> str:
+    """Counts, or condsets without their padding. A list of all would outgrow the budget."""
+    pages = (array[first : first + PAGE].tolist() for first in range(0, len(array), PAGE))
+    if array.ndim > 1:
+        pages = ([[item for item in row if item != NO_ITEM] for row in page] for page in pages)
+    return "[" + ", ".join(json.dumps(page)[1:-1] for page in pages) + "]"
 
 
 def from_json(text: str | bytes) -> Model:
@@ -188,10 +195,11 @@ def _is_sound(condition: Condition) -> bool:
 
 def _rules(document: dict[str, Any], conditions: int, classes: int) -> Rules:
     lengths = np.array([len(condset) for condset in document["items"]], np.int64)
-    flat = [item for condset in document["items"] for item in condset]
     items = np.full((len(lengths), lengths.max(initial=1)), NO_ITEM, np.int32)
-    filled = np.arange(items.shape[1]) < lengths[:, None]
-    items[filled] = _integers(flat, "items", (len(flat),), conditions)
+    for page in (slice(first, first + PAGE) for first in range(0, len(items), PAGE)):
+        flat = [item for condset in document["items"][page] for item in condset]
+        filled = np.arange(items.shape[1]) < lengths[page, None]
+        items[page][filled] = _integers(flat, "items", (len(flat),), conditions)
     return Rules(
         items=items,
         label=_integers(document["label"], "label", lengths.shape, classes).astype(np.int32),

@@ -14,6 +14,7 @@ from urllib.request import url2pathname
 import sqlalchemy as sa
 
 from diskcarm.errors import InputError
+from diskcarm.paths import user_path
 from diskcarm.sources.files.options import STDIN, ReadOptions, is_data_file, is_parquet_folder
 from diskcarm.sources.frames import frame_source
 from diskcarm.sources.remote import DatabaseSource, parse_url
@@ -72,7 +73,7 @@ def expand(name: str | os.PathLike[str]) -> list[Path]:
     """The file of this name, or else the files that it matches as a pattern, in order of name."""
     if is_url(name):
         raise InputError("a database URL cannot be one of several sources; give it alone")
-    path = Path(os.path.expanduser(name))  # noqa: PTH111 (Path's raises for an unknown user)
+    path = user_path(name, "the source")
     if str(name) == STDIN:
         return [path]
     if not re.search(r"[*?[]", str(path)) or os.path.lexists(path):

@@ -2,6 +2,7 @@
 
 import logging
 import shlex
+import sys
 import warnings
 from pathlib import Path
 
@@ -109,10 +110,24 @@ def test_nor_does_a_log_a_run_or_a_traceback(call, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "line", ["rules ~nouser/shop.db", "fit shop.db --target returned --store ~nouser/m.db"]
+    "line",
+    [
+        "rules ~nouser/shop.db",
+        "fit shop.db --target returned --store ~nouser/m.db",
+        "fit shop.db --target returned --scratch ~nouser/tmp",
+    ],
 )
 def test_an_unknown_user_is_a_wrong_path(call, line):
     assert "~nouser/" in call(line, 2).err
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+def test_latin_1_names_of_files_stay_apart(call):
+    for name in "caf\udce9.csv", "caf\udce8.csv":
+        Path(name).write_text("a,y\n" + "x,no\nz,yes\n" * 50)
+        call(f"fit {name} --target y --holdout 20% --store m.db --quiet")
+    assert [row["model"] for row in diskcarm.models("m.db")] == ["cafè", "café"]
+    assert " held out " in call("models m.db").out
 
 
 GIVEN_AWAY = {"a": ["x", "z"] * 50, "b": ["p", "q", "r", "s"] * 25, "y": ["no", "yes"] * 50}

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from diskcarm.errors import InputError, listed
+from diskcarm.paths import as_text
 from diskcarm.settings import CHOICES, flag, whole_number
 
 STDIN = "-"
@@ -127,8 +128,7 @@ def unpacked_name(path: str | Path) -> Path:
 
 def file_stem(path: str | Path) -> str:
     """What a table or a store made from the file is called: `orders` for orders.csv.gz."""
-    stem = "stdin" if str(path) == STDIN else unpacked_name(path).stem
-    return os.fsencode(stem).decode(errors="replace")  # SQLite takes only UTF-8
+    return "stdin" if str(path) == STDIN else as_text(unpacked_name(path).stem)
 
 
 def is_data_file(path: str | Path) -> bool:
