@@ -47,9 +47,8 @@ def prelude(columns: Iterable[Input]) -> str:
 def _reader_name(column: Input) -> str:
     format = column.format
     choices = (format.date_order,) if column.kind == "date" else (format.decimal, *format.units)
-    return quote(
-        " ".join(filter(None, ("read", column.kind, *choices, column.doubt and "or stop")))
-    )
+    words = "read", column.kind, *choices, column.doubt and "or stop"
+    return quote(" ".join(filter(None, words)))
 
 
 def _spelt(cell: str, column: Input) -> str:

@@ -12,6 +12,7 @@ from diskcarm.export.json_format import from_json, to_json
 from diskcarm.export.sql import to_sql
 from diskcarm.model import Column, Condition, Model
 from tests.export import models
+from tests.export.spellings import FORMATS
 
 
 def assert_same(loaded, model):
@@ -31,9 +32,13 @@ def assert_same(loaded, model):
 @pytest.mark.parametrize("rules", [0, 40])
 def test_round_trip(algorithm, rules):
     conditions = [*models.awkward_conditions(), Condition("z", "number", "=", (-math.inf,))]
+    classes = [1, 2.0, 2**62, math.inf, "1", "é\0"]
+    model = models.random_model(0, algorithm, conditions, rules, classes)
+    others = [column for column in model.columns if column.name != "z"]
+    cut = Column("z", "number", cuts=(0.1 + 0.2,), bins=((1, 2), (3, 4)), format=FORMATS[3])
     model = replace(
-        models.random_model(0, algorithm, conditions, rules, [1, 2.0, 2**62, math.inf, "1", "é\0"]),
-        columns=(Column("z", "number", cuts=(0.1 + 0.2,), bins=((1, 2), (3, 4))), Column("", None)),
+        model,
+        columns=(*others, cut, Column("", None)),
         rule_ids=np.arange(rules + 1) * 3,
         class_weights=(1.0, 0.5),
         complete_to=(None, 3),
@@ -60,7 +65,7 @@ def test_round_trip_without_a_classifier(rules):
         (lambda text: text[:100], "not valid JSON"),
         (lambda text: b"\xff\xfe\xff", "not valid JSON"),
         (lambda text: "[]", "not a diskcarm model"),
-        (lambda text: text.replace('"format_version": 1', '"format_version": 2'), "upgrade"),
+        (lambda text: text.replace('"format_version": 2', '"format_version": 3'), "upgrade"),
         (lambda text: text.replace('"target"', '"other"'), "'target' is missing"),
         (lambda text: text.replace('"low": 0.5', '"low": "0) --"'), "'low' holds"),
         (lambda text: text.replace('"low": 0.5', '"low": NaN'), "NaN"),

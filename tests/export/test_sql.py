@@ -10,6 +10,7 @@ from diskcarm.errors import InputError
 from diskcarm.export.sql import create_view_sql, to_sql
 from diskcarm.model import Column, Condition
 from diskcarm.sqlite.connect import quote
+from diskcarm.values.formats import ColumnFormat
 from tests.export import cells, models
 from tests.export.models import ALGORITHMS, COLUMNS
 
@@ -69,6 +70,15 @@ def test_large_models_stay_within_limits(db, algorithm, columns, classes):
     check(db, model, rows)
     db.execute(create_view_sql(model, "scored"))
     assert db.execute("SELECT count(predicted) FROM (SELECT * FROM scored)").fetchone() == (5,)
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_every_reader_leaves_the_parser_room_to_nest_the_query(db, algorithm):
+    fill(db, COLUMNS, [["$1", '["A"]', "A", "1 Jan 2024"]])
+    model = models.random_model(0, algorithm, models.awkward_conditions(), 200)
+    query = to_sql(models.formatted(model, ColumnFormat(("-9", "99"), categories=("a", "é"))))
+    db.execute(f"CREATE VIEW scored AS SELECT * FROM (SELECT * FROM ({query}))")
+    assert len(db.execute("SELECT * FROM scored").fetchall()) == 1
 
 
 def test_each_cell_is_read_once(db):
