@@ -12,6 +12,7 @@ from diskcarm.errors import InputError
 from diskcarm.export import rewriting
 from diskcarm.export.calendar import CALENDAR_DAY
 from diskcarm.export.inputs import SPACES, Input, is_numeral, letter_cases, marked
+from diskcarm.export.text import CONTROL
 from diskcarm.values.formats import LITERAL
 from diskcarm.values.shapes import MISSING_WORDS
 
@@ -42,7 +43,7 @@ def string(text: str) -> str:
     if "\0" in text:
         raise InputError(f"PostgreSQL cannot hold the NUL in {text!r}; use the sqlite dialect")
     quoted = "'" + text.replace("'", "''") + "'"
-    escaped = quoted.replace("\\", "\\\\").replace("\r", "\\r")
+    escaped = CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", quoted.replace("\\", "\\\\"))
     return quoted if escaped == quoted else f"E{escaped}"
 
 

@@ -137,7 +137,7 @@ def _test_category(cell: str, condition: Condition) -> str:
         return f"({cell} IS NULL OR {cell} = '' COLLATE RTRIM)"
     cells = [literal(it) for category in condition.values for it in cells_of(str(category))]
     # The plus drops the column's affinity, under which '007' would equal 7.
-    plus = "+" if any(re.search(r"^\W*\d", sql) or "char(" in sql for sql in cells) else ""
+    plus = "+" if any(re.search(r"^(\W*\d|\w+\()", sql) for sql in cells) else ""
     among = _among(f"{plus}{cell} COLLATE BINARY", cells, condition)
     return f"{among} AND {cell} != '' COLLATE RTRIM" if condition.operator == "!=" else among
 

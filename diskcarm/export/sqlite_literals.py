@@ -1,11 +1,13 @@
 """Constants that SQLite reads as exactly the values that they stand for."""
 
+import json
 import math
 import re
 from collections.abc import Iterable
 from fractions import Fraction
 
 from diskcarm import values
+from diskcarm.export.text import printable
 from diskcarm.values import Cell
 
 
@@ -21,12 +23,14 @@ def literal(value: Cell) -> str:
         return str(value)
     if isinstance(value, float):
         return re.sub(r"^-?\d+$", r"\g<0>.0", numeral(value))
-    text = "'" + value.replace("'", "''") + "'"
-    # NUL would end the statement, and shells and editors drop carriage returns.
-    spare = (mark for mark in map(chr, range(0x2400, 0xD800)) if mark not in value)
-    for control, mark in zip([c for c in "\0\r" if c in value], spare, strict=False):
-        text = f"replace({text.replace(control, mark)}, '{mark}', char({ord(control)}))"
-    return text
+    if "\0" in value:  # json_extract would end the text there
+        mark = next(mark for mark in map(chr, range(0x2400, 0xD800)) if mark not in value)
+        marked = literal(value.replace("\0", mark))
+        return f"replace({marked}, '{mark}', char(0))"
+    if printable(value) != value:  # terminals obey control characters, and editors drop them
+        escaped = json.dumps(value).replace("\x7f", "\\u007f")
+        return f"json_extract({literal(escaped)}, '$')"
+    return "'" + value.replace("'", "''") + "'"
 
 
 def numeral(number: float) -> str:

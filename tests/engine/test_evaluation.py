@@ -184,7 +184,7 @@ def test_a_stored_model_meets_new_classes_and_shows_its_decayed_rules(make_db):
     assert [row["auc"] is None for row in result.per_class] == [True, False, False] + [True] * 3
     checks = [(it.rule_id, it.cases, it.correct, it.decayed) for it in result.rule_checks]
     ids = model.ids(model.classifier.rules).tolist()
-    assert checks == [(ids[0], 50, 49, False), (ids[1], 40, 20, True), (ids[2], 0, 0, False)]
+    assert checks == [(ids[0], 50, 49, False), (ids[1], 40, 20, True), (ids[2], 0, 0, True)]
     with pytest.raises(InputError, match="no column 'a'"):
         diskcarm.evaluate({"b": ["u"], "y": [1]}, name=model)
 

@@ -139,3 +139,11 @@ def test_a_missing_column_is_an_error(db):
 def test_refusals(changes, message):
     with pytest.raises(InputError, match=message):
         to_sql(replace(IS_X, **changes))
+
+
+@pytest.mark.parametrize("dialect", ["sqlite", "postgresql"])
+def test_values_send_no_control_characters_to_a_terminal(dialect):
+    texts = ["\x1b[2J", "a\rb", "\x7f\x9b", "\u202eabc"]
+    conditions = [Condition("a", "text", "=", (text,)) for text in texts]
+    query = to_sql(models.random_model(0, "cba", conditions, 20), dialect=dialect)
+    assert not set("\x1b\r\x7f\x9b\u202e") & set(query)

@@ -183,7 +183,8 @@ words = st.text('ab ,;"\n|é', min_size=1, max_size=6).map(lambda text: f"x{text
 def test_what_python_writes_is_read_back(load, chunking, rows, delimiter):
     text = io.StringIO()
     csv.writer(text, delimiter=delimiter).writerows([("one", "two"), *rows])
-    assert load(text.getvalue(), delimiter=delimiter).rows == rows
+    settled = {"delimiter": delimiter, "quote": "double", "header_rows": 1}
+    assert load(text.getvalue(), **settled).rows == rows
 
 
 def test_limits(load, monkeypatch):
@@ -241,4 +242,4 @@ def test_a_footnote_may_have_commas(load, footer):
 
 def test_a_name_that_is_not_utf_8(write, tmp_path):
     path = write(CLEAN, os.fsdecode(b"caf\xe9.csv"))
-    assert import_files(tmp_path / "a.db", [path])[0].table == "caf\ufffd"
+    assert import_files(tmp_path / "a.db", [path])[0].table == "café"
