@@ -189,3 +189,11 @@ def test_what_psql_prints(load):
         "a": [1, 2],
         "b": ["x", "y"],
     }
+
+
+def test_a_repeated_name_takes_no_row_of_words_into_the_header(load):
+    text = "colour,tag,tag\npink,oval,maybe\n" + WORDS
+    with pytest.raises(InputError, match="--header-rows 1 if it is data"):
+        load(text)
+    assert len(load(text, header_rows=1).rows) == 13
+    assert "joined 2 header rows" in load("name,Body,Body,label\n,size,weight,\n" + BODY).notes

@@ -169,13 +169,13 @@ class _Head:
     def _names(self) -> tuple[list[str], int]:
         """The names, and how many rows they and their annotations take."""
         given, count = self.reading.header_rows, self.reading.header_rows or 1
-        while (
-            not given and _spans(self.rows[count - 1]) and self._are_names(self.rows[count:], True)
-        ):
+        while not given and _spans(self.rows[count - 1]) and self._head_figures(self.rows[count:]):
             count += 1
         names = [""] * self.reading.row_names + _joined(self.rows[:count])
         if given:
             return names, count
+        if count > 1:
+            self.file.notes.append(f"joined {count} header rows; --header-rows says how many")
         count += self._annotations(count)
         gaps = sum(not name and any(row.at(n) for row in self.rows) for n, name in enumerate(names))
         has_gaps = gaps > (not names[0])  # pandas leaves its index unnamed
@@ -214,6 +214,11 @@ class _Head:
             return False
         strange = like.over_figures > 0 or (like.strange > 1 and len(rows) > 4)
         return strange or like.numbered if gaps else strange and not like.figures
+
+    def _head_figures(self, rows: list[Row]) -> bool:
+        """Among words alone, a row of rare values looks just like one of names."""
+        like = Likeness(rows) if self._are_names(rows, True) else None
+        return bool(like and (like.over_figures or like.numbered))
 
     def _taking(self, rows: int) -> str:
         """The options under which the header takes so many of these rows."""
