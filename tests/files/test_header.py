@@ -197,3 +197,10 @@ def test_a_repeated_name_takes_no_row_of_words_into_the_header(load):
         load(text)
     assert len(load(text, header_rows=1).rows) == 13
     assert "joined 2 header rows" in load("name,Body,Body,label\n,size,weight,\n" + BODY).notes
+
+
+def test_ordinary_files_of_text_raise_no_doubt(load):
+    unlabelled = "text,label\n" + "".join(f"it was number {n},\n" for n in range(20))
+    assert load(unlabelled).columns["label"] == [None] * 20
+    prose = 'text,label\n"Hi, Bob\nbye",yes\nno news,no\n'
+    assert load(prose).rows == [("Hi, Bob\nbye", "yes"), ("no news", "no")]

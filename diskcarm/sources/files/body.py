@@ -104,6 +104,9 @@ class Body:
         if sums and _TOTAL.fullmatch(label) and (out_of_place or len(above) > 1):
             return "total row"
         remark = set(others) == {""} and (under_figures or label.count(" ") > 1)
+        if remark and not under_figures:  # unless rows above are as bare, like unlabelled texts
+            rest = zip(*(column[-SAMPLE_ROWS:-1].to_pylist() for column in batch[1:]), strict=True)
+            remark = all("".join(cells).strip() for cells in rest)
         if remark or (sums and out_of_place and _SUMMARY.fullmatch(label)):
             raise InputError(
                 f"{self.file.description} ends in a row {label[:60]!r} unlike those above; give"

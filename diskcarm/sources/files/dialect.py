@@ -111,6 +111,8 @@ class Splitter:
 
 def _are_rows(lines: list[str], dialect: Dialect, width: int) -> bool:
     """Whether most have a row's fields, and figures or words alike in front of the quote."""
+    if dialect.delimiter == "," and all(re.search(m, "\n".join(lines)) for m in (", ", r",\S")):
+        return False  # the commas of prose, beside those of the file
     first, *others = [dialect.unquoted(line) for line in lines if line.strip()]
     starts_with_figure = kind_of(first[0]) not in ("word", "blank")
     alike = [

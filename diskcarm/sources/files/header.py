@@ -110,6 +110,8 @@ class _Head:
         given, whole = self.reading.delimiter, [row.cells[0] for row in self.rows if row.reach == 1]
         if len(whole) <= max(1, 0.9 * len(self.rows)) or given == DELIMITER_NAMES["none"]:
             return None
+        if self.rows[0].filled == usual_width(self.rows) > 1 and not given:
+            return None  # the other columns have names, and few values
         for mark in filter(None, (given, *_MARKS)):
             usual = sum(mark in cell for cell in whole) >= 0.8 * len(whole)
             if usual and mark == given:
