@@ -89,3 +89,14 @@ def test_faults_are_named(load, text, message):
 
 def test_comments_are_counted(load):
     assert load('# a\n{"a": 1}\n// b\n{"a": 2}\n', "a.jsonl").notes == "skipped 2 comment lines"
+
+
+def test_a_grid_may_omit_its_last_cells(load):
+    table = load(json.dumps({"values": [*GRID, [3]]}), "a.json")
+    assert table.rows == [(1, "yes"), (2, "no"), (3, None)]
+    assert "1 short row" in table.notes
+
+
+def test_lines_that_look_like_pages_are_pointed_out(load):
+    page = json.dumps({"next": None, "results": RECORDS}) + "\n"
+    assert "--records results" in load(page * 2, "a.jsonl").notes

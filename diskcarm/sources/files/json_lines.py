@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from itertools import chain, islice
 from typing import Any
 
-from diskcarm.errors import InputError
+from diskcarm.errors import InputError, counted
 from diskcarm.settings import MAX_CELL_BYTES, MAX_COLUMNS
 from diskcarm.sources.files.header import table_of_rows
 from diskcarm.sources.files.json_shapes import find_records
@@ -18,6 +18,7 @@ from diskcarm.values.arrow import text_array
 RUN_CHARACTERS = 2**20
 
 COMMENT_MARKS = "#", "//", "```"
+_PAGE = re.compile(r'^\{[^{]*?"(data|results|records|rows|value)": ?\[ ?\{')
 _VISIBLE = re.compile(r"\S")
 
 Record = dict[str, Any]
@@ -28,10 +29,15 @@ def read_json_lines(file: DataFile) -> Table:
     first = [line for _, line in islice(file.lines(COMMENT_MARKS), 2)]
     by_line = first[1:] or (first and file.suffix in (".jsonl", ".ndjson"))
     if by_line and first[0][0] + first[0][-1] == "{}" and not file.reading.records:
+        if page := _PAGE.search(first[0]):
+            file.notes.append(f"read each line as one row; for pages, give --records {page[1]}")
         return _table(file, lambda: _runs(file))
     records = find_records(file, _documents(file))
     if set(map(type, records)) == {list}:
         grid = [[spelled(value).strip() for value in record] for record in records]
+        if short := sum(len(cells) < len(grid[0]) for cells in grid):  # as Google Sheets sends them
+            grid = [cells + [""] * (len(grid[0]) - len(cells)) for cells in grid]
+            file.notes.append(f"took the last cells of {counted(short, 'short row')} as missing")
         return table_of_rows(file, lambda: (Row(n, cells, n) for n, cells in enumerate(grid, 1)))
     with _blaming(file.description):
         flat = _flat(records)
