@@ -245,3 +245,9 @@ def test_plain_and_untidy_num_lines_are_read_alike(load, text):
 def test_a_faulty_json_line_is_named_among_many(load):
     with pytest.raises(InputError, match="line 3 "):
         load('{"a": 1}\n\n{"a": 2}, {"a": 3}\n{"a": 4}\n', "data.jsonl")
+
+
+def test_an_arff_row_on_the_line_of_data(load):
+    header = "@relation r\n@attribute a real\n@attribute b {x,y}\n@data "
+    assert load(header + "1,x\n2,y\n", "a.arff").rows == [(1, "x"), (2, "y")]
+    assert load(header + "% rows\n2,y\n", "a.arff").rows == [(2, "y")]

@@ -53,6 +53,14 @@ def read_arff(file: DataFile) -> Table:
     )
 
 
+def _lines(file: DataFile) -> Iterator[tuple[int, str]]:
+    for number, line in file.lines():
+        if line[0] == "@" and (data := re.fullmatch(r"(?i)(@data)\s+(.+)", line)):
+            yield number, data[1]  # the first row follows on its line
+            line = data[2]
+        yield number, line
+
+
 def _header(file: DataFile, lines: Iterator[tuple[int, str]]) -> list[Attribute]:
     attributes: list[Attribute] = []
     for number, line in lines:
@@ -91,7 +99,7 @@ def _attribute(line: str, place: str) -> Attribute:
 
 
 def _rows(file: DataFile) -> Iterator[list[str]]:
-    lines = file.lines()
+    lines = _lines(file)
     attributes = _header(file, lines)
     width, defaults, weighted = len(attributes), [each.default for each in attributes], 0
     formats = {n: each.date_format for n, each in enumerate(attributes) if each.date_format}
