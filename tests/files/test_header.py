@@ -204,3 +204,8 @@ def test_ordinary_files_of_text_raise_no_doubt(load):
     assert load(unlabelled).columns["label"] == [None] * 20
     prose = 'text,label\n"Hi, Bob\nbye",yes\nno news,no\n'
     assert load(prose).rows == [("Hi, Bob\nbye", "yes"), ("no news", "no")]
+
+
+def test_a_ragged_row_names_the_quote_that_made_it(load):
+    with pytest.raises(InputError, match=r"line 14 .* a quote joins to line 15, has 1 field"):
+        load(HEADER + BODY + '"Big,1,2,no\nP,1,2,no"\n', quote="double")

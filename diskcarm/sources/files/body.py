@@ -44,7 +44,7 @@ class Body:
     def cells(self, rows: Iterable[Row]) -> Iterator[list[str]]:
         """The cells of each row of data."""
         width, footer, guessing = len(self.header), None, self.file.reading.skip_footer is None
-        for line, cells, _ in map(self.inner.split_again, rows) if self.inner else rows:
+        for line, cells, end in map(self.inner.split_again, rows) if self.inner else rows:
             if line < self.first_line:
                 continue
             if not any(cells) or cells in self.copies:
@@ -52,12 +52,12 @@ class Body:
             elif len(cells) == width == len(self.kept) and not footer:
                 yield cells
             elif self.misfits(cells) and guessing and (footer or _FOOTNOTE.fullmatch(cells[0])):
-                footer = footer or (line, cells)
+                footer = footer or (line, cells, end)
                 self.file.skips["footnote"] += 1
             elif cells[0].startswith(COMMENT_MARKS) and len(cells) != width:
                 self.file.skips["comment line"] += 1
             elif footer or self.misfits(cells):  # if the table goes on, that was no footer
-                raise self._ragged(*footer or (line, cells))
+                raise self._ragged(*footer or (line, cells, end))
             else:
                 row = [cells[place] for place in self.kept]
                 if len(row) - row.count("") != len(cells) - cells.count(""):
@@ -67,9 +67,10 @@ class Body:
                     )
                 yield row
 
-    def _ragged(self, line: int, cells: list[str]) -> InputError:
+    def _ragged(self, line: int, cells: list[str], end: int) -> InputError:
+        joined = f", which a quote joins to line {end}," * (end > line)
         return InputError(
-            f"{self.file.at(line)} has {counted(len(cells), 'field')}, but the"
+            f"{self.file.at(line)}{joined} has {counted(len(cells), 'field')}, but the"
             f" {'header' if any(self.header) else 'first row'} has {self.kept[-1] + 1}; mend that"
             " line, or give --delimiter, --quote, --skip-rows, --skip-footer or --format basket"
         )
