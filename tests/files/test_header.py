@@ -209,3 +209,10 @@ def test_ordinary_files_of_text_raise_no_doubt(load):
 def test_a_ragged_row_names_the_quote_that_made_it(load):
     with pytest.raises(InputError, match=r"line 14 .* a quote joins to line 15, has 1 field"):
         load(HEADER + BODY + '"Big,1,2,no\nP,1,2,no"\n', quote="double")
+
+
+def test_whole_lines_under_a_split_header_are_a_doubt(load):
+    text = HEADER + re.sub("(.+)", r'"\1",,,', BODY)
+    with pytest.raises(InputError, match="--delimiter 'comma'"):
+        load(text)
+    assert load(text, delimiter=",").rows == ROWS

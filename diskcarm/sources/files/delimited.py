@@ -120,7 +120,7 @@ def _batches(splitter: Splitter, body: Body) -> Iterator[Batch]:
             *lines, chunk = chunk.split("\n", above)
             splitter.line += len(lines)
         lines_in_chunk = chunk.count("\n")
-        fields = _by_arrow(chunk, splitter.dialect, len(body.header))
+        fields = [] if body.inner else _by_arrow(chunk, splitter.dialect, len(body.header))
         rows = len(fields[0]) if fields else 0
         margins = [fields[place] for place in set(range(len(fields))).difference(body.kept)]
         trusted = rows == lines_in_chunk or splitter.dialect.spans_lines

@@ -110,7 +110,9 @@ class _Head:
         given, whole = self.reading.delimiter, [row.cells[0] for row in self.rows if row.reach == 1]
         if len(whole) <= max(1, 0.9 * len(self.rows)) or given == DELIMITER_NAMES["none"]:
             return None
-        if self.rows[0].filled == usual_width(self.rows) > 1 and not given:
+        named = self.rows[0].filled
+        fitting = (sum(cell.count(mark) + 1 == named for cell in whole) for mark in "\t;|,")
+        if named == usual_width(self.rows) > 1 and not given and max(fitting) < 0.8 * len(whole):
             return None  # the other columns have names, and few values
         for mark in filter(None, (given, *_MARKS)):
             usual = sum(mark in cell for cell in whole) >= 0.8 * len(whole)
