@@ -216,3 +216,8 @@ def test_whole_lines_under_a_split_header_are_a_doubt(load):
     with pytest.raises(InputError, match="--delimiter 'comma'"):
         load(text)
     assert load(text, delimiter=",").rows == ROWS
+
+
+def test_a_first_row_that_is_too_long_is_no_header(load):
+    with pytest.raises(InputError, match=r"line 2 .* has 3 fields, but the header has 2"):
+        load("a,b\nx,y,1\nz,2\nw,3\n")

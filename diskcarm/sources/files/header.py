@@ -214,7 +214,9 @@ class _Head:
 
     def _are_names(self, rows: list[Row], gaps: bool = False) -> bool:
         """Whether the first of these is. It takes less under a header with `gaps` or repeats."""
-        if not rows or self.width == 1 or (like := Likeness(rows)).like_data:
+        if not rows or self.width == 1 or rows[0].reach > self.width:
+            return False
+        if (like := Likeness(rows)).like_data:
             return False
         strange = like.over_figures > 0 or (like.strange > 1 and len(rows) > 4)
         return strange or like.numbered if gaps else strange and not like.figures
