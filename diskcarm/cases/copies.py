@@ -16,7 +16,7 @@ from diskcarm.cases import keys
 from diskcarm.cases.fingerprints import Fingerprints, RowSample, sample_rows, telling_columns
 from diskcarm.cases.groups import GROUPS, NO_CASE, TARGETS, Selection
 from diskcarm.cases.passes import Pass, Shard
-from diskcarm.cases.table import Table
+from diskcarm.cases.table import Cases, Table
 from diskcarm.model import Array
 
 SAMPLE = 2**15
@@ -29,6 +29,8 @@ UNLIKELY = 1_000
 """In a wide table, equal rows are copies if chance gives under one row in this many a twin."""
 FEW_ORIGINALS = 3
 """Equal rows that stand for more originals than this are common by nature, even among copies."""
+STRETCH = 8
+"""So many rows in the same order, and of the same classes, do not come again by chance."""
 
 
 @dataclass
@@ -54,6 +56,33 @@ class _Buckets(Pass[Array]):
         for counts, (codes, hashes) in zip(total, cells, strict=True):
             cases = np.bincount(codes[is_case], minlength=len(hashes))
             np.add.at(counts, hashes % np.uint64(len(counts)), cases)
+
+
+@dataclass
+class _Stretches(Pass[RowSample]):
+    """A sample of the stretches of consecutive cases in which no row comes twice."""
+
+    fingerprints: Fingerprints
+    selection: Selection
+    shelf = TARGETS
+
+    def start(self) -> RowSample:
+        return RowSample(SAMPLE)
+
+    def visit(self, total: RowSample, block: int, shard: Shard) -> None:
+        labels = self.selection.labels(shard.scratch, block)
+        prints = self.fingerprints.of_rows(shard.scratch, block, len(labels))
+        cases = (prints ^ labels)[labels != NO_CASE].view(np.uint64)
+        if (stretches := len(cases) - STRETCH + 1) <= 0:
+            return
+        parts = [cases[at : at + stretches] for at in range(STRETCH)]
+        hashes, varied = np.zeros(stretches, np.uint64), np.ones(stretches, bool)
+        for at, part in enumerate(parts):
+            hashes = keys.scramble(hashes ^ part)
+            for earlier in parts[:at]:
+                varied &= part != earlier
+        found = (hashes[varied] >> np.uint64(1)).view(np.int64)
+        total.add(found, np.zeros(len(found), labels.dtype))
 
 
 @dataclass(frozen=True)
@@ -114,6 +143,8 @@ def find_copies(table: Table) -> Copies | None:
     times = times_copied(counts, len(chances))
     if len(sample.repeats()[0]) < FEWEST_ORIGINALS:
         return None
+    if times == 1 and counts.sum() - len(counts) >= LEAST_SHARE * counts.sum():
+        times = _times_appended(cases, list(chances))
     most_equal = FEW_ORIGINALS * max(times, 2)
     twins = cases.total * math.prod(chances.values())
     unlikely = len(chances) >= WIDE and twins * UNLIKELY < 1
@@ -138,6 +169,17 @@ def times_copied(counts: Array, columns: int) -> int:
     most = len(counts) // (10 if columns >= WIDE else 25)  # a small grid repeats by design
     possible = np.unique(counts[counts <= most]).tolist()
     return int(max((it for it in possible if np.mean(counts % it == 0) >= 0.9), default=1))
+
+
+def _times_appended(cases: Cases, columns: list[str]) -> int:
+    """How often stretches of rows come, as when a file that grows is appended every night."""
+    work = _Stretches(Fingerprints.of(cases.table, columns), cases.selection)
+    counts = cases.table.run(work, "comparing stretches of rows", share=0).repeats()[1]
+    again = counts[counts > 1]
+    if len(again) < max(FEWEST_ORIGINALS, LEAST_SHARE * len(counts)):
+        return 1
+    times = int(np.quantile(again, 0.9, method="higher"))
+    return times if times <= len(counts) // (10 if len(columns) >= WIDE else 25) else 1
 
 
 def _keep_their_class(sample: RowSample, class_cases: Array) -> bool:

@@ -117,3 +117,10 @@ def test_a_fingerprint_ignores_how_cells_are_stored_but_not_which_column_has_the
 
     assert prints(a=[7, None], b=["x", 0.0]) == prints(B=["x", "-0"], a=["7.0", " "])
     assert prints(a=[7, 8], b=[8, 9]) != prints(b=[7, 8], a=[8, 9])
+
+
+def test_a_growing_file_that_is_appended_every_night_does_not_inflate_the_figure():
+    rows = [{name: row[name] for name in "abcdefy"} for row in people(600)]
+    nights = [row for size in range(300, 601, 75) for row in rows[:size]]
+    with pytest.warns(diskcarm.DiskcarmWarning, match="are copies"):
+        assert diskcarm.evaluate(nights, target="y", folds=3).accuracy < 0.8
