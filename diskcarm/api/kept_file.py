@@ -1,6 +1,6 @@
 """A data file that `fit` or `mine` learns from, and keeps as a table beside the model."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, cast
@@ -12,6 +12,7 @@ from diskcarm.errors import InputError, listed
 from diskcarm.sqlite import publish, tables
 from diskcarm.sqlite.ownership import Made, mark
 from diskcarm.sqlite.tables import Existing
+from diskcarm.values.column_types import ColumnType
 from diskcarm.writing.moved_rows import drop_stale_predictions
 from diskcarm.writing.origins import file_origin, is_same_file
 
@@ -75,6 +76,7 @@ class KeptFile:
 
         if self._survey is None:
             self._survey = self._held.enter_context(cast("FileSource", self.job.source).held())
+            _keep_as_typed(self._survey, self.job.source.key)
             check_room(self.job.needed_store().path, [self._survey])
         return self._survey
 
@@ -96,3 +98,14 @@ class KeptFile:
             f" {self.job.source.description} would lose it; give the database as the source,"
             " choose another --table or --store, or drop the table"
         )
+
+
+def _keep_as_typed(survey: "Survey", key: Sequence[str]) -> None:
+    """As `predict --key` reads it from the file: stored as numbers, 1.10 would be the key 1.1."""
+    for name in key if not survey.tables[0].typed else ():
+        at = survey.names.index(name)
+        column, kind = survey.evidence[at], survey.types[at]
+        is_whole = kind.declared == "INTEGER" and not any(kind.notes(column))
+        if kind.kind != "text" and not is_whole:
+            survey.types[at] = ColumnType("TEXT")
+            survey.inferred.pop(name, None)

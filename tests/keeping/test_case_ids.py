@@ -217,3 +217,13 @@ def test_rows_of_postgresql(run, postgres_url):
             assert len(ids()) + added(run, *predict, "--key", "id") == len(ids()) == 120
         finally:
             connection.exec_driver_sql("DROP TABLE t")
+
+
+@pytest.mark.parametrize(("spelling", "stored"), [("1.{}", str), ("${}", str), ("{}", int)])
+@pytest.mark.parametrize("source", ["k.csv", "k.db"])
+def test_the_table_of_a_fit_keeps_its_key_as_typed(spelling, stored, source):
+    rows = [(spelling.format(at), *row[1:]) for at, row in enumerate(ROWS)]
+    diskcarm.fit(write("k.csv", rows), target="sold", key="ID")
+    diskcarm.predict(source, into="p")
+    joined = sql("SELECT id FROM k JOIN p ON id = case_id ORDER BY k.rowid", db="k.db")
+    assert joined == [(stored(row[0]),) for row in rows]
