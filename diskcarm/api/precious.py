@@ -16,7 +16,8 @@ from diskcarm.sqlite.connect import MOMENT, connect
 from diskcarm.sqlite.ownership import registered
 from diskcarm.sqlite.tables import folded
 
-OUR_STARTS = b"case_id,predicted,", b'[\n{"case_id"', b'{"case_id"', b'{\n  "format": "diskcarm'
+MODEL_START = b'{\n  "format": "diskcarm'
+OUR_STARTS = b"case_id,predicted,", b'[\n{"case_id"', b'{"case_id"', MODEL_START
 """Our own output, which needs no closer look."""
 
 
@@ -31,6 +32,14 @@ def check_not_precious(out: PathLike, model: Model, *inputs: Any) -> None:
     imported = (file for db in read if is_database(db) for file in _imported_into(db))
     if any(same_file(path, file) for file in imported) or _holds_rows_for(model, path):
         raise InputError(f"--out {name} would overwrite a model's data; name another file")
+
+
+def check_not_a_model(out: PathLike) -> None:
+    """For predictions. A model that is passed as an object does not say which file it came from."""
+    if (path := check_output(out)).is_file():
+        with suppress(OSError), path.open("rb") as file:
+            if file.read(len(MODEL_START)) == MODEL_START:
+                raise InputError(f"--out {str(out)!r} would overwrite a model; name another file")
 
 
 def _files(given: Any) -> Iterator[Path]:

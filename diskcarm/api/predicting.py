@@ -13,7 +13,7 @@ import numpy as np
 from diskcarm.api.applying import find_classifier, open_job
 from diskcarm.api.destinations import TableDestination
 from diskcarm.api.job import PathLike
-from diskcarm.api.precious import check_not_precious
+from diskcarm.api.precious import check_not_a_model, check_not_precious
 from diskcarm.cases.scratch import Scratch
 from diskcarm.errors import InputError
 from diskcarm.export.output_file import check_output, whole_file
@@ -107,6 +107,7 @@ def predict(
             stack.enter_context(job.recorded())
         if isinstance(out, str | os.PathLike):
             check_not_precious(out, model, source, store, job.store and job.store.path)
+            check_not_a_model(out)
             out = stack.enter_context(whole_file(out))
         with job.meter.stage("score"):
             total, shard = stack.enter_context(scored(rows, job.resources, job.hints, work))

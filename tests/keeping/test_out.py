@@ -107,3 +107,10 @@ def test_a_terminal_gets_no_escape_code(run, monkeypatch, call):
         shown = b"".join(iter(screen.readline, b"END\n")).decode()
     assert "[2J" in shown
     assert not re.search("[\x1b\x9b\u202e]", shown)
+
+
+def test_predictions_spare_the_file_that_their_model_was_loaded_from():
+    diskcarm.export_model("t.db", out="m.json")
+    with pytest.raises(diskcarm.InputError, match="would overwrite a model"):
+        diskcarm.predict("t.csv", name=diskcarm.load("m.json"), out="m.json")
+    assert diskcarm.load("m.json").name == "t"
