@@ -13,9 +13,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from diskcarm.errors import InputError
 from diskcarm.model import Array
-from diskcarm.sources.objects import IDLE_ZEROS, from_objects, to_json
+from diskcarm.sources.objects import IDLE_ZEROS, far_time, from_objects, naming_far_times, to_json
 from diskcarm.sources.scanning import BLOCK_BYTES, Blocks, Part, arranged, checked, stopping, stored
 from diskcarm.values.cells import BLOB, INTEGER, NULL, REAL, TEXT, Block, Cells
 
@@ -133,10 +132,7 @@ def _refuse_far_times(array: Any, place: str = "a column") -> None:
     for member in members:
         _refuse_far_times(member, place)
     if _far_times(array).any():
-        raise InputError(
-            f"{place} holds a time outside the years 1 to 9999; its unit may be declared wrongly,"
-            " so write it again with the right one, or as a number"
-        )
+        raise far_time(place)
 
 
 def _iso(moments: Any) -> Any:
@@ -236,10 +232,11 @@ class ArrowSource:
         places = [self.columns.index(name) for name in read]
         for run in _runs((batch.select(places) for batch in self.batches()), block_rows):
             table = pa.Table.from_batches(run)
-            yield [
-                checked(to_cells(column), name, self.description)
-                for name, column in zip(read, table.columns, strict=True)
-            ]
+            yield [self._cells(*each) for each in zip(read, table.columns, strict=True)]
+
+    def _cells(self, name: str, column: Any) -> Cells:
+        with naming_far_times(name, self.description):
+            return checked(to_cells(column), name, self.description)
 
 
 def _runs(batches: Iterable[Any], block_rows: int) -> Iterator[list[Any]]:

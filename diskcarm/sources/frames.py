@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from diskcarm.errors import InputError
-from diskcarm.sources.objects import from_objects, to_cell
+from diskcarm.sources.objects import from_objects, naming_far_times, to_cell
 from diskcarm.sources.scanning import (
     BLOCK_BYTES,
     PART_ROWS,
@@ -113,7 +113,8 @@ class FrameSource:
     def _cells(self, name: str, start: int, stop: int) -> Cells:
         if name == ROW_ID:
             return row_numbers(start + 1, stop - start)
-        return checked(_coded(self._values[name][start:stop]), name, self.description)
+        with naming_far_times(name, self.description):
+            return checked(_coded(self._values[name][start:stop]), name, self.description)
 
 
 def _library(value: Any) -> str:

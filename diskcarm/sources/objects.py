@@ -3,8 +3,8 @@
 import json
 import math
 import re
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from enum import Enum
@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from diskcarm.errors import InputError
 from diskcarm.values import Cell
 from diskcarm.values.cells import Cells
 
@@ -20,6 +21,25 @@ IDLE_ZEROS = r"\.0+$|(\.[0-9]*[1-9])0+$"
 
 _MISSING_TYPES = ("NoneType", "NAType", "NaTType", "MaskedConstant")
 _SEVERAL = (list, tuple, set, frozenset, np.ndarray, Mapping)
+
+
+class FarTimeError(InputError):
+    """A time that neither ISO text nor Python can hold."""
+
+
+def far_time(place: str) -> FarTimeError:
+    return FarTimeError(
+        f"{place} holds a time outside the years 1 to 9999; its unit may be declared wrongly,"
+        " so write it again with the right one, or as a number"
+    )
+
+
+@contextmanager
+def naming_far_times(column: str, source: str) -> Iterator[None]:
+    try:
+        yield
+    except (FarTimeError, OverflowError) as error:  # Arrow overflows on a nested duration
+        raise far_time(f"column {column!r} of {source}") from error
 
 
 def from_objects(values: Sequence[Any]) -> Cells:
@@ -43,6 +63,8 @@ def to_cell(value: Any) -> Cell:
             return to_cell(value.value)
         case _ if type(value).__name__ in _MISSING_TYPES:
             return None
+        case np.datetime64() if isinstance(value.astype("M8[D]").item(), int):
+            raise far_time("a column")
         case np.datetime64() | np.timedelta64():
             return to_cell(value.astype(f"{value.dtype.kind}8[us]").item())
         case float():
@@ -57,7 +79,9 @@ def to_cell(value: Any) -> Cell:
         case bytes() | bytearray() | memoryview():
             return bytes(value)
         case datetime() if value.utcoffset() is not None:
-            return f"{to_cell(value.astimezone(UTC).replace(tzinfo=None))!s}Z"
+            with suppress(OverflowError):  # in UTC, the last day of 9999 may have passed
+                return f"{to_cell(value.astimezone(UTC).replace(tzinfo=None))!s}Z"
+            return value.isoformat(" ")
         case datetime() | time():
             return re.sub(IDLE_ZEROS, r"\1", value.isoformat().replace("T", " "))
         case date():

@@ -115,3 +115,26 @@ def test_a_stream_is_not_read_twice():
     read_rows(source)
     with pytest.raises(InputError, match="only once"):
         read_rows(source)
+
+
+FAR = pa.array([2**40], pa.timestamp("s"))
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        pa.table({"seen": FAR}),
+        pa.table({"seen": FAR}).to_reader(),
+        pd.DataFrame({"seen": np.array(["12000-01-01"], "M8[s]")}),
+        {"seen": [np.datetime64("12000-01-01")]},
+        {"seen": pa.array([[2**60]], pa.list_(pa.duration("s")))},
+    ],
+)
+def test_a_far_time_names_its_column(data):
+    with pytest.raises(InputError, match=r"column 'seen' of the .* outside the years"):
+        read_rows(frame_source(data))
+
+
+def test_the_last_day_keeps_its_zone():
+    text = "9999-12-31 23:59:59-05:00"
+    assert read_rows(frame_source({"until": [datetime.fromisoformat(text)]})) == [(text,)]
