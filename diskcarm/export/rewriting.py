@@ -13,6 +13,7 @@ from diskcarm.values import dates
 from diskcarm.values.formats import TRUTH_WORDS, ColumnFormat
 from diskcarm.values.shapes import (
     EITHER,
+    INFINITY_WORDS,
     NUMBER_PATTERNS,
     STYLED_NUMBER,
     UNSTYLING,
@@ -73,6 +74,8 @@ def bare_number(functions: TextFunctions[Text], text: Text) -> Text:
     """Without its style, but with its marks as they were."""
     for word, digit in TRUTH_WORDS.items():
         text = functions.sub(text, f"^{dates.any_case(word)}$", digit)
+    text = functions.sub(text, f"^(?:{'|'.join(INFINITY_WORDS)})$", "1e999")
+    text = functions.sub(text, f"^-(?:{'|'.join(INFINITY_WORDS)})$", "-1e999")
     # Full-width characters make a number styled, and those have no exponent or final point.
     text = functions.sub(text, f"^(?=.*[{''.join(WIDE)}])(?=.*(?:[eE]|[.\uff0e]$))", "x")
     text = _only(functions, functions.swap(text, WIDE), f"{_ANY_NUMBER}|{STYLED_NUMBER}")

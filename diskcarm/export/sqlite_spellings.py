@@ -12,7 +12,7 @@ from diskcarm.export.inputs import Input
 from diskcarm.export.sqlite_literals import listed, literal
 from diskcarm.values import dates
 from diskcarm.values.formats import TRUTH_WORDS
-from diskcarm.values.shapes import NUMBERS, SPACERS, UNITS, WIDE, token
+from diskcarm.values.shapes import INFINITIES, NUMBERS, SPACERS, UNITS, WIDE, token
 
 Y2000 = 946_684_800
 """SQLite puts a bare time on 2000-01-01, this many seconds after 1970."""
@@ -109,8 +109,11 @@ def number_reader(column: Input) -> str:
         ),
         f"CASE {unread}WHEN frame GLOB '*[-(]*' THEN '-' ELSE '' END || {spelling}",
     )
-    truths = "".join(f"WHEN '{word}' THEN '{digit}' " for word, digit in TRUTH_WORDS.items())
-    return f"SELECT CASE lower(cell) {truths}ELSE ({steps}) END"
+    truths = "".join(
+        f"WHEN lower(cell) = '{word}' THEN '{it}' " for word, it in TRUTH_WORDS.items()
+    )
+    infinities = "".join(f"WHEN cell = '{word}' THEN '{it}' " for word, it in INFINITIES.items())
+    return f"SELECT CASE {truths}{infinities}ELSE ({steps}) END"
 
 
 def _frames() -> Iterator[str]:

@@ -16,6 +16,7 @@ from diskcarm.values.shapes import (
     BARE,
     FIRST_UNIT,
     FLOATS,
+    INFINITIES,
     NUMBER_PATTERNS,
     PATTERNS,
     SEPARATORS,
@@ -35,7 +36,7 @@ _STYLED, _UNUSUAL = len(Shape), len(Shape) + 1
 _CASCADE: list[tuple[int, str]] = [
     *PATTERNS.items(),
     (_STYLED, STYLED_NUMBER),
-    (_UNUSUAL, f"(?s:.*[{''.join(WIDE)}].*)"),
+    (_UNUSUAL, f"(?s:.*[{''.join(WIDE)}].*)|{'|'.join(INFINITIES)}"),
 ]
 _SHORTCUTS: dict[int, str] = {
     Shape.POINT: r"-?[0-9]+\.(?:[0-9]{1,2}|[0-9]{4,})",

@@ -21,6 +21,7 @@ from diskcarm.values.shapes import (
     PLAIN_NUMBERS,
     UNITS,
     Shape,
+    numbers_among,
     token,
 )
 
@@ -91,7 +92,7 @@ class ColumnFormat:
     @cached_property
     def markers(self) -> frozenset[float]:
         """The numbers among `missing`. Any spelling of one is missing."""
-        return frozenset(it for word in self.missing if (it := as_number(word)) is not None)
+        return frozenset(numbers_among(self.missing))
 
     def _any_number(self, cell: Cell) -> float | None:
         if not isinstance(cell, str):

@@ -16,6 +16,7 @@ from diskcarm.values.shapes import (
     DATES,
     FIRST_UNIT,
     GAPS,
+    INFINITIES,
     NUMBERS,
     PLAIN_NUMBERS,
     UNITS,
@@ -106,6 +107,8 @@ def _are_labels(column: Evidence, hints: Hints) -> bool:
     """Whether numbers name things rather than measure them."""
     count = _numbers(column, hints)
     if 1_000 * column.counts[:FIRST_UNIT, Shape.CODE].sum() >= count:
+        return True
+    if column.numerals.cells and column.numerals.cells <= INFINITIES.keys():  # as beside "sup"
         return True
     distinct = set(map(_value, column.numerals.cells))
     if len(set(map(float, distinct))) < len(distinct):  # as floats, they would merge

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from diskcarm.values import Array, as_number
+from diskcarm.values import Array
 from diskcarm.values.cells import BLOB, INTEGER, TEXT, Cells
-from diskcarm.values.shapes import EITHER, FLOATS, NUMBERS, Shape, Token, token
+from diskcarm.values.shapes import EITHER, FLOATS, NUMBERS, Shape, Token, numbers_among, token
 
 FEW = 1_024
 """Up to this many texts are parsed one by one, which spares most runs the loading of Arrow."""
@@ -72,7 +72,7 @@ class Parsed:
         """With these cells missing. A word that is a number stands for every spelling of it."""
         if not words:
             return self
-        markers = [number for word in words if (number := as_number(word)) is not None]
+        markers = numbers_among(words)
         gone = np.isin(self.numbers(decimal), markers) if markers else np.zeros(len(self), bool)
         for word in words if self.has_text else ():
             gone[self._spelt(word.encode(errors="replace"))] = True

@@ -1,6 +1,7 @@
 """What one text could be, seen by itself. Its column's format then says what it is."""
 
 import re
+from collections.abc import Iterable
 from enum import IntEnum, auto
 from functools import cache, lru_cache
 from typing import NamedTuple
@@ -108,6 +109,11 @@ STYLED_NUMBER = rf"[-+−]?{_AMOUNT}|\({_AMOUNT}\)|{_AMOUNT}[-−]"
 UNSTYLING = (f"{_GAP}|{_MONEY}|[%)]", ""), ("[(−]", "-"), ("^(.+)-$", r"-\1")
 """Replacements that leave such a number bare."""
 
+INFINITY_WORDS = "inf", "Inf", "Infinity"
+"""As pandas, R and JSON write it."""
+INFINITIES = {sign + word: f"{sign}1e999" for sign in ("", "-") for word in INFINITY_WORDS}
+"""Each with a plain spelling."""
+
 _NARROW = str.maketrans(WIDE)
 
 
@@ -126,7 +132,14 @@ def token(text: str) -> Token:
     return (_short_token if len(text) < 100 else _token)(text)
 
 
+def numbers_among(words: Iterable[str]) -> list[float]:
+    found = (values.as_number(INFINITIES.get(word, word)) for word in words)
+    return [number for number in found if number is not None]
+
+
 def _token(text: str) -> Token:
+    if text in INFINITIES:
+        return Token(Shape.REAL, STYLED, float(text))
     shape = _shape(text)
     if shape == Shape.WORD:
         return _styled(text.translate(_NARROW))

@@ -117,3 +117,24 @@ def test_adult_gives_the_same_answers_through_pandas(data, tmp_path):
     frame = pandas.read_csv(path, names=[f"c{n}" for n in range(1, 16)])
     assert model.predict(frame).tolist() == model.predict(path).tolist()
     assert model.evaluate(frame).accuracy == model.evaluate(path).accuracy > 0.85
+
+
+@pytest.mark.parametrize("na", [(), "inf"])
+def test_infinity_is_the_same_stored_and_written_out(tmp_path, na):
+    ratios = [float("-inf"), *range(2_000), *[float("inf")] * 200]
+    frame = pandas.DataFrame({"ratio": ratios, "y": [["a", "b"][it > 1_500] for it in ratios]})
+    frame.to_csv(path := tmp_path / "t.csv", index=False)
+    with closing(sqlite3.connect(tmp_path / "t.db")) as db:
+        frame.astype(str).to_sql("t", db, index=False)
+    for source in frame, path:
+        model = diskcarm.fit(source, target="y", na=na, store=tmp_path / "s.db")
+        assert model.column["ratio"].profile.missing == (200 if na else 0)
+        expected = model.predict(frame).tolist()
+        assert model.predict(path).tolist() == expected
+        assert [row[1] for row in query(tmp_path / "t.db", model.to_sql(table="t"))] == expected
+        assert model.predict({"ratio": "Infinity"}) == expected[-1]
+
+
+def test_inf_with_no_other_number_is_a_word():
+    model = diskcarm.fit({"side": ["inf"] * 98 + ["sup"] * 2, "y": ["a", "b"] * 50}, target="y")
+    assert model.column["side"].kind == "text"
