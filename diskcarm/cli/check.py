@@ -42,14 +42,18 @@ def check(source: Any, as_json: bool, **given: Any) -> None:
 
 
 def _lines(result: "Check") -> Iterator[str]:
+    from diskcarm.evaluation.drift import LARGE_PSI
+
     about = f"model {result.model!r}, version {result.version}"
     yield f"{counted(result.rows, 'row')} of {result.source} against the training cases of {about}"
     yield from labelled("Broken", *(str(each.fault) for each in result.columns if each.broken))
     faults = (each.fault for each in result.columns if not each.broken)
     yield from labelled("Warning", *filter(None, faults))
     moved = [each.column for each in result.columns if each.moved and not each.broken]
-    yield from labelled("Drift", f"in {several(moved, 12)}" if moved else "in no column")
-    shift = "has shifted" if result.score_moved else "is steady"
+    none = "in no other column" if result.broken else "in no column"
+    yield from labelled("Drift", f"in {several(moved, 12)}" if moved else none)
+    steady = "is within chance for so few rows" if result.score_psi > LARGE_PSI else "is steady"
+    shift = "has shifted" if result.score_moved else steady
     yield from labelled("Score", f"{shift}, with PSI {result.score_psi:.3f}")
     yield ""
     header = ["column", "PSI", "missing", "was", "unseen", ""]

@@ -31,6 +31,8 @@ MATTERS = 0.01
 
 MANY_UNSEEN = 0.25
 """A rise in the share of unseen values that earns a warning, in `MANY` rows or more."""
+FEW_ZEROS = 0.25
+"""A column that had fewer earns a warning if it has nothing else, in `MANY` rows or more."""
 
 OTHER_SCALE, FAR_SCALE = 7, 30
 """Times larger or smaller: under 10 and 100, so that those are caught in spite of noise."""
@@ -103,6 +105,13 @@ def _blemish(counts: InputCounts, profile: ColumnProfile) -> str | None:
     """What falls short of breakage, but should not pass without a word."""
     if counts.unreadable:
         return f"{_unreadable(counts)}, which count as missing"
+    filled = counts.rows - counts.missing
+    if profile.sizes and filled >= MANY and not counts.sizes.any():
+        around_zero = profile.counts[np.searchsorted(profile.bounds, 0)]
+        if around_zero < FEW_ZEROS * sum(profile.counts):
+            return (
+                f"is 0 in {_of(filled, counts.rows)}, where training saw {_seen(counts, profile)}"
+            )
     known = int(counts.counts.sum())
     if counts.unlisted and counts.rows >= MANY and profile.complete:
         once = profile.counts.count(1) / max(sum(profile.counts), 1)

@@ -153,3 +153,14 @@ def test_held_out_public_rows_raise_no_alarm(data, name):
     model, held_out = diskcarm.fit(frame[1::2], target="class", max_length=2), frame[::2]
     for batch in held_out, *(held_out[at : at + 10] for at in range(0, 400, 10)):
         assert len(model.predict(batch)) == len(batch)
+
+
+def test_a_column_filled_with_zeros_earns_a_warning(model):
+    with pytest.warns(DiskcarmWarning, match="'used' is 0 in 300 of 300 rows, where training saw"):
+        model.predict(loans(300, seed=1).assign(used=0))
+
+
+def test_check_calls_neither_broken_rows_nor_a_few_steady(shop, run):
+    assert "for so few rows" in run("check", shop, "--query", "SELECT * FROM things LIMIT 1")
+    select(shop, "UPDATE things SET size = NULL")
+    assert "in no column" not in run("check", shop, status=3)
