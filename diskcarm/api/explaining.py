@@ -53,13 +53,15 @@ def explain(
             "or as column= if it has no value"
         )
     if key is None:
-        reading = {name: value for name in ROW_OPTIONS if (value := options.get(name))}
+        reading = {name: value for name in ROW_OPTIONS if (value := options.get(name)) is not None}
         return FittedModel.of(model).explain(given, **reading)
+    no_check = options.pop("no_check", False)
     job = open_job("explain", source, [model], table, query, store, options)
     stored = _stored_row(job.source, absent, key_of(job.source, model, key_column), key)
     typed = {name: to_cell(given[name]) for name in model.inputs if name in given}
     scorer = RowScorer(model, _formats(job, model, stored))
-    scorer.check(typed)  # a stored cell that makes no sense is missing, as it is to predict
+    if not no_check:
+        scorer.check(typed)  # a stored cell that makes no sense is missing, as it is to predict
     return scorer.explain(dict(sorted((stored | typed).items())))
 
 

@@ -164,3 +164,12 @@ def test_check_calls_neither_broken_rows_nor_a_few_steady(shop, run):
     assert "for so few rows" in run("check", shop, "--query", "SELECT * FROM things LIMIT 1")
     select(shop, "UPDATE things SET size = NULL")
     assert "in no column" not in run("check", shop, status=3)
+
+
+def test_explain_takes_the_options_of_a_row(model):
+    rows = loans(5)
+    row = rows.iloc[0].to_dict()
+    blank = model.explain(row | {"used": None}).matching
+    assert diskcarm.explain(rows, row=row | {"used": 0}, name=model, na=0).matching == blank
+    overruled = diskcarm.explain(rows, key=1, row={"used": "?!"}, name=model, no_check=True)
+    assert overruled.matching == blank
