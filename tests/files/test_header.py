@@ -221,3 +221,8 @@ def test_whole_lines_under_a_split_header_are_a_doubt(load):
 def test_a_first_row_that_is_too_long_is_no_header(load):
     with pytest.raises(InputError, match=r"line 2 .* has 3 fields, but the header has 2"):
         load("a,b\nx,y,1\nz,2\nw,3\n")
+
+
+def test_rows_above_a_copy_of_the_header_are_no_titles(load):
+    table = load("n,k,note\n1,x,\n2,y,\n\nn,k,note\n3,x,hi\n4,y,\n")
+    assert table.columns["n"] == [1, 2, 3, 4]

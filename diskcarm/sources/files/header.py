@@ -131,6 +131,8 @@ class _Head:
         padded, is_comment = len(row.cells) == self.width, row.cells[0].startswith(COMMENT_MARKS)
         if full is None or (padded and self.reading.no_header):
             return False
+        if row.cells == self.rows[full].cells:  # the header, which comes again
+            return False
         set_apart = any(b.line > a.last_line + 1 for a, b in pairwise(self.rows[place : full + 1]))
         if not padded and (is_comment or (len(row.cells) == 1 and (self.reach > 2 or set_apart))):
             return True
