@@ -10,7 +10,7 @@ from diskcarm.api.job import Job, PathLike
 from diskcarm.api.learning import MINING_ONLY, refuse_options, scanned, steady_columns
 from diskcarm.cases.groups import MAX_FOLDS
 from diskcarm.cases.table import scan
-from diskcarm.errors import InputError, refuse_password
+from diskcarm.errors import InputError, listed, refuse_password
 from diskcarm.evaluation import methods, seen
 from diskcarm.evaluation.holdout import settle
 from diskcarm.model import Model
@@ -105,13 +105,23 @@ def _test(job: Job, name: str | Model | None, version: int | None, save: bool) -
         with scan(job.source, model.target, *arguments, also=needed) as rows:
             job.run.rows = rows.census.rows
             rows.read_classes_as(model)
-            result = methods.test(model, rows.cases(), seen.may_have_trained_on(model, rows))
-        if result.method == "in-sample":
+            in_sample = seen.may_have_trained_on(model, rows)
+            result = methods.test(model, rows.cases(), bool(in_sample))
+        if in_sample:
+            absent = seen.lacking(model, job.source)
             log.warning(
                 "%s may have trained on rows of %s, so these figures flatter it and are no test; "
-                "give only rows that it has not seen, or fit with --holdout",
+                "give only rows that it has not seen%s, or fit with --holdout",
                 model.title,
                 job.source.description,
+                f", with {listed(absent)} to know them by" if absent else "",
+            )
+        elif in_sample is None and save:
+            log.warning(
+                "%s has too few rows to show whether %s trained on them; the figures are saved as "
+                "a test, which they are only if it did not",
+                job.source.description,
+                model.title,
             )
         if save:
             job.patient_store().save_evaluation(result, model.name, model.version)

@@ -22,7 +22,7 @@ from diskcarm.cases.groups import TRAINING, Holdout
 from diskcarm.cases.roles import resolve_names
 from diskcarm.cases.table import Table, scan
 from diskcarm.classifiers.learning import fit_classifier, mine_rules
-from diskcarm.errors import GateError, InputError, find_name, refuse_password
+from diskcarm.errors import GateError, InputError, find_name, listed, refuse_password
 from diskcarm.evaluation.gate import Gate
 from diskcarm.evaluation.holdout import settle
 from diskcarm.evaluation.methods import hold_out, noted_copies
@@ -36,6 +36,7 @@ from diskcarm.settings import flag, whole_number
 from diskcarm.sources.frames import FrameSource
 from diskcarm.sources.sqlite.source import SqliteSource
 from diskcarm.sqlite.publish import destination
+from diskcarm.sqlite.tables import folded
 
 MINING_ONLY = ("classes", "require", "top")
 
@@ -198,7 +199,15 @@ def _read_once(job: Job, file: KeptFile | None, target: str) -> AbstractContextM
 
 def _current(job: Job, name: str) -> Model | None:
     store = job.needed_store()
-    return store.load(name, mined=False) if store.current_version(name) else None
+    if not store.current_version(name):
+        return None
+    model, present = store.load(name, mined=False), folded(job.source.columns)
+    if absent := [column for column in model.inputs if not folded([column]) <= present]:
+        raise InputError(
+            f"--no-worse must score these rows with {model.title}, which reads {listed(absent)};"
+            " keep that in the source and give it to --ignore, or fit once without --no-worse"
+        )
+    return model
 
 
 def _saved(

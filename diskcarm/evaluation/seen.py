@@ -98,9 +98,7 @@ class Seen:
         """None if the model keeps no record, or the source lacks one of its columns."""
         if model is None or ROWS_SEEN not in model.settings:
             return None
-        seen = cls(**model.settings[ROWS_SEEN])
-        present = {name.strip().casefold() for name in source.columns}
-        return seen if all(name.strip().casefold() in present for name in seen.columns) else None
+        return None if lacking(model, source) else cls(**model.settings[ROWS_SEEN])
 
     def to_settings(self) -> dict[str, Any]:
         return {ROWS_SEEN: asdict(self)}
@@ -121,6 +119,13 @@ class Seen:
             return True
         all_strangers = sampled == len(counts) and not found
         return False if all_strangers or sampled >= most + FEWEST_TELLING else None
+
+
+def lacking(model: Model, source: Source) -> list[str]:
+    """The columns by which the model knows its rows, and which the source does not have."""
+    present = {name.strip().casefold() for name in source.columns}
+    columns = model.settings.get(ROWS_SEEN, {}).get("columns", ())
+    return [name for name in columns if name.strip().casefold() not in present]
 
 
 def _checksum(cases: Cases, columns: Sequence[str], model: Model | None = None) -> int:
@@ -167,16 +172,19 @@ def by_key(model: Model, source: Source) -> Holdout | None:
     return Holdout(1.0, 0, earlier.key, earlier) if tells else None
 
 
-def may_have_trained_on(model: Model, table: Table) -> bool:
-    """Of a table scanned `by_key`. Rows of the training table must be shown to be new."""
+def may_have_trained_on(model: Model, table: Table) -> bool | None:
+    """Of a table scanned `by_key`. Rows of the training table must be shown to be new.
+
+    None for rows from elsewhere that are too few for their cells to tell.
+    """
     cases, seen = table.cases(), Seen.of(model, table.source)
     overlap = seen.includes_any(cases, model) if seen else None
     if overlap or (overlap is None and are_the_training_cases(model, cases)):
         return True
     if seen and seen.whole is not None and seen.whole == _checksum(cases, seen.columns, model):
         return True
-    if not _shares_a_table(model, table.source):
-        return False
+    if not _shares_a_table(model, table.source) and not lacking(model, table.source):
+        return None if overlap is None and seen and seen.repeats < BY_NATURE else False
     if by_key(model, table.source):
         return bool(table.cases(SEEN_BEFORE).total)
     return overlap is None

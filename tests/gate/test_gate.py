@@ -211,3 +211,22 @@ def test_new_rows_of_the_training_table_are_a_test(make_db, make, key):
         query = f"SELECT * FROM cases WHERE id >= {first}"
         result = diskcarm.evaluate(path, name="cases", query=query)
         assert (result.method, result.source) == (method, f"the query {query}")
+
+
+def test_rows_that_cannot_be_checked_are_no_silent_test(tmp_path, monkeypatch):
+    monkeypatch.setattr("diskcarm.evaluation.seen.TRAINING_KEPT", 20)
+    rows = [row | {"idle": at % 2} for at, row in enumerate(people(600))]
+    model = diskcarm.fit(write_csv(tmp_path / "t.csv", rows), target="y", max_rules=1)
+    narrower = [{name: row[name] for name in "abcdefghy"} for row in rows[:400]]
+    with pytest.warns(diskcarm.DiskcarmWarning, match="with 'idle' to know them by"):
+        assert model.evaluate(narrower).method == "in-sample"
+    few = [row | {"idle": 0} for row in people(60, seed=1)]
+    with pytest.warns(diskcarm.DiskcarmWarning, match="too few rows to show"):
+        assert diskcarm.evaluate(few, store="t.db", save=True).method == "test"
+
+
+def test_no_worse_names_a_column_that_only_the_current_version_reads(tmp_path):
+    diskcarm.fit(write_csv(tmp_path / "t.csv", people(300)), holdout="20%", **QUICK)
+    rows = [{name: row[name] for name in "bcdefghy"} for row in people(300)]
+    with pytest.raises(diskcarm.InputError, match="version 1, which reads 'a'"):
+        diskcarm.fit(write_csv(tmp_path / "t.csv", rows), no_worse=True, **QUICK)
