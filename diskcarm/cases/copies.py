@@ -144,7 +144,7 @@ def find_copies(table: Table) -> Copies | None:
     if len(sample.repeats()[0]) < FEWEST_ORIGINALS:
         return None
     if times == 1 and counts.sum() - len(counts) >= LEAST_SHARE * counts.sum():
-        times = _times_appended(cases, list(chances))
+        times = times_appended(cases, list(chances))
     most_equal = FEW_ORIGINALS * max(times, 2)
     twins = cases.total * math.prod(chances.values())
     unlikely = len(chances) >= WIDE and twins * UNLIKELY < 1
@@ -171,7 +171,7 @@ def times_copied(counts: Array, columns: int) -> int:
     return int(max((it for it in possible if np.mean(counts % it == 0) >= 0.9), default=1))
 
 
-def _times_appended(cases: Cases, columns: list[str]) -> int:
+def times_appended(cases: Cases, columns: Sequence[str]) -> int:
     """How often stretches of rows come, as when a file that grows is appended every night."""
     work = _Stretches(Fingerprints.of(cases.table, columns), cases.selection)
     counts = cases.table.run(work, "comparing stretches of rows", share=0).repeats()[1]

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from diskcarm.cases import keys
-from diskcarm.cases.copies import SAMPLE, times_copied
+from diskcarm.cases.copies import SAMPLE, times_appended, times_copied
 from diskcarm.cases.fingerprints import sample_rows
 from diskcarm.cases.groups import HELD_OUT, SEEN_BEFORE, Holdout
 from diskcarm.cases.table import Cases, Table
@@ -32,6 +32,8 @@ BY_NATURE = 0.9
 """Where this share of rows has an equal, a row's cells do not say which row it is."""
 FEWEST_TELLING = 10
 """Sampled rows that must be strangers before the rest are taken to be."""
+MOST_APPENDS = 64
+"""Rows that come more often than this are not worth a pass to look for copies."""
 
 
 @dataclass(frozen=True)
@@ -82,6 +84,8 @@ class Seen:
         sample = sample_rows(training, columns, most)
         prints, counts = sample.repeats()
         times = times_copied(counts, len(columns))
+        if times == 1 and len(counts) and 1 < np.median(counts) <= MOST_APPENDS:
+            times = times_appended(training, columns)
         # One more of each, so that a sample without repeats does not promise none.
         repeats = (counts[counts > times].sum() + 1) / (counts.sum() + 1)
         held_out = None

@@ -230,3 +230,12 @@ def test_no_worse_names_a_column_that_only_the_current_version_reads(tmp_path):
     rows = [{name: row[name] for name in "bcdefghy"} for row in people(300)]
     with pytest.raises(diskcarm.InputError, match="version 1, which reads 'a'"):
         diskcarm.fit(write_csv(tmp_path / "t.csv", rows), no_worse=True, **QUICK)
+
+
+def test_a_growing_file_that_is_appended_every_night_is_still_known(tmp_path):
+    rows = people(1_000)
+    for size in range(600, 1_001, 100):
+        diskcarm.import_file("t.db", write_csv(tmp_path / "t.csv", rows[:size]), append=True)
+        model = diskcarm.fit("t.db", no_worse=True, **QUICK)
+    assert model.evaluate(rows[:300]).method == "in-sample"
+    assert model.evaluate(people(300, seed=1)).method == "test"
