@@ -243,3 +243,19 @@ def test_a_footnote_may_have_commas(load, footer):
 def test_a_name_that_is_not_utf_8(write, tmp_path):
     path = write(CLEAN, os.fsdecode(b"caf\xe9.csv"))
     assert import_files(tmp_path / "a.db", [path])[0].table == "café"
+
+
+@pytest.mark.parametrize("full", [0, 1, 30])
+def test_rows_that_omit_their_last_fields(load, chunking, full):
+    text = "a,b,c\n" + "1,x,y\n" * full + "2,x\n" * 20 + "# a remark\n3\n"
+    with pytest.raises(InputError, match="--format ragged"):
+        load(text)
+    rows = [(1, "x", "y")] * full + [(2, "x", None)] * 20 + [(3, None, None)]
+    assert load(text, format="ragged").rows == rows
+
+
+@pytest.mark.parametrize("mark", ",\t|")
+def test_backslash_escapes(load, chunking, mark):
+    text = 'n,text\n1,x\\,y\n2,\\N\n3,"c:\\\\\n4,a\\\n\\\nb\\nc\n5,z\n'.replace(",", mark)
+    cells = [f"x{mark}y", None, '"c:\\', "a\n\nb\nc", "z"]
+    assert load(text, quote="backslash").columns == {"n": [1, 2, 3, 4, 5], "text": cells}

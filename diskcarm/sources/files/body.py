@@ -56,8 +56,8 @@ class Body:
                 self.file.skips["footnote"] += 1
             elif cells[0].startswith(COMMENT_MARKS) and len(cells) != width:
                 self.file.skips["comment line"] += 1
-            elif footer or self.misfits(cells):  # if the table goes on, that was no footer
-                raise self._ragged(*footer or (line, cells, end))
+            elif footer or self.misfits(cells := self.file.padded(cells, width)):
+                raise self._ragged(*footer or (line, cells, end))  # no footer, if rows follow
             else:
                 row = [cells[place] for place in self.kept]
                 if len(row) - row.count("") != len(cells) - cells.count(""):
@@ -72,7 +72,8 @@ class Body:
         return InputError(
             f"{self.file.at(line)}{joined} has {counted(len(cells), 'field')}, but the"
             f" {'header' if any(self.header) else 'first row'} has {self.kept[-1] + 1}; mend that"
-            " line, or give --delimiter, --quote, --skip-rows, --skip-footer or --format basket"
+            " line, or give --delimiter, --quote, --skip-rows, --skip-footer, --format basket, or"
+            " --format ragged if rows omit their last fields"
         )
 
     def without_footer(self, batches: Iterator[Batch]) -> Iterator[Batch]:

@@ -140,7 +140,7 @@ def _batches(splitter: Splitter, body: Body) -> Iterator[Batch]:
 def _by_arrow(chunk: str, dialect: Dialect, width: int) -> Batch:
     """No fields, unless Arrow reads the chunk as `Splitter` would."""
     mark, q = re.escape(dialect.delimiter), dialect.quote
-    if len(dialect.delimiter.encode()) > 1:
+    if len(dialect.delimiter.encode()) > 1 or (q == "\\" and q in chunk):
         return []
     if q and q in chunk:
         plain = rf"(?:(?:{q}(?:[^{q}]|{q}{q})*{q}| *(?:[^ {q}{mark}\n][^{mark}\n]*)?)[{mark}\n])*"

@@ -11,6 +11,8 @@ from diskcarm.sources.files.opening import DataFile
 from diskcarm.sources.files.table import Row, too_long
 
 COMMENT_MARKS = "#", "//", "%"
+_ESCAPES = {"N": "", "n": "\n", "r": "\r", "t": "\t", "": "\ud801"}
+"""As MySQL and PostgreSQL write them. Surrogates, which no text has, mark ends while splitting."""
 
 
 class Dialect:
@@ -21,10 +23,10 @@ class Dialect:
         """Cells are known to hold line breaks, so that a quote which joins lines is no stray."""
         self.spaced = not delimiter.strip(" ")
         mark = rf"\s{{{len(delimiter)},}}" if self.spaced else re.escape(delimiter)
-        gap, q = "" if self.spaced else " *+", quote or '"'
+        gap, q = "" if self.spaced else " *+", "'" if quote == "'" else '"'
         doubled, escaped = f"(?:[^{q}]++|{q}{q})*+", rf"(?:[^{q}\\]++|\\.)*+"
         bare = ".*?" if self.spaced or delimiter[1:] else f"[^{mark}]*+"
-        self._mark = re.compile(mark)
+        self._mark, self._escape = re.compile(mark), re.compile(rf"(?s)\\(.?)|({mark})")
         self._field = re.compile(
             rf"(?:{gap}{q}(?:({doubled}){q}{gap}|({escaped}){q}{gap}|{doubled}\Z(?<=(.)))"
             rf"|({bare}))({mark}|\Z)",
@@ -43,6 +45,9 @@ class Dialect:
         """The cells, or None if the text ends within quotes."""
         if not self.quote or self.quote not in text:
             return self.unquoted(text)
+        if self.quote == "\\":
+            text = self._escape.sub(lambda m: "\ud800" if m[2] else _ESCAPES.get(m[1], m[1]), text)
+            return None if "\ud801" in text else [cell.strip() for cell in text.split("\ud800")]
         cells, q = [], self.quote
         fields = self._field.findall(text.strip() if self.spaced else text)
         for doubled, escaped, unclosed, bare, mark in fields:
@@ -89,9 +94,9 @@ class Splitter:
             self.line += 1
             if (size := size + len(lines[-1]) + 1) > MAX_CELL_BYTES:
                 raise too_long(place)
-            if not dialect.closing.match(lines[-1]):
+            if dialect.quote != "\\" and not dialect.closing.match(lines[-1]):
                 break
-            if dialect.split(dialect.quote + lines[-1]) is None:
+            if dialect.split(dialect.quote.strip("\\") + lines[-1]) is None:
                 continue
             cells = dialect.split("\n".join(lines)) or []
             if not dialect.spans_lines and _are_rows(lines, dialect, len(cells)):

@@ -53,6 +53,8 @@ def find_header(file: DataFile, all_rows: Iterator[Row], expected: bool = True) 
             break
     if not rows:
         raise no_rows(file.description + " below --skip-rows" * bool(skipped))
+    width = max(row.reach for row in rows)
+    rows = [row._replace(cells=file.padded(row.cells, width)) for row in rows]
     return _Head(file, rows).body(expected)
 
 
@@ -85,10 +87,11 @@ class _Head:
         copies = [] if like.recurring > like.strange else [row.cells for row in above]
         body = Body(self.file, names, kept, above[-1].last_line + 1, copies, self.inner)
         if len(usual) > max(1, 0.9 * len(below)) and any(body.misfits(r.cells) for r in usual):
-            longer = "--row-names if their first is the row's name, " * (self.width > len(names))
+            longer = "--row-names if their first is the row's name"
+            way = longer if self.width > len(names) else "--format ragged if they omit their last"
             raise self._doubt(
                 f"line {first.line} has {counted(len(names), 'field')}, but those below have"
-                f" {self.width}; give {longer}--skip-rows {first.last_line} if it is a title,"
+                f" {self.width}; give {way}, --skip-rows {first.last_line} if it is a title,"
                 " with --no-header if no names follow, or --delimiter, --quote or --decimal"
             )
         apart = (row for before, row in pairwise(usual) if row.line > before.last_line + 1)

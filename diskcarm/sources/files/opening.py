@@ -149,6 +149,9 @@ class DataFile:
             elif line:
                 yield number, line
 
+    def padded(self, cells: list[str], width: int) -> list[str]:
+        return cells + [""] * (width - len(cells)) if self.reading.format == "ragged" else cells
+
     def at(self, line: int) -> str:
         return f"line {line} of {self.description}"
 

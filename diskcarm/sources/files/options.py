@@ -20,7 +20,7 @@ FORMAT_OF_SUFFIX = {
     ".arff": "arff",
     ".num": "num",
 }
-FORMATS = tuple(dict.fromkeys(FORMAT_OF_SUFFIX.values()))
+FORMATS = (*dict.fromkeys(FORMAT_OF_SUFFIX.values()), "ragged")
 COMPRESSED = (".gz", ".bz2", ".xz", ".zst", ".zip")
 DELIMITER_NAMES = {
     "comma": ",",
@@ -31,7 +31,7 @@ DELIMITER_NAMES = {
     "space": " ",
     "none": "\x1f",
 }
-QUOTE_NAMES = {"double": '"', "single": "'", "none": ""}
+QUOTE_NAMES = {"double": '"', "single": "'", "backslash": "\\", "none": ""}
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class ReadOptions:
     class_item: str | None = None
     """For baskets: the item that leaves the basket and becomes a yes/no column."""
     quote: str | None = None
-    """The mark around cells: double, single or none."""
+    """The mark around cells: double, single or none; or backslash, which escapes marks."""
     header_rows: int | None = None
     """The rows that together make the names. All below them is data."""
     skip_footer: int | None = None

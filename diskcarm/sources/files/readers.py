@@ -21,6 +21,7 @@ from diskcarm.sources.files.workbook import read_workbook
 
 READERS: dict[str, Callable[[DataFile], Table]] = {
     "csv": read_csv,
+    "ragged": read_csv,
     "c45": partial(read_csv, c45=True),
     "parquet": read_parquet,
     "xlsx": read_workbook,
