@@ -13,18 +13,18 @@ from diskcarm.errors import (
 )
 
 if TYPE_CHECKING:
-    from diskcarm.api.catalog import drop, models, use
     from diskcarm.api.check import check
-    from diskcarm.api.comparing import diff
-    from diskcarm.api.evaluating import evaluate
-    from diskcarm.api.explaining import explain
-    from diskcarm.api.exporting import export_model, report
+    from diskcarm.api.diff import diff
+    from diskcarm.api.evaluate import evaluate
+    from diskcarm.api.explain import explain
+    from diskcarm.api.export import export_model, report
+    from diskcarm.api.fit import fit, mine
     from diskcarm.api.fitted import FittedModel, load
-    from diskcarm.api.importing import import_file
-    from diskcarm.api.learning import fit, mine
-    from diskcarm.api.listing import rules
+    from diskcarm.api.import_file import import_file
     from diskcarm.api.lucs import lucs
-    from diskcarm.api.predicting import predict
+    from diskcarm.api.models import drop, models, use
+    from diskcarm.api.predict import predict
+    from diskcarm.api.rules import rules
 
 __version__ = "0.2.0"
 
@@ -57,21 +57,21 @@ __all__ = [
 _HOMES = {
     "FittedModel": "api.fitted",
     "check": "api.check",
-    "diff": "api.comparing",
-    "drop": "api.catalog",
-    "evaluate": "api.evaluating",
-    "explain": "api.explaining",
-    "export_model": "api.exporting",
-    "fit": "api.learning",
-    "import_file": "api.importing",
+    "diff": "api.diff",
+    "drop": "api.models",
+    "evaluate": "api.evaluate",
+    "explain": "api.explain",
+    "export_model": "api.export",
+    "fit": "api.fit",
+    "import_file": "api.import_file",
     "load": "api.fitted",
     "lucs": "api.lucs",
-    "mine": "api.learning",
-    "models": "api.catalog",
-    "predict": "api.predicting",
-    "report": "api.exporting",
-    "rules": "api.listing",
-    "use": "api.catalog",
+    "mine": "api.fit",
+    "models": "api.models",
+    "predict": "api.predict",
+    "report": "api.export",
+    "rules": "api.rules",
+    "use": "api.models",
 }
 
 

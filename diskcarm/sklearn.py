@@ -19,10 +19,10 @@ from sklearn.utils.validation import (
 )
 
 from diskcarm import values
-from diskcarm.api.learning import fit
+from diskcarm.api.fit import fit
 from diskcarm.errors import InputError
 from diskcarm.model import Array, Rule
-from diskcarm.settings import Settings
+from diskcarm.options.settings import Settings
 from diskcarm.sources.frames import FrameSource
 from diskcarm.sources.objects import to_cell
 from diskcarm.values.formats import ColumnFormat

@@ -80,7 +80,7 @@ class Process:
 
 def _warm_up() -> None:
     import diskcarm
-    import diskcarm.cli.learning
+    import diskcarm.cli.fit
     from scripts.orders import write_csv
 
     with tempfile.TemporaryDirectory() as folder:

@@ -2,8 +2,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from diskcarm import by_class
-from diskcarm.by_class import ByClass
+from diskcarm.model import by_class
+from diskcarm.model.by_class import ByClass
 
 
 @given(st.integers(0, 2**32), st.integers(1, 30), st.integers(1, 6))

@@ -3,8 +3,8 @@
 from contextlib import nullcontext
 from typing import Any
 
-from diskcarm.api.applying import find_classifier, is_exported, open_job
 from diskcarm.api.job import PathLike
+from diskcarm.api.stored import find_classifier, is_exported, open_job
 from diskcarm.errors import InputError
 from diskcarm.evaluation.drift import compare
 from diskcarm.model import Model

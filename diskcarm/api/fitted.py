@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from diskcarm.api.applying import (
+from diskcarm.api.stored import (
     Database,
     is_exported,
     open_job,
@@ -19,10 +19,10 @@ from diskcarm.api.applying import (
 )
 from diskcarm.errors import InputError, find_names
 from diskcarm.model import Array, Model, Rule, conditions_text
+from diskcarm.model.evaluation import Evaluation
+from diskcarm.options.settings import Settings
 from diskcarm.prediction.explanation import Explanation
-from diskcarm.prediction.one_row import Row, RowScorer
-from diskcarm.results import Evaluation
-from diskcarm.settings import Settings
+from diskcarm.prediction.row import Row, RowScorer
 from diskcarm.sources.objects import to_cell
 from diskcarm.values import Label
 from diskcarm.values.conventions import Hints
@@ -111,7 +111,7 @@ class FittedModel(Model):
 
     def evaluate(self, data: Any, **options: Any) -> Evaluation:
         """Accuracy, the confusion matrix and decayed rules, on rows that have the target."""
-        from diskcarm.api.evaluating import evaluate
+        from diskcarm.api.evaluate import evaluate
 
         return evaluate(data, name=self, **options)
 
@@ -165,7 +165,7 @@ class FittedModel(Model):
         return scorer
 
     def _all(self, data: Any, options: dict[str, Any], probabilities: bool = False) -> Array:
-        from diskcarm.prediction.many_rows import gather
+        from diskcarm.prediction.batch import gather
 
         if isinstance(data, list | tuple) and not data:
             data = {name: [] for name in self.inputs}

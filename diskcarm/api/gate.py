@@ -5,15 +5,15 @@ from contextlib import suppress
 from fractions import Fraction
 from typing import Any
 
-from diskcarm.cases.groups import Holdout
-from diskcarm.cases.table import Table
+from diskcarm.cases.snapshot import Snapshot
+from diskcarm.cases.splits import Holdout
 from diskcarm.errors import BusyError, InputError, find_name, listed
 from diskcarm.evaluation.gate import Figure, Threshold
 from diskcarm.evaluation.seen import earlier_holdout
 from diskcarm.model import Model
-from diskcarm.settings import share, whole_number
+from diskcarm.options.settings import share, whole_number
+from diskcarm.sources.base import ROW_ID, Source
 from diskcarm.sources.shards import Shards
-from diskcarm.sources.source import ROW_ID, Source
 from diskcarm.sources.sqlite.source import SqliteSource
 
 GATE_HOLDOUT = Fraction(1, 10)
@@ -54,13 +54,13 @@ def holdout_of(source: Source, asked: Any, seed: int, rival: Model | None = None
     return Holdout(float(part), seed, source.key or (ROW_ID,), earlier)
 
 
-def last_key(table: Table) -> int | None:
+def last_key(snapshot: Snapshot) -> int | None:
     """No row of a higher key was read, so a later `no_worse` may compare on those."""
-    source, census = table.source, table.census
-    if census.last_key is not None:
-        return census.last_key
+    source, stats = snapshot.source, snapshot.stats
+    if stats.last_key is not None:
+        return stats.last_key
     if isinstance(source, SqliteSource) and (source.key or source.has_rowid):
         with suppress(BusyError):
             return source.last_key()
         return None
-    return None if source.key or isinstance(source, Shards) else census.rows
+    return None if source.key or isinstance(source, Shards) else stats.rows

@@ -9,17 +9,17 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from diskcarm.api.recording import recorded
-from diskcarm.cases.scratch import default_folder
+from diskcarm.engine.scratch import default_folder
 from diskcarm.errors import InputError, refuse_password
+from diskcarm.options.settings import FILE_MEMORY, FOR_READING, Resources, Settings, split_options
 from diskcarm.paths import user_path
 from diskcarm.progress import Meter
-from diskcarm.settings import FILE_MEMORY, FOR_READING, Resources, Settings, split_options
-from diskcarm.sources.files.options import COMPRESSED, ReadOptions, file_stem
+from diskcarm.sources.base import Source, hints_of
+from diskcarm.sources.files.names import COMPRESSED, ReadOptions, file_stem
 from diskcarm.sources.locate import is_url, open_source, sqlite_file
 from diskcarm.sources.shards import Shards
-from diskcarm.sources.source import Source, hints_of
 from diskcarm.sources.sqlite.source import SqliteSource
+from diskcarm.store.recording import recorded
 from diskcarm.store.runs import Run
 from diskcarm.store.store import Store
 from diskcarm.values.conventions import Hints

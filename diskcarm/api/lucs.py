@@ -5,15 +5,15 @@ from typing import Any
 
 from diskcarm.api.job import PathLike
 from diskcarm.cases.classes import check_learnable
-from diskcarm.cases.scratch import default_folder
-from diskcarm.cases.table import Table, scan
-from diskcarm.classifiers.lucs import PRESET
+from diskcarm.cases.snapshot import Snapshot, scan
+from diskcarm.engine.scratch import default_folder
 from diskcarm.errors import InputError, listed
-from diskcarm.evaluation.lucs import LucsEvaluation, evaluate_lucs
+from diskcarm.lucs_kdd.classifier import PRESET
+from diskcarm.lucs_kdd.protocol import LucsEvaluation, evaluate_lucs
+from diskcarm.options.settings import MAX_CLASSES, Resources, Settings, share
 from diskcarm.progress import Meter
-from diskcarm.settings import MAX_CLASSES, Resources, Settings, share
 from diskcarm.sources.files.baskets import CLASS, ITEMS
-from diskcarm.sources.files.options import ReadOptions
+from diskcarm.sources.files.names import ReadOptions
 from diskcarm.sources.locate import open_source
 
 
@@ -63,7 +63,7 @@ def _percentage(flag: str, value: float | str, zero: bool) -> str:
     return text
 
 
-def _class_numbers(tables: list[Table], stated: int | None) -> list[int]:
+def _class_numbers(tables: list[Snapshot], stated: int | None) -> list[int]:
     """The numbers that end the lines, and unused ones between them if `stated` counts those."""
     found = sorted({int(name) for table in tables for name in table.classes})
     check_learnable([*found], CLASS, tables[0].settings)

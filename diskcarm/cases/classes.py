@@ -5,11 +5,11 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from diskcarm import values
-from diskcarm.cases.census import Census, preference
+from diskcarm.cases.column_stats import ColumnStats, preference
 from diskcarm.cases.scan import check_class_count
 from diskcarm.errors import InputError
 from diskcarm.model import Column
-from diskcarm.settings import Settings
+from diskcarm.options.settings import Settings
 from diskcarm.values import Label
 from diskcarm.values.conventions import Hints
 from diskcarm.values.shapes import Shape, token
@@ -27,21 +27,21 @@ class Classes:
 
 
 def find_classes(
-    census: Census, target: Column, hints: Hints, known: Sequence[Label] = ()
+    stats: ColumnStats, target: Column, hints: Hints, known: Sequence[Label] = ()
 ) -> Classes:
     """Cells that the target's format reads alike are one class, by preference a `known` one."""
-    if not census.rows:
+    if not stats.rows:
         raise InputError(f"{hints.description} has no rows; fill it, or name another")
-    check_class_count(target.name, len(census.labels))
+    check_class_count(target.name, len(stats.labels))
     names = tuple(str(values.as_category(label)) for label in known)
     if not target.format.literal:
         target = replace(target, format=replace(target.format, categories=names))
     cells = defaultdict(list)
-    for category, cell in census.labels.items():
+    for category, cell in stats.labels.items():
         if (meaning := _meaning(cell, target)) is not None:
             cells[meaning].append(category)
     label_of = {
-        meaning: min((_label(census.labels[it], target, hints) for it in some), key=preference)
+        meaning: min((_label(stats.labels[it], target, hints) for it in some), key=preference)
         for meaning, some in cells.items()
     } | {_meaning(label, target): label for label in known}
     real = {meaning for meaning, label in label_of.items() if not _is_placeholder(label)}
@@ -54,7 +54,7 @@ def find_classes(
     for meaning in sorted(cells, key=lambda each: values.class_order(label_of[each])):
         name = str(values.as_category(label_of[meaning]))
         labels[name] = label_of[meaning]
-        cases[name] += sum(census.classes[category] for category in cells[meaning])
+        cases[name] += sum(stats.classes[category] for category in cells[meaning])
         spellings |= dict.fromkeys(cells[meaning], name)
     return Classes(labels, cases, spellings)
 

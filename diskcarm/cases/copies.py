@@ -12,11 +12,11 @@ from typing import Any
 
 import numpy as np
 
-from diskcarm.cases import keys
-from diskcarm.cases.fingerprints import Fingerprints, RowSample, sample_rows, telling_columns
-from diskcarm.cases.groups import GROUPS, NO_CASE, TARGETS, Selection
-from diskcarm.cases.passes import Pass, Shard
-from diskcarm.cases.table import Cases, Table
+from diskcarm.cases.fingerprints import Fingerprints, RowSample, identifying_columns, sample_rows
+from diskcarm.cases.snapshot import Cases, Snapshot
+from diskcarm.cases.splits import GROUPS, NO_CASE, TARGETS, Selection
+from diskcarm.engine import hashing
+from diskcarm.engine.passes import Pass, Shard
 from diskcarm.model import Array
 
 SAMPLE = 2**15
@@ -40,7 +40,7 @@ class _Buckets(Pass[Array]):
     fingerprints: Fingerprints
     selection: Selection
     by_column: bool
-    shelf = TARGETS
+    reads = TARGETS
 
     def start(self) -> Array:
         columns = len(self.fingerprints.columns) if self.by_column else 1
@@ -64,7 +64,7 @@ class _Stretches(Pass[RowSample]):
 
     fingerprints: Fingerprints
     selection: Selection
-    shelf = TARGETS
+    reads = TARGETS
 
     def start(self) -> RowSample:
         return RowSample(SAMPLE)
@@ -78,7 +78,7 @@ class _Stretches(Pass[RowSample]):
         parts = [cases[at : at + stretches] for at in range(STRETCH)]
         hashes, varied = np.zeros(stretches, np.uint64), np.ones(stretches, bool)
         for at, part in enumerate(parts):
-            hashes = keys.scramble(hashes ^ part)
+            hashes = hashing.scramble(hashes ^ part)
             for earlier in parts[:at]:
                 varied &= part != earlier
         found = (hashes[varied] >> np.uint64(1)).view(np.int64)
@@ -94,10 +94,10 @@ class Together:
     """bool [bucket of fingerprints]."""
 
     @classmethod
-    def of(cls, table: Table, names: Sequence[str], most_equal: int) -> "Together":
-        fingerprints = Fingerprints.of(table, names)
-        work = _Buckets(fingerprints, table.cases().selection, by_column=False)
-        (counts,) = table.run(work, "counting equal rows", share=0)
+    def of(cls, snapshot: Snapshot, names: Sequence[str], most_equal: int) -> "Together":
+        fingerprints = Fingerprints.of(snapshot, names)
+        work = _Buckets(fingerprints, snapshot.cases().selection, by_column=False)
+        (counts,) = snapshot.run(work, "counting equal rows", share=0)
         others = float(np.median(counts))  # in a large table, every bucket is shared
         return cls(fingerprints, counts > most_equal + others + 6 * math.sqrt(others * most_equal))
 
@@ -109,7 +109,7 @@ class Together:
 
 def draws(prints: Array, seed: int) -> Array:
     """A number from 0 to 1 for each fingerprint."""
-    return keys.scramble(prints.view(np.uint64) ^ keys.scramble(np.array([seed]))) / 2.0**64
+    return hashing.scramble(prints.view(np.uint64) ^ hashing.scramble(np.array([seed]))) / 2.0**64
 
 
 @dataclass(frozen=True)
@@ -127,19 +127,21 @@ class Copies:
         return float((counts[counts <= self.most_equal] - 1).sum() / counts.sum())
 
 
-def find_copies(table: Table) -> Copies | None:
+def find_copies(snapshot: Snapshot) -> Copies | None:
     """None unless the cases repeat in a way that chance does not explain."""
-    fingerprints, cases = Fingerprints.of(table, telling_columns(table)), table.cases()
+    fingerprints, cases = Fingerprints.of(snapshot, identifying_columns(snapshot)), snapshot.cases()
     if not fingerprints.columns or cases.total < 2 * FEWEST_ORIGINALS:
         return None
-    buckets = table.run(_Buckets(fingerprints, cases.selection, True), "counting values", share=0)
+    buckets = snapshot.run(
+        _Buckets(fingerprints, cases.selection, True), "counting values", share=0
+    )
     chances = dict(zip(fingerprints.names, map(_chance_of_equal, buckets), strict=True))
     # A copy may have an id of its own.
     chances = {name: chance for name, chance in sorted(chances.items()) if 0 < chance < 1}
     if not chances:
         return None
     sample = sample_rows(cases, list(chances), SAMPLE)
-    counts = sample.tally.pairs()[2]
+    counts = sample.pair_counts.pairs()[2]
     times = times_copied(counts, len(chances))
     if len(sample.repeats()[0]) < FEWEST_ORIGINALS:
         return None
@@ -186,7 +188,9 @@ def _keep_their_class(sample: RowSample, class_cases: Array) -> bool:
     """Whether equal rows differ in class far more rarely than two cases at random do."""
     repeats = sample.repeats()[1]
     differing = 1 - ((class_cases / class_cases.sum()) ** 2).sum()
-    return bool(len(sample.tally) - len(repeats) <= differing * np.count_nonzero(repeats > 1) / 4)
+    return bool(
+        len(sample.pair_counts) - len(repeats) <= differing * np.count_nonzero(repeats > 1) / 4
+    )
 
 
 def _too_many_pairs(repeats: Array) -> bool:
@@ -204,7 +208,7 @@ class _JoinFolds(Pass[Counter[Any]]):
     dealt: Array
     """The sample's fingerprints, ascending. Their folds are even; the others' are drawn."""
     their_folds: Array
-    shelf = TARGETS
+    reads = TARGETS
     writes = True
 
     def start(self) -> Counter[Any]:
@@ -213,16 +217,16 @@ class _JoinFolds(Pass[Counter[Any]]):
     def visit(self, total: Counter[Any], block: int, shard: Shard) -> None:
         groups = shard.scratch.get(GROUPS, block)
         prints, moved = self.together.rows(shard, block, len(groups))
-        at = keys.floors(prints, self.dealt)
+        at = hashing.floors(prints, self.dealt)
         drawn = (draws(prints, self.seed) * self.folds).clip(max=self.folds - 1)
         groups[moved] = np.where(self.dealt[at] == prints, self.their_folds[at], drawn)[moved]
         shard.scratch.put(GROUPS, block, len(groups), groups)
 
 
-def join_folds(table: Table, copies: Copies, folds: int, seed: int) -> None:
+def join_folds(snapshot: Snapshot, copies: Copies, folds: int, seed: int) -> None:
     """Deal the originals again, evenly within each class, and each copy with its original."""
-    prints, labels, _ = copies.sample.tally.pairs(ordered=True)
+    prints, labels, _ = copies.sample.pair_counts.pairs(ordered=True)
     prints, first = np.unique(prints, return_index=True)
     turns = np.argsort(np.lexsort((draws(prints, seed), labels[first])))
-    together = Together.of(table, copies.columns, copies.most_equal)
-    table.run(_JoinFolds(together, folds, seed, prints, turns % folds), "dealing folds", share=0)
+    together = Together.of(snapshot, copies.columns, copies.most_equal)
+    snapshot.run(_JoinFolds(together, folds, seed, prints, turns % folds), "dealing folds", share=0)

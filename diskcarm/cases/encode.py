@@ -7,21 +7,21 @@ from typing import Any
 
 import numpy as np
 
-from diskcarm.cases import keys
-from diskcarm.cases.bitmaps import Bitmaps
-from diskcarm.cases.groups import NO_CASE, TARGETS, Selection
-from diskcarm.cases.passes import Pass, Shard, Total
-from diskcarm.cases.reading import ColumnReader, Members
+from diskcarm.cases.column_reader import ColumnReader, Members
 from diskcarm.cases.scan import stripe_of
-from diskcarm.cases.table import Cases
-from diskcarm.cases.words import LANES
+from diskcarm.cases.snapshot import Cases
+from diskcarm.cases.splits import NO_CASE, TARGETS, Selection
+from diskcarm.engine import hashing
+from diskcarm.engine.bitmaps import Bitmaps
+from diskcarm.engine.passes import Pass, Shard, Total
+from diskcarm.engine.simd import LANES
 from diskcarm.jit import kernel
 from diskcarm.model import Array, Condition, Kind
 from diskcarm.values.cells import MAX_BLOCK_ROWS, Cells
 from diskcarm.values.settling import Formats
 
 BITMAPS = "bitmaps"
-"""The shelf of the training cases."""
+"""The scratch table of the training cases."""
 
 BLOCK_BYTES = 4 * 2**20
 """The size of a block of bitmaps, past which it holds fewer cases."""
@@ -44,8 +44,10 @@ class ColumnEncoder:
         }
         listed: list[Any] = list(named)
         ordered = kind in ("number", "date")
-        found = keys.number_keys(np.array(listed, float)) if ordered else keys.text_keys(listed)
-        self._keys, ranks = np.unique(np.append(found, keys.MISSING), return_inverse=True)
+        found = (
+            hashing.number_keys(np.array(listed, float)) if ordered else hashing.text_keys(listed)
+        )
+        self._keys, ranks = np.unique(np.append(found, hashing.MISSING), return_inverse=True)
         atom_of = dict(zip(listed, (2 * ranks + 1).tolist(), strict=False))
         atoms = 2 * len(self._keys) + 1
         items: list[list[int]] = [[] for _ in range(atoms)]
@@ -76,7 +78,7 @@ class ColumnEncoder:
     def items_of(self, cells: Cells, members: Members) -> tuple[Array, Array]:
         """`firsts` and `items`, where entry `e` has `items[firsts[e]:firsts[e + 1]]`."""
         entries = np.arange(len(members.keys)) if members.entries is None else members.entries
-        below = keys.floors(members.keys, self._keys)
+        below = hashing.floors(members.keys, self._keys)
         atoms = 2 * below + 1 + (self._keys.take(below) != members.keys)
         firsts = np.zeros(len(cells.tags) + 1, np.int32)
         items = np.empty(np.diff(self._starts).take(atoms).sum(), np.int32)
@@ -156,8 +158,8 @@ class EncodingPass(Pass[Total]):
 
     def columns(self, block: int, shard: Shard) -> Iterator[tuple[Array, Array, Array]]:
         """For each column: each row's entry, then what `ColumnEncoder.items_of` gives."""
-        for shelf, group in groupby(self.encoders, lambda pair: stripe_of(pair[0])[0]):
-            stripe = shard.scratch.get(shelf, block, self.consume)
+        for scratch_table, group in groupby(self.encoders, lambda pair: stripe_of(pair[0])[0]):
+            stripe = shard.scratch.get(scratch_table, block, self.consume)
             for at, encoder in group:
                 column = stripe[stripe_of(at)[1]]
                 members = self.readers[at].members(column)
@@ -208,5 +210,5 @@ class _Encode(EncodingPass[Counter[Any]]):
 
 
 def encode(cases: Cases, conditions: Sequence[Condition], consume: bool) -> None:
-    """Put the cases on the shelf BITMAPS. If they `consume` the columns, they reuse their disk."""
+    """Put the cases on the scratch table BITMAPS. If they `consume` the columns, they reuse their disk."""
     cases.table.run(_Encode(cases, conditions, consume), "encoding cases")

@@ -7,13 +7,13 @@ from typing import Self
 
 import numpy as np
 
-from diskcarm.cases import keys
-from diskcarm.cases.groups import NO_CASE, TARGETS, Selection
-from diskcarm.cases.passes import Pass, Shard
 from diskcarm.cases.scan import stripe_of
-from diskcarm.cases.scratch import Scratch
-from diskcarm.cases.table import Cases, Table
-from diskcarm.cases.tally import Tally
+from diskcarm.cases.snapshot import Cases, Snapshot
+from diskcarm.cases.splits import NO_CASE, TARGETS, Selection
+from diskcarm.engine import hashing
+from diskcarm.engine.pair_counts import PairCounts
+from diskcarm.engine.passes import Pass, Shard
+from diskcarm.engine.scratch import Scratch
 from diskcarm.jit import kernel
 from diskcarm.model import Array, Model
 from diskcarm.values.formats import ColumnFormat
@@ -30,9 +30,9 @@ def _cell_keys(column: Parsed, format: ColumnFormat) -> Array:
     found = (column.numbers(format.decimal) + 0.0).view(np.int64)
     if column.has_text:
         _, _, _, offsets, text = column.cells
-        texts = keys.span_keys(text, offsets[:-1], offsets[1:])
+        texts = hashing.span_keys(text, offsets[:-1], offsets[1:])
         found = np.where(column.among(NUMBERS), found, texts)
-    found[column.shapes == Shape.MISSING] = keys.MISSING
+    found[column.shapes == Shape.MISSING] = hashing.MISSING
     return found
 
 
@@ -44,12 +44,14 @@ class Fingerprints:
     """Each one's place in scratch, ascending, its name, and how it is read."""
 
     @classmethod
-    def of(cls, table: Table, names: Sequence[str], model: Model | None = None) -> "Fingerprints":
+    def of(
+        cls, snapshot: Snapshot, names: Sequence[str], model: Model | None = None
+    ) -> "Fingerprints":
         """With the cells read as a `model` reads them, or else as this table shows."""
-        own = {column.name: column.format for column in (model or table).columns}
-        places = sorted((table.places[name], name) for name in names)
+        own = {column.name: column.format for column in (model or snapshot).columns}
+        places = sorted((snapshot.places[name], name) for name in names)
         return cls(
-            tuple((at, name, own.get(name, table.columns[at].format)) for at, name in places)
+            tuple((at, name, own.get(name, snapshot.columns[at].format)) for at, name in places)
         )
 
     @property
@@ -58,12 +60,12 @@ class Fingerprints:
 
     def of_cells(self, scratch: Scratch, block: int) -> Iterator[tuple[Array, Array]]:
         """For each column: each row's entry, and the uint64 hash of each entry."""
-        salts = iter(keys.text_keys([name.strip().casefold() for name in self.names]))
-        for shelf, group in groupby(self.columns, lambda column: stripe_of(column[0])[0]):
-            stripe = scratch.get(shelf, block)
+        salts = iter(hashing.text_keys([name.strip().casefold() for name in self.names]))
+        for scratch_table, group in groupby(self.columns, lambda column: stripe_of(column[0])[0]):
+            stripe = scratch.get(scratch_table, block)
             for at, _, format in group:
                 column = stripe[stripe_of(at)[1]]
-                yield column.cells.codes, keys.scramble(_cell_keys(column, format) ^ next(salts))
+                yield column.cells.codes, hashing.scramble(_cell_keys(column, format) ^ next(salts))
 
     def of_rows(self, scratch: Scratch, block: int, rows: int) -> Array:
         sums = np.zeros(rows, np.uint64)
@@ -78,9 +80,9 @@ def _add_hashes(codes: Array, hashes: Array, sums: Array) -> None:
         sums[row] += hashes[codes[row]]
 
 
-def telling_columns(table: Table) -> list[str]:
+def identifying_columns(snapshot: Snapshot) -> list[str]:
     """Those that rules may use, except dates, since a row may be stamped each time it is loaded."""
-    return sorted(it.name for it in table.columns if not it.left_out and it.kind != "date")
+    return sorted(it.name for it in snapshot.columns if not it.left_out and it.kind != "date")
 
 
 @dataclass
@@ -92,27 +94,27 @@ class RowSample:
 
     most: int
     limit: int = HIGHEST
-    tally: Tally = field(default_factory=Tally)
+    pair_counts: PairCounts = field(default_factory=PairCounts)
 
     def add(self, prints: Array, labels: Array, counts: Array | None = None) -> None:
         kept = np.flatnonzero((prints <= self.limit) & (labels != NO_CASE))
         counts = np.ones(len(kept), np.int64) if counts is None else counts[kept]
-        self.tally.add(prints[kept], labels[kept], counts)
-        if len(self.tally) > self.most:
-            self._lower(int(np.partition(self.tally.pairs()[0], self.most)[self.most]) - 1)
+        self.pair_counts.add(prints[kept], labels[kept], counts)
+        if len(self.pair_counts) > self.most:
+            self._lower(int(np.partition(self.pair_counts.pairs()[0], self.most)[self.most]) - 1)
 
     def _lower(self, limit: int) -> None:
-        held, self.tally, self.limit = self.tally.pairs(), Tally(), limit
+        held, self.pair_counts, self.limit = self.pair_counts.pairs(), PairCounts(), limit
         self.add(*held)
 
     def __iadd__(self, other: Self) -> Self:
         self._lower(min(self.limit, other.limit))
-        self.add(*other.tally.pairs())
+        self.add(*other.pair_counts.pairs())
         return self
 
     def repeats(self) -> tuple[Array, Array]:
         """The fingerprints in ascending order, and the cases of each, of any label."""
-        prints, _, counts = self.tally.pairs()
+        prints, _, counts = self.pair_counts.pairs()
         distinct, of_pair = np.unique(prints, return_inverse=True)
         return distinct, np.bincount(of_pair, counts, len(distinct)).astype(np.int64)
 
@@ -122,7 +124,7 @@ class _Sample(Pass[RowSample]):
     fingerprints: Fingerprints
     selection: Selection
     most: int
-    shelf = TARGETS
+    reads = TARGETS
 
     def start(self) -> RowSample:
         return RowSample(self.most)

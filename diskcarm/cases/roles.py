@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from diskcarm.cases import census as figure
-from diskcarm.cases.census import Census
+from diskcarm.cases import column_stats as figure
+from diskcarm.cases.column_stats import ColumnStats
 from diskcarm.errors import InputError, find_name
 from diskcarm.model import Column, Kind
-from diskcarm.settings import MAX_COLUMNS, Settings, flag
-from diskcarm.sources.source import Source
+from diskcarm.options.settings import MAX_COLUMNS, Settings, flag
+from diskcarm.sources.base import Source
 from diskcarm.values.conventions import Hints
 from diskcarm.values.evidence import Evidence
 from diskcarm.values.inference import Inferred, infer, is_flag
@@ -66,10 +66,10 @@ def _asked_for(settings: Settings) -> set[str]:
 
 
 def decide_roles(
-    census: Census,
+    stats: ColumnStats,
     settings: Settings,
     hints: Hints,
-    steady: Mapping[str, Column],
+    fixed: Mapping[str, Column],
     unread: Mapping[str, str],
     imported: Mapping[str, Inferred],
 ) -> tuple[list[Column], dict[str, tuple[str, ...]]]:
@@ -78,18 +78,18 @@ def decide_roles(
     A role is the user's, else an earlier model's, else by the cells. The numbers and dates of an
     `imported` column were converted on their way here, so only the import saw their format.
     """
-    *features, target = census.evidence
+    *features, target = stats.evidence
     asked, reasons = _asked_for(settings), dict(unread)
     declared: dict[str, Kind] = {target.name: "text"} if target.name in settings.categorical else {}
-    for column, figures in zip(features, census.figures.tolist(), strict=False):
-        name, earlier = column.name, steady.get(column.name)
+    for column, figures in zip(features, stats.figures.tolist(), strict=False):
+        name, earlier = column.name, fixed.get(column.name)
         if name in unread:
             continue
         if kind := _asked_kind(column, settings) or (earlier and earlier.kind):
             declared[name] = kind
         elif name not in asked and earlier and earlier.left_out in (IGNORED, ROW_NUMBER):
             reasons[name] = str(earlier.left_out)
-        elif name not in asked and len(features) > 1 and _numbers_rows(figures, census.rows):
+        elif name not in asked and len(features) > 1 and _numbers_rows(figures, stats.rows):
             reasons[name] = ROW_NUMBER
     used = [*(column for column in features if column.name not in reasons), target]
     found, doubts = {}, {}
@@ -101,7 +101,7 @@ def decide_roles(
         if name in settings.numeric or kind == "date":
             categorical = False
         elif kind == "number" and name in declared:
-            categorical = steady[name].categorical and is_flag(column, format)
+            categorical = fixed[name].categorical and is_flag(column, format)
         else:
             categorical = kind != "number" or is_flag(column, format)
         found[name] = Column(name, kind, categorical, format=format)

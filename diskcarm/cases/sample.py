@@ -12,26 +12,26 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from diskcarm.cases.bitmaps import Bitmaps
+from diskcarm.cases.column_reader import Members
 from diskcarm.cases.encode import EncodingPass
-from diskcarm.cases.groups import NO_CASE, TARGETS
-from diskcarm.cases.keys import ranks_within, scramble
-from diskcarm.cases.passes import Pass, Shard, Total
-from diskcarm.cases.reading import Members
-from diskcarm.cases.summaries import CategorySummary
-from diskcarm.cases.table import Cases
-from diskcarm.cases.tally import Tally
+from diskcarm.cases.snapshot import Cases
+from diskcarm.cases.splits import NO_CASE, TARGETS
+from diskcarm.discretise.summaries import CategorySummary
+from diskcarm.engine.bitmaps import Bitmaps
+from diskcarm.engine.hashing import ranks_within, scramble
+from diskcarm.engine.pair_counts import PairCounts
+from diskcarm.engine.passes import Pass, Shard, Total
 from diskcarm.jit import kernel
 from diskcarm.model import Array, Condition
 
 FINGERPRINTS = "fingerprints"
-"""The shelf of each block's distinct cases: fingerprints ascending, labels, counts, and rows."""
+"""The scratch table of each block's distinct cases: fingerprints ascending, labels, counts, and rows."""
 
 EQUAL_SHARE = 0.25
 """The part of a sample that the classes share equally, so that rare ones are seen well."""
 
 
-class Layout(NamedTuple):
+class ByteCoding(NamedTuple):
     """How a case is written as bytes: item `i` sets the bits `codes[i]` in byte `features[i]`."""
 
     width: int
@@ -50,7 +50,7 @@ class Sample(NamedTuple):
 
 
 def draw_sample(
-    cases: Cases, conditions: Sequence[Condition], layout: Layout, size: int, weights: Array
+    cases: Cases, conditions: Sequence[Condition], coding: ByteCoding, size: int, weights: Array
 ) -> Sample:
     """About `size` cases, or all if they are no more. `weights` are those of the classes."""
     quotas = class_quotas(cases.class_cases, weights, size)
@@ -58,8 +58,8 @@ def draw_sample(
     recount = _Recount(shortlist.fingerprints())
     counted = cases.table.run(recount, "counting sampled cases", rows=cases.total, share=0)
     keys, labels, copies = _resample(counted, cases.class_cases, quotas)
-    codes = np.empty((layout.width, len(keys)), np.uint8)
-    for at, some in cases.table.run(_Fetch(cases, conditions, layout, keys), "sampling").parts:
+    codes = np.empty((coding.width, len(keys)), np.uint8)
+    for at, some in cases.table.run(_Fetch(cases, conditions, coding, keys), "sampling").parts:
         codes[:, at] = some
     drawn = np.repeat(np.arange(len(keys)), copies)
     drawn = drawn[
@@ -74,20 +74,22 @@ def draw_bitmaps(
 ) -> tuple[Bitmaps, Array]:
     """A sample as one block of bitmaps, and its `class_weights`."""
     items = np.arange(len(conditions))
-    layout = Layout(-(-len(items) // 8), items // 8, (1 << items % 8).astype(np.uint8))
-    sample = draw_sample(cases, conditions, layout, size, weights)
+    coding = ByteCoding(-(-len(items) // 8), items // 8, (1 << items % 8).astype(np.uint8))
+    sample = draw_sample(cases, conditions, coding, size, weights)
     bitmaps = Bitmaps.blank(len(items), np.bincount(sample.labels))
-    codes = np.zeros((layout.width, 64 * bitmaps.bits.shape[1]), np.uint8)
+    codes = np.zeros((coding.width, 64 * bitmaps.bits.shape[1]), np.uint8)
     codes[:, bitmaps.places] = sample.codes[:, np.argsort(sample.labels, kind="stable")]
-    for row, feature, code in zip(bitmaps.bits, layout.features, layout.codes, strict=False):
+    for row, feature, code in zip(bitmaps.bits, coding.features, coding.codes, strict=False):
         row[:] = np.packbits(codes[feature] & code, bitorder="little").view(np.int64)
     return bitmaps, sample.class_weights
 
 
 def class_quotas(class_cases: Array, weights: Array, size: int) -> Array:
     """Cases to draw from each class: mostly by its weight, with what small ones leave shared."""
-    mass = class_cases * weights
-    shares = (1 - EQUAL_SHARE) * mass / mass.sum() + EQUAL_SHARE / len(mass)
+    weighted_cases = class_cases * weights
+    shares = (1 - EQUAL_SHARE) * weighted_cases / weighted_cases.sum() + EQUAL_SHARE / len(
+        weighted_cases
+    )
     quotas = class_cases.copy()
     if class_cases.sum() > size:
         order = np.argsort(class_cases / shares, kind="stable")
@@ -97,7 +99,7 @@ def class_quotas(class_cases: Array, weights: Array, size: int) -> Array:
     return quotas
 
 
-def _resample(counted: Tally, class_cases: Array, quotas: Array) -> tuple[Array, Array, Array]:
+def _resample(counted: PairCounts, class_cases: Array, quotas: Array) -> tuple[Array, Array, Array]:
     """Fingerprints, ascending, with their labels and how many copies of each to take."""
     keys, labels, counts = _by_class(counted)
     copies = np.zeros_like(counts)
@@ -109,17 +111,17 @@ def _resample(counted: Tally, class_cases: Array, quotas: Array) -> tuple[Array,
         rare = np.where(often, 0, counts[own])
         rare[quota:] = 0
         repeated = counts[own] * often
-        mass = repeated + rare * ((members - repeated.sum()) / max(rare.sum(), 1))
-        ends = mass.cumsum()
+        weighted_cases = repeated + rare * ((members - repeated.sum()) / max(rare.sum(), 1))
+        ends = weighted_cases.cumsum()
         copies[own] = np.diff(np.rint(ends * (quota / ends[-1])), prepend=0)
     taken = np.flatnonzero(copies)
     taken = taken[np.argsort(keys[taken])]
     return keys[taken], labels[taken], copies[taken]
 
 
-def _by_class(tally: Tally) -> tuple[Array, Array, Array]:
+def _by_class(pair_counts: PairCounts) -> tuple[Array, Array, Array]:
     """The pairs by class, then by key."""
-    keys, labels, counts = tally.pairs()
+    keys, labels, counts = pair_counts.pairs()
     order = np.argsort(keys)
     order = order[np.argsort(labels[order].astype(np.int16), kind="stable")]
     return keys[order], labels[order], counts[order]
@@ -136,7 +138,7 @@ class _Shortlist:
     """Of each class, the `quota` lowest fingerprints and all that may be a `quota`th of it."""
 
     def __init__(self, class_cases: Array, quotas: Array) -> None:
-        self._quotas, self._lowest = quotas, Tally()
+        self._quotas, self._lowest = quotas, PairCounts()
         self._highest = np.full(len(quotas), np.iinfo(np.int64).max)
         often = -(-class_cases // quotas)
         self._repeated = CategorySummary("", class_cases, often, 2**62, overflowed=True)
@@ -200,15 +202,15 @@ class _Fingerprint(_ItemPass[_Shortlist]):
 
 
 @dataclass
-class _Recount(Pass[Tally]):
+class _Recount(Pass[PairCounts]):
     wanted: Array
-    shelf = FINGERPRINTS
+    reads = FINGERPRINTS
 
-    def start(self) -> Tally:
-        return Tally()
+    def start(self) -> PairCounts:
+        return PairCounts()
 
-    def visit(self, total: Tally, block: int, shard: Shard) -> None:
-        keys, labels, counts, _ = shard.scratch.get(self.shelf, block)
+    def visit(self, total: PairCounts, block: int, shard: Shard) -> None:
+        keys, labels, counts, _ = shard.scratch.get(self.reads, block)
         found, _ = _shared(keys, self.wanted)
         total.add(keys[found], labels[found], counts[found])
 
@@ -227,10 +229,10 @@ class _Fetched:
 
 class _Fetch(_ItemPass[_Fetched]):
     def __init__(
-        self, cases: Cases, conditions: Sequence[Condition], layout: Layout, wanted: Array
+        self, cases: Cases, conditions: Sequence[Condition], coding: ByteCoding, wanted: Array
     ) -> None:
         super().__init__(cases, conditions)
-        self.layout, self.wanted = layout, wanted
+        self.coding, self.wanted = coding, wanted
 
     def start(self) -> _Fetched:
         return _Fetched(np.ones(len(self.wanted), bool))
@@ -240,9 +242,9 @@ class _Fetch(_ItemPass[_Fetched]):
         found, places = _shared(keys, self.wanted)
         rows, places = rows[found[total.lacking[places]]], places[total.lacking[places]]
         if len(rows):
-            codes = np.zeros((self.layout.width, len(rows)), np.uint8)
+            codes = np.zeros((self.coding.width, len(rows)), np.uint8)
             for entries, firsts, items in self.columns(block[0], shard):
-                _write_codes(entries.take(rows), firsts, items, *self.layout[1:], codes)
+                _write_codes(entries.take(rows), firsts, items, *self.coding[1:], codes)
             total.lacking[places] = False
             total.parts.append((places, codes))
 

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from diskcarm.cases.census import Census
-from diskcarm.cases.groups import GROUPS, TARGETS, Holdout
-from diskcarm.cases.passes import Pass, Shard
+from diskcarm.cases.column_stats import ColumnStats
+from diskcarm.cases.splits import GROUPS, TARGETS, Holdout
+from diskcarm.engine.passes import Pass, Shard
 from diskcarm.errors import InputError
-from diskcarm.settings import MAX_CLASSES
+from diskcarm.options.settings import MAX_CLASSES
 from diskcarm.values.cells import MAX_BLOCK_ROWS, Block
 from diskcarm.values.parsed import parse
 
@@ -23,7 +23,7 @@ SCAN_BYTES = 80
 
 
 def stripe_of(column: int) -> tuple[str, int]:
-    """The shelf that holds a column, and its place in each block there."""
+    """The scratch table that holds a column, and its place in each block there."""
     return f"stripe{column // STRIPE}", column % STRIPE
 
 
@@ -46,7 +46,7 @@ def numbered_blocks(
 
 
 @dataclass
-class Scan(Pass[Census]):
+class Scan(Pass[ColumnStats]):
     target: str
     columns: list[str]
     holdout: Holdout | None
@@ -57,10 +57,10 @@ class Scan(Pass[Census]):
         key = self.holdout.key if self.holdout else ()
         return numbered_blocks(shard, [self.target, *self.columns, *key])
 
-    def start(self) -> Census:
-        return Census.empty([*self.columns, self.target])
+    def start(self) -> ColumnStats:
+        return ColumnStats.empty([*self.columns, self.target])
 
-    def visit(self, total: Census, block: tuple[int, Block], shard: Shard) -> None:
+    def visit(self, total: ColumnStats, block: tuple[int, Block], shard: Shard) -> None:
         number, (target, *others) = block
         columns, key = others[: len(self.columns)], others[len(self.columns) :]
         rows = len(target.codes)

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from diskcarm.cases.items import Items
+from diskcarm.discretise.items import Items
 from diskcarm.errors import listed
 from diskcarm.mining.budget import SMALL_CLASS
-from diskcarm.mining.miner import Mined
+from diskcarm.mining.cba_rg import Mined
 from diskcarm.model import Array, Model
 
 

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from diskcarm.by_class import ByClass
-from diskcarm.cases.table import Cases
+from diskcarm.cases.snapshot import Cases
 from diskcarm.classifiers.coverage import Coverage
-from diskcarm.classifiers.figures import class_counts
+from diskcarm.classifiers.rule_counts import class_counts
 from diskcarm.model import NO_ITEM, Array, Classifier, Rules
+from diskcarm.model.by_class import ByClass
 
 
 class Built(NamedTuple):

@@ -7,15 +7,14 @@ from statistics import NormalDist
 
 import numpy as np
 
-from diskcarm import measures
-from diskcarm.by_class import ByClass
-from diskcarm.cases.table import Cases
+from diskcarm.cases.snapshot import Cases
 from diskcarm.classifiers.assembly import Built, assemble
 from diskcarm.classifiers.coverage import Coverage, cover
 from diskcarm.classifiers.scoring import training_votes
 from diskcarm.mining.ruleitems import Ruleitems
-from diskcarm.model import Array, Rules
-from diskcarm.settings import Settings
+from diskcarm.model import Array, Rules, measures
+from diskcarm.model.by_class import ByClass
+from diskcarm.options.settings import Settings
 
 
 def critical_value(significance: Fraction) -> float:
@@ -30,7 +29,12 @@ def contingency(
     total, label = int(class_cases.sum()), found.rules.label
     scale = total / int((class_cases * weights).sum())
     members = (class_cases * weights)[label]
-    return found.mass * scale, found.rules.correct * weights[label] * scale, members * scale, total
+    return (
+        found.weighted_cases * scale,
+        found.rules.correct * weights[label] * scale,
+        members * scale,
+        total,
+    )
 
 
 def significant(found: Ruleitems, cases: Cases, weights: Array, significance: Fraction) -> Array:

@@ -18,14 +18,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from diskcarm.by_class import ByClass
-from diskcarm.cases.bitmaps import Bitmaps
 from diskcarm.cases.encode import BITMAPS
-from diskcarm.cases.passes import Pass, Shard
-from diskcarm.cases.table import Cases
-from diskcarm.cases.tally import Tally
+from diskcarm.cases.snapshot import Cases
 from diskcarm.classifiers.matching import ANY_CLASS, NO_RULE, first_matches
+from diskcarm.engine.bitmaps import Bitmaps
+from diskcarm.engine.pair_counts import PairCounts
+from diskcarm.engine.passes import Pass, Shard
 from diskcarm.model import Array, Rules
+from diskcarm.model.by_class import ByClass
 
 SPILLS = "undecided0", "undecided1"
 
@@ -38,7 +38,7 @@ class Coverage:
     """int64 [kept rule, class]: the cases of which it is the first kept rule to match."""
 
     @classmethod
-    def of(cls, kept: Array, firsts: Tally, classes: int) -> "Coverage":
+    def of(cls, kept: Array, firsts: PairCounts, classes: int) -> "Coverage":
         rules, labels, counts = firsts.pairs()
         at = np.isin(rules, kept)
         cells = np.searchsorted(kept, rules[at]), labels[at], counts[at]
@@ -54,13 +54,13 @@ class Findings:
 
     marked: Array
     named: Array
-    firsts: Tally
+    firsts: PairCounts
     """Cases by (first rule, class)."""
     spilled: int = 0
 
     @classmethod
     def none(cls, rules: int) -> "Findings":
-        return cls(np.zeros(rules + 1, bool), np.zeros(rules + 1, bool), Tally())
+        return cls(np.zeros(rules + 1, bool), np.zeros(rules + 1, bool), PairCounts())
 
     def __iadd__(self, other: Self) -> Self:
         self.marked |= other.marked
@@ -81,12 +81,12 @@ class SpillingPass(Pass[Findings]):
     writes = True
 
     def __post_init__(self) -> None:
-        self.shelf = SPILLS[self.number % 2] if self.number else BITMAPS
+        self.reads = SPILLS[self.number % 2] if self.number else BITMAPS
         self.spill = SPILLS[(self.number + 1) % 2]
 
     def streams(self, shard: Shard) -> Any:
-        for shelf in set(SPILLS) - {self.shelf}:
-            shard.scratch.clear(shelf)
+        for scratch_table in set(SPILLS) - {self.reads}:
+            shard.scratch.clear(scratch_table)
         return super().streams(shard)
 
     def start(self) -> Findings:
@@ -105,7 +105,7 @@ class _Round(SpillingPass):
     any_case: bool
 
     def visit(self, total: Findings, block: int, shard: Shard) -> None:
-        bitmaps: Bitmaps = shard.scratch.get(self.shelf, block)
+        bitmaps: Bitmaps = shard.scratch.get(self.reads, block)
         labels = bitmaps.labels
         taken = first_matches(bitmaps, self.items, self.depth)
         marked = np.append(self.kept, True)
@@ -126,7 +126,7 @@ class _Round(SpillingPass):
 def cover(cases: Cases, rules: Rules, depth: int = 1, any_case: bool = False) -> Coverage:
     """With `any_case`, matching a remaining case of any class is enough to keep a rule."""
     ids, kept = np.arange(len(rules)), np.zeros(len(rules), bool)
-    firsts, number, undecided = Tally(), 0, cases.total
+    firsts, number, undecided = PairCounts(), 0, cases.total
     while undecided:
         work = _Round(number, rules.items[ids], rules.label[ids], ids, kept, depth, any_case)
         found = cases.table.run(

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from diskcarm.by_class import ByClass
-from diskcarm.cases.bitmaps import Bitmaps, aligned, set_bits
-from diskcarm.cases.words import LANES, count_shared, intersect, lowest_bit
+from diskcarm.engine.bitmaps import Bitmaps, aligned, set_bits
+from diskcarm.engine.simd import LANES, count_shared, intersect, lowest_bit
 from diskcarm.jit import kernel
 from diskcarm.model import Array
+from diskcarm.model.by_class import ByClass
 
 NO_RULE = -1
 ANY_CLASS = -1

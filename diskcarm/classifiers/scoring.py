@@ -7,13 +7,13 @@ from typing import Self
 
 import numpy as np
 
-from diskcarm.cases.bitmaps import Bitmaps, set_bits
 from diskcarm.cases.encode import BITMAPS
-from diskcarm.cases.passes import Pass, Shard
-from diskcarm.cases.table import Cases
-from diskcarm.cases.words import LANES
+from diskcarm.cases.snapshot import Cases
+from diskcarm.classifiers.kinds import Answers
 from diskcarm.classifiers.matching import NO_RULE, Ballot, first_matches
-from diskcarm.classifiers.probabilities import Answers
+from diskcarm.engine.bitmaps import Bitmaps, set_bits
+from diskcarm.engine.passes import Pass, Shard
+from diskcarm.engine.simd import LANES
 from diskcarm.model import NO_ITEM, Array, Classifier, Condition, Model, Rules
 from diskcarm.model.profile import score_bins
 
@@ -114,13 +114,13 @@ class _Votes:
 class _Vote(Pass[_Votes]):
     scorer: Scorer
     classes: int
-    shelf = BITMAPS
+    reads = BITMAPS
 
     def start(self) -> _Votes:
         return _Votes(np.zeros((self.classes,) * 2, np.int64), self.scorer.answers.no_scores())
 
     def visit(self, total: _Votes, block: int, shard: Shard) -> None:
-        bitmaps: Bitmaps = shard.scratch.get(self.shelf, block)
+        bitmaps: Bitmaps = shard.scratch.get(self.reads, block)
         labels = bitmaps.labels
         for scores in self.scorer.score(bitmaps):
             add_confusion(total.confusion, labels[scores.cases], scores.predicted)

@@ -12,7 +12,7 @@ from diskcarm.cli.output import percent, show, show_json_members, table
 from diskcarm.errors import counted
 
 if TYPE_CHECKING:
-    from diskcarm.api.comparing import Difference
+    from diskcarm.api.diff import Difference
     from diskcarm.model import Rule
 
 _VERSION = click.IntRange(1, 2**31)
@@ -44,7 +44,7 @@ def diff(db: str, limit: int | None, as_json: bool | None, **given: Any) -> None
     NEW defaults to the current version, and OLD to the one before it. A rule has changed if it has
     the same conditions, but another class, or other counts or points.
     """
-    from diskcarm.api.comparing import diff
+    from diskcarm.api.diff import diff
 
     difference = diff(db, **given)
     if as_json:

@@ -8,7 +8,7 @@ from diskcarm.cli import options
 from diskcarm.cli.command import command, option
 from diskcarm.cli.output import labelled, percent, several, show, show_json, table
 from diskcarm.errors import counted
-from diskcarm.results import Evaluation
+from diskcarm.model.evaluation import Evaluation
 
 MOST_CONFUSED = 12
 """With more classes, a confusion matrix is too wide to read."""

@@ -38,7 +38,7 @@ def explain(source: str, pairs: tuple[str, ...], as_json: bool | None, **given: 
     The row is a stored one, or the values given, or a stored one with some values changed.
     COLUMN= stands for no value, and \\= is an = in a column's name.
     """
-    from diskcarm.api.explaining import explain
+    from diskcarm.api.explain import explain
 
     explanation = explain(source, row=dict(map(_cell, pairs)), **given)
     if as_json:

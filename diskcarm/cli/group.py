@@ -9,20 +9,20 @@ from diskcarm import __version__
 from diskcarm.errors import find_name
 
 COMMANDS = {
-    "import": "importing:import_",
-    "fit": "learning:fit",
-    "mine": "learning:mine",
+    "import": "import_file:import_",
+    "fit": "fit:fit",
+    "mine": "fit:mine",
     "evaluate": "evaluate:evaluate",
     "rules": "rules:rules",
     "predict": "predict:predict",
     "check": "check:check",
     "explain": "explain:explain",
-    "export": "exporting:export",
-    "report": "exporting:report",
-    "models": "catalog:models",
+    "export": "export:export",
+    "report": "export:report",
+    "models": "models:models",
     "diff": "diff:diff",
-    "use": "catalog:use",
-    "drop": "catalog:drop",
+    "use": "models:use",
+    "drop": "models:drop",
     "lucs": "lucs:lucs",
 }
 

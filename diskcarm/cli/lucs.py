@@ -10,7 +10,7 @@ from diskcarm.cli.output import labelled, show, show_json, table
 from diskcarm.errors import counted
 
 if TYPE_CHECKING:
-    from diskcarm.evaluation.lucs import LucsEvaluation
+    from diskcarm.lucs_kdd.protocol import LucsEvaluation
 
 
 @command()

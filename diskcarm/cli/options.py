@@ -10,8 +10,8 @@ from typing import Any
 import click
 
 from diskcarm.cli.command import Decorator, option, together
-from diskcarm.settings import CHOICES, Settings
-from diskcarm.sources.files.options import FORMATS, QUOTE_NAMES
+from diskcarm.options.settings import CHOICES, Settings
+from diskcarm.sources.files.names import FORMATS, QUOTE_NAMES
 
 _DEFAULT = Settings()
 

@@ -48,7 +48,7 @@ def predict(source: Any, out: str | None, as_json: bool | None, **given: Any) ->
     order. --table defaults to the table that the model was fitted on. --store may also be a model
     exported as JSON.
     """
-    from diskcarm.api.predicting import predict
+    from diskcarm.api.predict import predict
 
     to_stdout = out == "-" or (out is None and given["into"] is None)
     stream = sys.stdout.buffer if to_stdout else out

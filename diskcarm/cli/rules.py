@@ -63,7 +63,7 @@ def rules(
     \b
       diskcarm rules shop.db --name orders --all --class yes --sort lift --limit 10
     """
-    from diskcarm.api.listing import choose, listed_model
+    from diskcarm.api.rules import choose, listed_model
 
     if as_csv and as_json:
         raise InputError("give --csv or --json, not both")
@@ -80,7 +80,7 @@ def rules(
 
 
 def _page(model: "Model", index: "Array") -> Page:
-    from diskcarm.api.listing import figures_of
+    from diskcarm.api.rules import figures_of
     from diskcarm.model import conditions_text
 
     figures = {name: values.tolist() for name, values in figures_of(model, index).items()}

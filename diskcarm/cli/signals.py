@@ -71,7 +71,7 @@ def _enforce(heard: int) -> None:
     _received.append(signal.Signals(number))
     time.sleep(GRACE)
     try:
-        if recording := sys.modules.get("diskcarm.api.recording"):
+        if recording := sys.modules.get("diskcarm.store.recording"):
             recording.abandon(_stop(_received[0]))
         report()
     finally:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from diskcarm.cli.output import labelled, pasteable, percent, several
 from diskcarm.errors import counted
-from diskcarm.settings import Settings, flag
+from diskcarm.options.settings import Settings, flag
 
 if TYPE_CHECKING:
     from diskcarm.api.fitted import FittedModel

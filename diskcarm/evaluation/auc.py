@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from diskcarm.cases.keys import number_keys
-from diskcarm.cases.summaries import EXACT_VALUES, NumberSummary
+from diskcarm.discretise.summaries import EXACT_VALUES, NumberSummary
+from diskcarm.engine.hashing import number_keys
 from diskcarm.model import Array
 
 SCORES_HELD = 2**18
@@ -40,7 +40,7 @@ class Ranks:
     @classmethod
     def of(cls, summary: NumberSummary) -> "Ranks":
         summary.settle()
-        keys, is_member, counts = summary.tally.pairs()
+        keys, is_member, counts = summary.pair_counts.pairs()
         distinct, rank = np.unique(keys, return_inverse=True)
         table = np.zeros((2, len(distinct)))
         table[is_member, rank] = counts

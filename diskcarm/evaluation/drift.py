@@ -6,18 +6,18 @@ from typing import Self
 
 import numpy as np
 
-from diskcarm.cases.passes import Shard
 from diskcarm.classifiers.matching import add_matches
+from diskcarm.engine.passes import Shard
 from diskcarm.errors import InputError
 from diskcarm.evaluation.proportions import is_lower
 from diskcarm.model import Array, Model
 from diskcarm.model.check import Check, ColumnCheck, RuleRate
 from diskcarm.model.profile import DECILES
+from diskcarm.options.settings import Resources
+from diskcarm.prediction.batch import BlockScorer, Encoded, ScoringPass, scored
 from diskcarm.prediction.breakage import Fault, faults
-from diskcarm.prediction.inputs import InputCounts
-from diskcarm.prediction.many_rows import BlockScorer, Encoded, ScoringPass, scored
-from diskcarm.settings import Resources
-from diskcarm.sources.source import Source
+from diskcarm.prediction.input_counts import InputCounts
+from diskcarm.sources.base import Source
 from diskcarm.values.conventions import Hints
 
 LARGE_PSI = 0.25

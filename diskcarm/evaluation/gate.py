@@ -8,14 +8,14 @@ from typing import Any
 
 from diskcarm.cases.copies import SAMPLE
 from diskcarm.cases.fingerprints import sample_rows
-from diskcarm.cases.groups import NEW_TO_BOTH
-from diskcarm.cases.table import Table
+from diskcarm.cases.snapshot import Snapshot
+from diskcarm.cases.splits import NEW_TO_BOTH
 from diskcarm.errors import InputError, find_name
 from diskcarm.evaluation.holdout import Split
 from diskcarm.evaluation.paired import compare
 from diskcarm.model import Model
+from diskcarm.model.evaluation import FIGURES, Evaluation
 from diskcarm.progress import log
-from diskcarm.results import FIGURES, Evaluation
 from diskcarm.values import as_category
 
 LEVELS = {"accuracy": 0.01, "AUC": 0.002}
@@ -121,24 +121,26 @@ class Gate:
     rival: Model | None
     """The current version, which the new one must match."""
 
-    def check_classes(self, table: Table) -> None:
+    def check_classes(self, snapshot: Snapshot) -> None:
         """Refuse a mistyped class before the long work of learning."""
         for figure in (each for threshold in self.thresholds for each in threshold.figures):
             if figure.label is not None:
-                figure.class_among(list(table.classes.values()))
+                figure.class_among(list(snapshot.classes.values()))
 
-    def failures(self, model: Model, result: Evaluation, table: Table, split: Split) -> list[str]:
+    def failures(
+        self, model: Model, result: Evaluation, snapshot: Snapshot, split: Split
+    ) -> list[str]:
         missed = filter(None, (threshold.failure(result) for threshold in self.thresholds))
-        worse = _against(self.rival, model, table, split, result.cases) if self.rival else ()
+        worse = _against(self.rival, model, snapshot, split, result.cases) if self.rival else ()
         return [*missed, *worse]
 
 
 def _against(
-    rival: Model, model: Model, table: Table, split: Split, held_out: int
+    rival: Model, model: Model, snapshot: Snapshot, split: Split, held_out: int
 ) -> Iterator[str]:
-    cases, version = table.cases(NEW_TO_BOTH), f"version {rival.version}"
+    cases, version = snapshot.cases(NEW_TO_BOTH), f"version {rival.version}"
     if not cases.total:
-        key = "" if table.source.key else ", and with --key if rows can change places"
+        key = "" if snapshot.source.key else ", and with --key if rows can change places"
         yield (
             f"{version} may have trained on every held-out row, so the two cannot be compared "
             f"fairly; fit once with --holdout and without --no-worse{key}"
@@ -155,7 +157,7 @@ def _against(
         counts = sample_rows(cases, split.columns, SAMPLE).repeats()[1]
         copies = float((counts**2).sum() / counts.sum())
     which = "cases that neither trained on" if split.unseen_is_known else "held-out cases"
-    unsure = not split.unseen_is_known and not table.source.key
+    unsure = not split.unseen_is_known and not snapshot.source.key
     doubt = " (without --key, an edited row may pass for a new one)" if unsure else ""
     for name, gap in compare(model, rival, cases, copies).items():
         new, old = map(Figure(name).show, (gap.new, gap.old))

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 
 from diskcarm.cases.copies import FEW_ORIGINALS, Copies, Together, draws
-from diskcarm.cases.fingerprints import Fingerprints, telling_columns
-from diskcarm.cases.groups import GROUPS, HELD, NEW, NEW_TO_BOTH, SEEN_BEFORE, TARGETS, Holdout
-from diskcarm.cases.passes import Pass, Shard
-from diskcarm.cases.table import Table
+from diskcarm.cases.fingerprints import Fingerprints, identifying_columns
+from diskcarm.cases.snapshot import Snapshot
+from diskcarm.cases.splits import GROUPS, HELD, NEW, NEW_TO_BOTH, SEEN_BEFORE, TARGETS, Holdout
+from diskcarm.engine.passes import Pass, Shard
 from diskcarm.evaluation.seen import BY_NATURE, RowSet, Seen, are_the_training_cases
 from diskcarm.model import Model
 
@@ -44,7 +44,7 @@ class _ByCells(Pass[Counter[Any]]):
     """None holds out no row but the rival's."""
     holdout: Holdout
     unseen: _Unseen | None
-    shelf = TARGETS
+    reads = TARGETS
     writes = True
 
     def start(self) -> Counter[Any]:
@@ -65,42 +65,46 @@ class _ByCells(Pass[Counter[Any]]):
         shard.scratch.put(GROUPS, block, len(held), (held * HELD + new * NEW).astype(np.uint8))
 
 
-def settle(table: Table, holdout: Holdout, copies: Copies | None, rival: Model | None) -> Split:
+def settle(
+    snapshot: Snapshot, holdout: Holdout, copies: Copies | None, rival: Model | None
+) -> Split:
     """Leave the final groups in scratch."""
-    key_forgotten = rival and rival.key and not table.source.key
-    seen = None if key_forgotten else Seen.of(rival, table.source)
+    key_forgotten = rival and rival.key and not snapshot.source.key
+    seen = None if key_forgotten else Seen.of(rival, snapshot.source)
     if not copies and not (seen and seen.by_cells):
-        known = True if rival is None else _keys_held(table, holdout, rival, seen)
+        known = True if rival is None else _keys_held(snapshot, holdout, rival, seen)
         if known is not None:
-            return Split(telling_columns(table), False, known)
+            return Split(identifying_columns(snapshot), False, known)
     if seen and not seen.held_out:
         seen = None
     if not copies and not seen:  # nothing says which rows the rival saw
-        table.run(_ByCells(None, holdout, None), "holding out", share=0)
-        return Split(telling_columns(table), False)
+        snapshot.run(_ByCells(None, holdout, None), "holding out", share=0)
+        return Split(identifying_columns(snapshot), False)
     columns = copies.columns if copies else seen.columns if seen else []
     unseen = None
     if seen and seen.held_out and rival:
         share, seed = rival.settings["holdout"] * seen.by_cells, rival.settings["seed"]
         same_draws = share and (columns, holdout.seed) == (seen.columns, seed)
         listed = None if same_draws else RowSet.parse(seen.held_out)
-        unseen = _Unseen(Fingerprints.of(table, seen.columns, rival), listed, share, seed)
-    together = Together.of(table, columns, copies.most_equal if copies else 2 * FEW_ORIGINALS)
-    table.run(_ByCells(together, holdout, unseen), "holding out", share=0)
+        unseen = _Unseen(Fingerprints.of(snapshot, seen.columns, rival), listed, share, seed)
+    together = Together.of(snapshot, columns, copies.most_equal if copies else 2 * FEW_ORIGINALS)
+    snapshot.run(_ByCells(together, holdout, unseen), "holding out", share=0)
     # If no training row is recognised, all may have been changed a little.
-    return Split(columns, True, bool(seen and rival and seen.includes_any(table.cases(), rival)))
+    return Split(columns, True, bool(seen and rival and seen.includes_any(snapshot.cases(), rival)))
 
 
-def _keys_held(table: Table, holdout: Holdout, rival: Model, seen: Seen | None) -> bool | None:
+def _keys_held(
+    snapshot: Snapshot, holdout: Holdout, rival: Model, seen: Seen | None
+) -> bool | None:
     """Whether the keys are known to tell the rival's rows, or just likely to; None if neither."""
     if not holdout.earlier or holdout.earlier.key != holdout.key:
         return None
-    overlap = seen.includes_any(table.cases(NEW_TO_BOTH), rival) if seen else None
+    overlap = seen.includes_any(snapshot.cases(NEW_TO_BOTH), rival) if seen else None
     if overlap:
         return None
-    if table.source.key or are_the_training_cases(rival, table.cases(SEEN_BEFORE)):
+    if snapshot.source.key or are_the_training_cases(rival, snapshot.cases(SEEN_BEFORE)):
         return True
     # Some rows were changed or deleted. That leaves the rowids of the others as they were.
     by_nature = seen is not None and seen.repeats >= BY_NATURE
-    stable = overlap is False or by_nature or getattr(table.source, "has_rowid", False)
+    stable = overlap is False or by_nature or getattr(snapshot.source, "has_rowid", False)
     return False if stable else None

@@ -13,11 +13,11 @@ import numpy as np
 
 from diskcarm import values
 from diskcarm.cases.encode import EncodingPass
-from diskcarm.cases.passes import Shard
-from diskcarm.cases.table import Cases
+from diskcarm.cases.snapshot import Cases
 from diskcarm.classifiers.scoring import Scorer
+from diskcarm.engine.passes import Shard
 from diskcarm.evaluation import auc
-from diskcarm.evaluation.trial import classes_of, try_out
+from diskcarm.evaluation.figures import classes_of, evaluate_on
 from diskcarm.model import Array, Model
 
 FEWEST_RANKED = 5
@@ -47,7 +47,7 @@ class _Compare(EncodingPass[Counter[str]]):
         self.scorer, conditions = Scorer.of(model)
         super().__init__(cases, conditions, formats=cases.table.formats_of(model))
         classes = classes_of(model, cases)
-        trial = try_out(model, cases, classes)
+        trial = evaluate_on(model, cases, classes)
         self.accuracy = trial.fold.accuracy
         place = {values.as_category(label): at for at, label in enumerate(model.classes)}
         # A class that the model lacks is never predicted, and ranked no better than by chance.

@@ -14,17 +14,17 @@ from typing import Any
 
 import numpy as np
 
-from diskcarm.cases import keys
 from diskcarm.cases.copies import SAMPLE, times_appended, times_copied
 from diskcarm.cases.fingerprints import sample_rows
-from diskcarm.cases.groups import HELD_OUT, SEEN_BEFORE, Holdout
-from diskcarm.cases.table import Cases, Table
+from diskcarm.cases.snapshot import Cases, Snapshot
+from diskcarm.cases.splits import HELD_OUT, SEEN_BEFORE, Holdout
+from diskcarm.engine import hashing
 from diskcarm.errors import InputError
-from diskcarm.evaluation.trial import try_out
+from diskcarm.evaluation.figures import evaluate_on
 from diskcarm.model import Array, Model
-from diskcarm.results import ROWS_SEEN
+from diskcarm.model.evaluation import ROWS_SEEN
+from diskcarm.sources.base import ROW_ID, Source
 from diskcarm.sources.lookup import tables_read
-from diskcarm.sources.source import ROW_ID, Source
 from diskcarm.sources.sqlite.source import SqliteSource
 
 TRAINING_KEPT, HELD_OUT_KEPT = 512, 2_048
@@ -58,7 +58,7 @@ class RowSet:
     def has(self, prints: Array) -> Array:
         if not len(self.tails):
             return np.zeros(len(prints), bool)
-        return np.asarray((prints <= self.limit) & keys.among(prints & 0xFFFFFFFF, self.tails))
+        return np.asarray((prints <= self.limit) & hashing.among(prints & 0xFFFFFFFF, self.tails))
 
 
 @dataclass(frozen=True)
@@ -163,7 +163,7 @@ def are_the_training_cases(model: Model, cases: Cases) -> bool:
     assert model.classifier
     if (cases.classes, tuple(cases.class_cases)) != (model.classes, model.class_cases):
         return False
-    checks = try_out(model, cases, list(model.classes), check_rules=True).rule_checks
+    checks = evaluate_on(model, cases, list(model.classes), check_rules=True).rule_checks
     rules = model.mined.take(model.classifier.rules[:-1])
     stored = zip(rules.cases.tolist(), rules.correct.tolist(), strict=True)
     return [(check.cases, check.correct) for check in checks] == list(stored)
@@ -176,21 +176,21 @@ def by_key(model: Model, source: Source) -> Holdout | None:
     return Holdout(1.0, 0, earlier.key, earlier) if tells else None
 
 
-def may_have_trained_on(model: Model, table: Table) -> bool | None:
+def may_have_trained_on(model: Model, snapshot: Snapshot) -> bool | None:
     """Of a table scanned `by_key`. Rows of the training table must be shown to be new.
 
     None for rows from elsewhere that are too few for their cells to tell.
     """
-    cases, seen = table.cases(), Seen.of(model, table.source)
+    cases, seen = snapshot.cases(), Seen.of(model, snapshot.source)
     overlap = seen.includes_any(cases, model) if seen else None
     if overlap or (overlap is None and are_the_training_cases(model, cases)):
         return True
     if seen and seen.whole is not None and seen.whole == _checksum(cases, seen.columns, model):
         return True
-    if not _shares_a_table(model, table.source) and not lacking(model, table.source):
+    if not _shares_a_table(model, snapshot.source) and not lacking(model, snapshot.source):
         return None if overlap is None and seen and seen.repeats < BY_NATURE else False
-    if by_key(model, table.source):
-        return bool(table.cases(SEEN_BEFORE).total)
+    if by_key(model, snapshot.source):
+        return bool(snapshot.cases(SEEN_BEFORE).total)
     return overlap is None
 
 

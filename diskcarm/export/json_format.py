@@ -10,9 +10,9 @@ from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 
-from diskcarm.by_class import ByClass
 from diskcarm.errors import InputError
 from diskcarm.model import NO_ITEM, Array, Classifier, Column, Condition, Model, Rules
+from diskcarm.model.by_class import ByClass
 from diskcarm.model.format_1 import with_formats
 from diskcarm.model.profile import SCORE_BINS, SIZE_LEVELS
 from diskcarm.values.formats import LITERAL

@@ -5,14 +5,14 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from diskcarm.by_class import slices
-from diskcarm.classifiers.probabilities import Answers
+from diskcarm.classifiers.kinds import Answers
 from diskcarm.errors import InputError
 from diskcarm.export.inputs import inputs_of
 from diskcarm.export.pmml_elements import element, written
 from diskcarm.export.pmml_fields import Fields
 from diskcarm.export.sql import classifier_of
 from diskcarm.model import NO_ITEM, Array, Condition, Model, Rule
+from diskcarm.model.by_class import slices
 from diskcarm.values import Label
 
 NAMESPACE = "http://www.dmg.org/PMML-4_4"

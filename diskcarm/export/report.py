@@ -8,7 +8,7 @@ from string import Template
 from diskcarm.errors import InputError
 from diskcarm.export.report_data import report_data
 from diskcarm.model import Model
-from diskcarm.results import Evaluation
+from diskcarm.model.evaluation import Evaluation
 
 
 def to_html(model: Model, evaluation: Evaluation | None = None) -> str:

@@ -4,10 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from diskcarm import measures
-from diskcarm.by_class import ByClass
-from diskcarm.model import NO_ITEM, Array, Classifier, Column, Condition, Model, Rules
-from diskcarm.results import ROWS_SEEN, Evaluation
+from diskcarm.model import NO_ITEM, Array, Classifier, Column, Condition, Model, Rules, measures
+from diskcarm.model.by_class import ByClass
+from diskcarm.model.evaluation import ROWS_SEEN, Evaluation
 
 MOST_RULES = 200_000
 """Mined rules listed besides the classifier's."""

@@ -13,12 +13,12 @@ from typing import Any
 
 import numpy as np
 
-from diskcarm.by_class import ByClass
 from diskcarm.errors import InputError
 from diskcarm.export.inputs import inputs_of
 from diskcarm.export.predicates import Dialect, find_dialect
 from diskcarm.model import NO_ITEM, Classifier, Model
-from diskcarm.settings import Settings
+from diskcarm.model.by_class import ByClass
+from diskcarm.options.settings import Settings
 from diskcarm.sources.sqlite.layout import bare_query
 from diskcarm.values.conventions import Hints
 from diskcarm.values.settling import with_hints

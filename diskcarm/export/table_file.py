@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import IO
 
 from diskcarm.errors import InputError
-from diskcarm.sources.files.options import unpacked_name
+from diskcarm.sources.files.names import unpacked_name
 from diskcarm.values.cells import Block, Cells
 
 FORMATS = {

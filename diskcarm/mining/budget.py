@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from diskcarm.errors import DiskcarmError
-from diskcarm.mining.candidates import Candidates, Generator
+from diskcarm.mining.candidate_gen import Candidates, Generator
 from diskcarm.model import Array
 
 SMALL_CLASS = 10

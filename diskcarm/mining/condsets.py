@@ -6,7 +6,7 @@ subtraction away. Tables are open-addressed rows of (hash, value), where a value
 
 import numpy as np
 
-from diskcarm.cases.keys import scramble
+from diskcarm.engine.hashing import scramble
 from diskcarm.jit import kernel
 from diskcarm.model import Array, Rules
 

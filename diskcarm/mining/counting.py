@@ -4,16 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from diskcarm.cases.bitmaps import Bitmaps, aligned
 from diskcarm.cases.encode import BITMAPS
-from diskcarm.cases.passes import Pass, Shard
-from diskcarm.cases.table import Cases
-from diskcarm.cases.words import count_shared, intersect
+from diskcarm.cases.snapshot import Cases
+from diskcarm.engine.bitmaps import Bitmaps, aligned
+from diskcarm.engine.passes import Pass, Shard
+from diskcarm.engine.simd import count_shared, intersect
 from diskcarm.jit import kernel
 from diskcarm.mining.ruleitems import Ruleitems
 from diskcarm.model import Array, Rules
 
-CASES, CORRECT, MASS = range(3)
+CASES, CORRECT, WEIGHTED_CASES = range(3)
 SLICE = 2**18
 """Candidates per call of the kernel, between which a signal is noticed."""
 
@@ -23,7 +23,7 @@ class Count(Pass[Array]):
     items: Array
     labels: Array
     weights: Array
-    shelf = BITMAPS
+    reads = BITMAPS
 
     @property
     def weighted(self) -> bool:
@@ -33,7 +33,7 @@ class Count(Pass[Array]):
         return np.zeros((len(self.labels), 3 if self.weighted else 2), np.int64)
 
     def visit(self, total: Array, block: int, shard: Shard) -> None:
-        self.add(total, shard.scratch.get(self.shelf, block), shard)
+        self.add(total, shard.scratch.get(self.reads, block), shard)
 
     def add(self, total: Array, bitmaps: Bitmaps, shard: Shard | None = None) -> None:
         prefixes = aligned(self.items.shape[1], bitmaps.bits.shape[1])
@@ -50,8 +50,10 @@ def count(cases: Cases, items: Array, labels: Array, weights: Array, what: str) 
     """Count ruleitems. It is fastest with neighbours that share prefixes."""
     counts = cases.table.run(Count(items, labels, weights), what, rows=cases.total)
     matched, correct = counts[:, CASES].copy(), counts[:, CORRECT].copy()
-    mass = counts[:, MASS].copy() if counts.shape[1] > MASS else matched
-    return Ruleitems(Rules(items, labels, matched, correct), mass)
+    weighted_cases = (
+        counts[:, WEIGHTED_CASES].copy() if counts.shape[1] > WEIGHTED_CASES else matched
+    )
+    return Ruleitems(Rules(items, labels, matched, correct), weighted_cases)
 
 
 @kernel
@@ -79,7 +81,7 @@ def _count(
     everyone = first_item + (len(bits) - 1) * row
     intersect(first_prefix, everyone, everyone, words)
     prefix = first_prefix + (length - 1) * row
-    last = matched = mass = 0
+    last = matched = weighted_cases = 0
     for at in range(len(labels)):
         shared = 0
         while at and shared < length and items[at, shared] == items[at - 1, shared]:
@@ -89,16 +91,19 @@ def _count(
             if depth + 1 < length:
                 intersect(first_prefix + (depth + 1) * row, first_prefix + depth * row, last, words)
         if shared < length:
-            matched, mass = 0 if len(by_class) else count_shared(prefix, last, 0, words), 0
+            matched, weighted_cases = (
+                0 if len(by_class) else count_shared(prefix, last, 0, words),
+                0,
+            )
             for label in range(len(by_class)):
                 by_class[label] = count_shared(prefix, last, bounds[label], bounds[label + 1])
                 matched += by_class[label]
-                mass += by_class[label] * weights[label]
+                weighted_cases += by_class[label] * weights[label]
         label = labels[at]
         counts[at, CASES] += matched
         if len(by_class):
             counts[at, CORRECT] += by_class[label]
         else:
             counts[at, CORRECT] += count_shared(prefix, last, bounds[label], bounds[label + 1])
-        if counts.shape[1] > MASS:
-            counts[at, MASS] += mass
+        if counts.shape[1] > WEIGHTED_CASES:
+            counts[at, WEIGHTED_CASES] += weighted_cases

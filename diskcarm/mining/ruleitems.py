@@ -14,19 +14,21 @@ FLOATS_TELL_APART = 2**26
 @dataclass(frozen=True)
 class Ruleitems:
     rules: Rules
-    mass: Array
+    weighted_cases: Array
     """int64: the weight of the cases that match; without class weights, their number."""
 
     def __len__(self) -> int:
-        return len(self.mass)
+        return len(self.weighted_cases)
 
     def take(self, index: Array) -> "Ruleitems":
-        return Ruleitems(self.rules.take(index), self.mass[index])
+        return Ruleitems(self.rules.take(index), self.weighted_cases[index])
 
     @classmethod
     def joined(cls, parts: Sequence["Ruleitems"]) -> "Ruleitems":
-        mass = np.concatenate([np.empty(0, np.int64), *(part.mass for part in parts)])
-        return cls(Rules.joined([part.rules for part in parts]), mass)
+        weighted_cases = np.concatenate(
+            [np.empty(0, np.int64), *(part.weighted_cases for part in parts)]
+        )
+        return cls(Rules.joined([part.rules for part in parts]), weighted_cases)
 
 
 def condset_order(items: Array, label: Array) -> Array:
@@ -51,14 +53,14 @@ def condset_order(items: Array, label: Array) -> Array:
 def precedence(found: Ruleitems, weights: Array) -> Array:
     """The order by confidence, then support. Ties stay as they are: by length, then items."""
     support = weights[found.rules.label] * found.rules.correct
-    confidence = support / found.mass
+    confidence = support / found.weighted_cases
     order = _descending(confidence, support)
-    if found.mass.max(initial=0) >= FLOATS_TELL_APART:
+    if found.weighted_cases.max(initial=0) >= FLOATS_TELL_APART:
         # Floats round monotonically, so only rules of equal float confidence can be misplaced.
         equal = confidence[order[1:]] == confidence[order[:-1]]
         places = np.flatnonzero(np.append(equal, False) | np.append(False, equal))
         tied = order[places]
-        exact = (support[tied].astype(object) << 128) // found.mass[tied].astype(object)
+        exact = (support[tied].astype(object) << 128) // found.weighted_cases[tied].astype(object)
         order[places] = tied[np.argsort(-exact, kind="stable")]
     return order
 

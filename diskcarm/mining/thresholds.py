@@ -8,10 +8,10 @@ from fractions import Fraction
 import numpy as np
 
 from diskcarm import values
-from diskcarm.cases.table import Cases
+from diskcarm.cases.snapshot import Cases
 from diskcarm.errors import find_name
 from diskcarm.model import Array
-from diskcarm.settings import Settings
+from diskcarm.options.settings import Settings
 
 FEWEST_CASES = 2
 """Under support by class, a small class would otherwise get a rule for each single case."""
@@ -39,22 +39,25 @@ class Thresholds:
             wanted = {find_class(cases, label) for label in settings.classes}
             counts = [count if at in wanted else cases.total + 1 for at, count in enumerate(counts)]
         weights = class_weights(cases, settings.class_weight)
-        mass = (weights * cases.class_cases).tolist()
+        weighted_cases = (weights * cases.class_cases).tolist()
         lift = settings.min_lift or 0
-        confidence = [max(settings.min_confidence, lift * Fraction(m, sum(mass))) for m in mass]
+        confidence = [
+            max(settings.min_confidence, lift * Fraction(m, sum(weighted_cases)))
+            for m in weighted_cases
+        ]
         return cls(np.array(counts, np.int64), confidence, weights)
 
     @property
     def weighted(self) -> bool:
         return bool((self.weights != 1).any())
 
-    def confident(self, label: Array, correct: Array, mass: Array) -> Array:
+    def confident(self, label: Array, correct: Array, weighted_cases: Array) -> Array:
         """Whether each ruleitem reaches the minimum confidence."""
         ratios = np.array([share.as_integer_ratio() for share in self.min_confidence], object)
-        if ratios.max() * int(mass.max(initial=1)) < 2**63:
+        if ratios.max() * int(weighted_cases.max(initial=1)) < 2**63:
             ratios = ratios.astype(np.int64)
         least, whole = ratios[:, 0][label], ratios[:, 1][label]
-        return np.asarray(self.weights[label] * correct * whole >= least * mass, bool)
+        return np.asarray(self.weights[label] * correct * whole >= least * weighted_cases, bool)
 
 
 def find_class(cases: Cases, label: values.Cell) -> int:

@@ -7,8 +7,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from diskcarm import measures, values
-from diskcarm.by_class import ByClass
+from diskcarm import values
+from diskcarm.model import measures
+from diskcarm.model.by_class import ByClass
 from diskcarm.model.profile import ColumnProfile
 from diskcarm.values import Array as Array
 from diskcarm.values import Cell, Label

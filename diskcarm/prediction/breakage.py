@@ -13,7 +13,7 @@ import numpy as np
 from diskcarm.errors import BrokenInputError, listed
 from diskcarm.model import Array, Model
 from diskcarm.model.profile import SIZE_LEVELS, ColumnProfile, quantiles
-from diskcarm.prediction.inputs import SIZES, InputCounts
+from diskcarm.prediction.input_counts import SIZES, InputCounts
 from diskcarm.values import date_text, number_text
 
 RUN = 20

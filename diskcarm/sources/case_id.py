@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from diskcarm.errors import InputError, find_name
 from diskcarm.model import Model
-from diskcarm.sources.remote import DatabaseSource
+from diskcarm.sources.base import ROW_ID, Source
 from diskcarm.sources.shards import Shards
-from diskcarm.sources.source import ROW_ID, Source
+from diskcarm.sources.sqlalchemy import DatabaseSource
 from diskcarm.sources.sqlite.source import SqliteSource
 from diskcarm.sqlite.tables import ROWID_NAMES, folded
 

@@ -1,9 +1,9 @@
 """`--where`: some of a source's rows, with the keys that they have in the whole."""
 
 from diskcarm.errors import InputError
-from diskcarm.sources.remote import DatabaseSource
+from diskcarm.sources.base import Source
 from diskcarm.sources.shards import Shards
-from diskcarm.sources.source import Source
+from diskcarm.sources.sqlalchemy import DatabaseSource
 from diskcarm.sources.sqlite.source import SqliteSource
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from diskcarm.errors import InputError
+from diskcarm.sources.base import ROW_ID, Source
 from diskcarm.sources.objects import from_objects, naming_far_times, to_cell
 from diskcarm.sources.scanning import (
     BLOCK_BYTES,
@@ -19,7 +20,6 @@ from diskcarm.sources.scanning import (
     row_numbers,
     stopping,
 )
-from diskcarm.sources.source import ROW_ID, Source
 from diskcarm.values.cells import Block, Cells
 
 NAME, DESCRIPTION = "frame", "the data frame"

@@ -15,11 +15,11 @@ import sqlalchemy as sa
 
 from diskcarm.errors import InputError
 from diskcarm.paths import user_path
-from diskcarm.sources.files.options import STDIN, ReadOptions, is_data_file, is_parquet_folder
+from diskcarm.sources.base import Source
+from diskcarm.sources.files.names import STDIN, ReadOptions, is_data_file, is_parquet_folder
 from diskcarm.sources.frames import frame_source
-from diskcarm.sources.remote import DatabaseSource, parse_url
 from diskcarm.sources.shards import Shards
-from diskcarm.sources.source import Source
+from diskcarm.sources.sqlalchemy import DatabaseSource, parse_url
 from diskcarm.sources.sqlite.source import SqliteSource
 from diskcarm.sqlite.connect import WAIT, file_uri
 

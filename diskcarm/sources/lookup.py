@@ -7,10 +7,10 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from diskcarm.model import Array
+from diskcarm.sources.base import ROW_ID, Source
 from diskcarm.sources.case_id import is_numbered_through
-from diskcarm.sources.remote import DatabaseSource
 from diskcarm.sources.scanning import row_numbers
-from diskcarm.sources.source import ROW_ID, Source
+from diskcarm.sources.sqlalchemy import DatabaseSource
 from diskcarm.sources.sqlite import cursor
 from diskcarm.sources.sqlite.source import SqliteSource
 from diskcarm.sqlite.connect import quote

@@ -8,8 +8,8 @@ from contextvars import ContextVar
 import numpy as np
 
 from diskcarm.errors import DiskcarmError, InputError
-from diskcarm.settings import MAX_CELL_BYTES
-from diskcarm.sources.source import ROW_ID
+from diskcarm.options.settings import MAX_CELL_BYTES
+from diskcarm.sources.base import ROW_ID
 from diskcarm.values.cells import INTEGER, Block, Cells
 
 BLOCK_BYTES = 4 * 2**20

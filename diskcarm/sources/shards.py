@@ -7,8 +7,8 @@ from contextlib import ExitStack, contextmanager
 from itertools import accumulate, groupby
 
 from diskcarm.errors import InputError, find_names, listed
+from diskcarm.sources.base import ROW_ID, Source
 from diskcarm.sources.scanning import Blocks, Part, raise_if_stopped, stopping
-from diskcarm.sources.source import ROW_ID, Source
 from diskcarm.values.cells import Block
 
 

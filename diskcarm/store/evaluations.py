@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 import sqlalchemy as sa
 
-from diskcarm.results import FIGURES, ROWS_SEEN, Evaluation, Fold, RuleCheck
+from diskcarm.model.evaluation import FIGURES, ROWS_SEEN, Evaluation, Fold, RuleCheck
 from diskcarm.store import schema
 from diskcarm.store.schema import evaluations, insert_row, insert_rows, rows_of
 

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import sqlalchemy as sa
 
-from diskcarm.by_class import ByClass
 from diskcarm.export.json_format import part_from_json
 from diskcarm.model import NO_ITEM, Array, Classifier, Column, Condition, Model, Rules
+from diskcarm.model.by_class import ByClass
 from diskcarm.model.format_1 import with_formats
 from diskcarm.model.profile import ColumnProfile
 from diskcarm.store import schema

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import sqlalchemy as sa
 
-from diskcarm.by_class import slices
 from diskcarm.export.json_format import part_to_json
 from diskcarm.export.predicates import condition_sql
 from diskcarm.model import Array, Classifier, Column, Condition, Model
+from diskcarm.model.by_class import slices
 from diskcarm.store import schema
 from diskcarm.store.schema import BATCH, insert_row, insert_rows
 

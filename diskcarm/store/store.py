@@ -15,8 +15,8 @@ import sqlalchemy as sa
 from diskcarm.errors import InputError
 from diskcarm.model import Model
 from diskcarm.model.check import Check
-from diskcarm.results import Evaluation
-from diskcarm.settings import whole_number
+from diskcarm.model.evaluation import Evaluation
+from diskcarm.options.settings import whole_number
 from diskcarm.sqlite import connect as database
 from diskcarm.store import (
     checks,

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from diskcarm.errors import InputError
+from diskcarm.sources.base import ROW_ID
 from diskcarm.sources.lookup import find_rows
-from diskcarm.sources.source import ROW_ID
 from diskcarm.sources.sqlite.source import SqliteSource
 from diskcarm.sqlite.connect import OWN_PREFIX, quote
 from diskcarm.sqlite.ownership import Made

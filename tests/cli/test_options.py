@@ -5,8 +5,8 @@ import click
 import pytest
 
 from diskcarm.cli.group import COMMANDS, diskcarm
-from diskcarm.settings import Resources, Settings
-from diskcarm.sources.files.options import ReadOptions
+from diskcarm.options.settings import Resources, Settings
+from diskcarm.sources.files.names import ReadOptions
 
 FIT = "fit shop.db --target returned"
 

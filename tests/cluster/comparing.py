@@ -1,5 +1,5 @@
 import diskcarm
-from diskcarm.by_class import ByClass
+from diskcarm.model.by_class import ByClass
 
 
 def learnt(source, **options):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import strategies as st
 
-from diskcarm.by_class import ByClass
+from diskcarm.model.by_class import ByClass
 from tests import naive
 
 SEEDS = st.integers(0, 2**32)

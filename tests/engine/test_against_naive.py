@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import diskcarm
 from diskcarm.cases import encode
-from diskcarm.classifiers.probabilities import Answers
+from diskcarm.classifiers.kinds import Answers
 from tests import naive
 from tests.engine.tables import (
     RESOURCES,

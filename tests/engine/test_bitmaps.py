@@ -4,8 +4,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from diskcarm.cases.bitmaps import Bitmaps
 from diskcarm.classifiers.matching import ANY_CLASS, NO_RULE, first_matches
+from diskcarm.engine.bitmaps import Bitmaps
 from diskcarm.model import NO_ITEM
 from tests.engine.tables import SEEDS
 

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import diskcarm
-from diskcarm.cases import items
-from diskcarm.mining import miner
+from diskcarm.discretise import items
+from diskcarm.mining import cba_rg
 from tests import naive
 from tests.engine.tables import RESOURCES, SEEDS, essence, random_table, rules_of, shuffled
 
@@ -18,7 +18,7 @@ BUDGETS = st.sampled_from([1, 7, 40, 150, 600])
 
 def with_candidates(function, table, **options):
     """A model, and every (class, condset) that was counted for it."""
-    with mock.patch.object(miner, "count", wraps=miner.count) as count:
+    with mock.patch.object(miner, "count", wraps=cba_rg.count) as count:
         model = function(table, target="y", **options)
     levels = [call.args[1:3] for call in count.call_args_list]
     return model, [
@@ -108,7 +108,7 @@ def test_too_many_single_conditions_are_thinned_alike_in_any_order(monkeypatch):
 
 
 def test_an_unbounded_search_stops_before_memory_runs_out(monkeypatch):
-    monkeypatch.setattr("diskcarm.settings.Resources.spare", 2**22)
+    monkeypatch.setattr("diskcarm.options.settings.Resources.spare", 2**22)
     table = {f"c{at}": list("ppqq") for at in range(30)} | {"y": list("aabb")}
     with pytest.raises(diskcarm.DiskcarmError, match=r"do not fit in --memory.*--max-length"):
         diskcarm.fit(table, target="y", prune="none", max_candidates=0)

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 import diskcarm
 from diskcarm import values
-from diskcarm.cases.cuts import LAST_MOMENT, Histogram, entropy_cuts, short_decimal
-from diskcarm.cases.keys import number_keys
-from diskcarm.cases.summaries import EXACT_VALUES, NumberSummary
+from diskcarm.discretise.cuts import LAST_MOMENT, Histogram, entropy_cuts, short_decimal
+from diskcarm.discretise.summaries import EXACT_VALUES, NumberSummary
+from diskcarm.engine.hashing import number_keys
 from tests import naive
 from tests.engine.tables import SEEDS, column, essence, listed, mined, repeated, shuffled
 

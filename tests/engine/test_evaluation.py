@@ -12,12 +12,12 @@ from hypothesis import strategies as st
 
 import diskcarm
 from diskcarm import GateError, InputError
-from diskcarm.cases.groups import GROUPS, Holdout
-from diskcarm.cases.table import scan
-from diskcarm.classifiers.probabilities import Answers
+from diskcarm.cases.snapshot import scan
+from diskcarm.cases.splits import GROUPS, Holdout
+from diskcarm.classifiers.kinds import Answers
 from diskcarm.evaluation import auc
+from diskcarm.options.settings import Resources, Settings
 from diskcarm.progress import Meter
-from diskcarm.settings import Resources, Settings
 from diskcarm.sources.frames import frame_source
 from diskcarm.store.store import Store
 from diskcarm.values.cells import Cells

@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 
 import diskcarm
-from diskcarm import measures
-from diskcarm.classifiers.probabilities import Answers
+from diskcarm.classifiers.kinds import Answers
+from diskcarm.model import measures
 from diskcarm.store.store import Store
 from tests import naive
 from tests.engine.tables import column, listed, mined, repeated

@@ -10,12 +10,11 @@ import pytest
 from hypothesis import given, settings
 
 import diskcarm
-from diskcarm import measures
-from diskcarm.cases.passes import Shard
+from diskcarm.engine.passes import Shard
 from diskcarm.mining.ruleitems import Ruleitems, precedence
 from diskcarm.mining.thresholds import Thresholds, class_weights
-from diskcarm.model import Rules
-from diskcarm.settings import Settings
+from diskcarm.model import Rules, measures
+from diskcarm.options.settings import Settings
 from tests import naive
 from tests.engine.tables import SEEDS, check_cba, check_cmar, random_table
 from tests.engine.test_against_naive import random_options
@@ -34,7 +33,7 @@ class Multiplying(Shard):
 
 
 def multiplied():
-    return mock.patch("diskcarm.cases.table.open_runner", Multiplying)
+    return mock.patch("diskcarm.cases.snapshot.open_runner", Multiplying)
 
 
 @pytest.mark.parametrize(
@@ -81,8 +80,8 @@ def test_thresholds_are_exact_to_the_last_case():
     options = Settings.of(min_support="0.07", min_confidence="0.333333333333")
     thresholds = Thresholds.of(cases_of(10**13, 10**13 + 1), options)
     assert thresholds.min_counts.tolist() == [7 * 10**11, 7 * 10**11 + 1]
-    correct, mass = np.array([3_333_333_333_330, 3_333_333_333_329]), np.full(2, 10**13)
-    assert thresholds.confident(np.zeros(2, int), correct, mass).tolist() == [True, False]
+    correct, weighted_cases = np.array([3_333_333_333_330, 3_333_333_333_329]), np.full(2, 10**13)
+    assert thresholds.confident(np.zeros(2, int), correct, weighted_cases).tolist() == [True, False]
 
 
 def test_balanced_weights_of_huge_coprime_classes_stay_exact_in_a_float():

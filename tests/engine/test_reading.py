@@ -10,10 +10,10 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from diskcarm.cases import keys
-from diskcarm.cases.bitmaps import Bitmaps, set_bits
+from diskcarm.cases.column_reader import ColumnReader
 from diskcarm.cases.encode import column_encoders
-from diskcarm.cases.reading import ColumnReader
+from diskcarm.engine import hashing
+from diskcarm.engine.bitmaps import Bitmaps, set_bits
 from diskcarm.model import Condition
 from diskcarm.values import arrow_shapes, parsed
 from diskcarm.values.cells import TEXT, Cells
@@ -121,12 +121,12 @@ def check_meaning(cells, arrow, format):
         assert found == [format.read(cell, kind) for cell in entries]
     categories = (format.read(cell, "text") for cell in entries)
     assert ColumnReader("text", format).members(column).keys.tolist() == [
-        keys.MISSING if name is None else keys.text_keys([name])[0] for name in categories
+        hashing.MISSING if name is None else hashing.text_keys([name])[0] for name in categories
     ]
     members = ColumnReader("items", format).members(column)
     for entry, cell in enumerate(entries):
         basket = format.read(cell, "items")
-        expected = [keys.MISSING] if basket is None else keys.text_keys(list(basket))
+        expected = [hashing.MISSING] if basket is None else hashing.text_keys(list(basket))
         assert set(members.keys[members.entries == entry]) == set(expected), cell
 
 
@@ -169,10 +169,10 @@ def test_text_that_is_not_utf8_is_a_word_and_keeps_its_bytes(arrow):
 @given(st.lists(st.floats(allow_nan=False), min_size=2, max_size=20))
 def test_keys_of_numbers_keep_their_order_and_value(numbers):
     numbers = np.array(numbers)
-    found = keys.number_keys(numbers)
+    found = hashing.number_keys(numbers)
     assert np.array_equal(found[:, None] < found, numbers[:, None] < numbers)
-    assert np.array_equal(keys.key_numbers(found), numbers)
-    assert (found > keys.MISSING).all()
+    assert np.array_equal(hashing.key_numbers(found), numbers)
+    assert (found > hashing.MISSING).all()
 
 
 def conditions_of_every_operator():

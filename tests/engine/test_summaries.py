@@ -8,10 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import diskcarm
-from diskcarm.cases import summaries
-from diskcarm.cases.keys import MISSING, number_keys
-from diskcarm.cases.summaries import CategorySummary, NumberSummary
-from diskcarm.cases.tally import Tally, entry_counts
+from diskcarm.discretise import summaries
+from diskcarm.discretise.summaries import CategorySummary, NumberSummary
+from diskcarm.engine.hashing import MISSING, number_keys
+from diskcarm.engine.pair_counts import PairCounts, entry_counts
 from tests import naive
 from tests.engine.tables import RESOURCES, SEEDS, check_cba, essence, shuffled
 
@@ -28,7 +28,7 @@ def test_a_tally_counts_every_pair(seed, size):
     rng = np.random.default_rng(seed)
     keys = rng.choice([MISSING, 0, -1, 2**63 - 1, *rng.integers(2**11, size=size) << 52], size)
     labels, counts = rng.choice([0, 1, 999], size), rng.choice([1, 2, 2**40], size)
-    one, other = Tally(), Tally()
+    one, other = PairCounts(), PairCounts()
     one.add(keys[::2], labels[::2], counts[::2])
     other.add(keys[1::2], labels[1::2], counts[1::2])
     one += other
@@ -71,7 +71,7 @@ def test_numbers_are_rounded_up_on_the_finest_grid_that_fits(seed, most):
 
     bits = next(bits for bits in range(64) if len(set(on_grid(bits)) - {MISSING}) <= most)
     assert summary.dropped_bits == bits
-    assert counter(*summary.tally.pairs()) == counter(
+    assert counter(*summary.pair_counts.pairs()) == counter(
         on_grid(bits), labels, np.ones(len(keys), int)
     )
 
@@ -80,7 +80,9 @@ def test_many_classes_coarsen_alike_in_any_order(monkeypatch):
     monkeypatch.setattr(summaries, "EXACT_PAIRS", 700)
     rng = np.random.default_rng(0)
     keys, labels = number_keys(rng.random(3_000) + 1), rng.integers(50, size=3_000)
-    first, *others = (counter(*summarised(keys, labels, rng, 99).tally.pairs()) for _ in range(5))
+    first, *others = (
+        counter(*summarised(keys, labels, rng, 99).pair_counts.pairs()) for _ in range(5)
+    )
     assert 350 <= len(first) <= 700
     assert all(other == first for other in others)
 
@@ -114,7 +116,7 @@ def test_a_column_of_ids_is_never_held_whole(monkeypatch):
 
     def watched(summary, *arguments):
         add(summary, *arguments)
-        held.append(len(summary.tally) + len(summary.names))
+        held.append(len(summary.pair_counts) + len(summary.names))
 
     monkeypatch.setattr(CategorySummary, "add", watched)
     table = {"id": [f"id{row}" for row in range(4_000)], "y": [0, 1] * 2_000}

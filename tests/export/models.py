@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from diskcarm.by_class import ByClass
 from diskcarm.model import NO_ITEM, Classifier, Column, Condition, Model, Rules
+from diskcarm.model.by_class import ByClass
 from tests.export import cells
 
 ALGORITHMS = ["cba", "cmar", "scorecard"]

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import diskcarm
-from diskcarm.classifiers.probabilities import Answers
+from diskcarm.classifiers.kinds import Answers
 from diskcarm.export.json_format import from_json, to_json
 from diskcarm.export.pmml import to_pmml
 from diskcarm.export.predicates import condition_sql

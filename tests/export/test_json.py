@@ -6,11 +6,11 @@ from dataclasses import fields, replace
 import numpy as np
 import pytest
 
-from diskcarm.by_class import ByClass
 from diskcarm.errors import InputError
 from diskcarm.export.json_format import from_json, to_json
 from diskcarm.export.sql import to_sql
 from diskcarm.model import Column, Condition, Model
+from diskcarm.model.by_class import ByClass
 from tests.export import models
 from tests.export.spellings import FORMATS
 

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 from diskcarm import values
-from diskcarm.by_class import ByClass
 from diskcarm.errors import InputError
 from diskcarm.export.pmml import to_pmml
 from diskcarm.export.pmml_elements import NOT_XML
 from diskcarm.model import Condition
+from diskcarm.model.by_class import ByClass
 from diskcarm.values.formats import ColumnFormat
 from tests.export import cells, models, spellings
 

@@ -4,13 +4,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from diskcarm.by_class import ByClass
 from diskcarm.errors import InputError
 from diskcarm.export import report_data as contents
 from diskcarm.export.report import to_html
 from diskcarm.export.report_data import report_data
 from diskcarm.model import Classifier, Column, Condition, Rules
-from diskcarm.results import Evaluation, Fold
+from diskcarm.model.by_class import ByClass
+from diskcarm.model.evaluation import Evaluation, Fold
 from tests.export import models
 from tests.export.browser import run_in_page
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from diskcarm.cases.scratch import default_folder
+from diskcarm.engine.scratch import default_folder
 from tests.faults.watching import FIT, FIT_FILE, Checkpoint, assert_failed, assert_tidy, versions
 from tests.shop import ROWS, sql
 
@@ -128,7 +128,7 @@ def test_a_closed_pipe(forks, shop, command):
 @linux
 def test_all_scratch_is_private_nameless_and_where_it_was_told_to_be(forks, shop):
     Path("scratch").mkdir()
-    point = Checkpoint("classifiers.learning:learn_items")
+    point = Checkpoint("classifiers.training:learn_items")
     piped = """
 import os
 from diskcarm.sources.files import survey

@@ -28,7 +28,7 @@ def test_the_table_is_free_after_the_scan_and_the_model_is_of_the_scan(forks, sh
     sql(f"PRAGMA journal_mode = {mode}")
     sql("PRAGMA user_version = 7")
     sql("CREATE TABLE alembic_version AS SELECT 'theirs' AS version_num")
-    point = Checkpoint("classifiers.learning:learn_items")
+    point = Checkpoint("classifiers.training:learn_items")
     job = forks.start(FIT, setup=point.setup)
     point.reached_by(job)
     assert last_run() == ("fit", "running")
@@ -73,11 +73,11 @@ def test_a_lock_that_outlasts_the_wait(forks, shop, mode, statements):
 def test_a_long_run_waits_longer_to_save_and_lets_readers_in(forks, shop):
     point = Checkpoint("store.store:Store.save")
     an_hour = """
-from diskcarm.api import learning
-def saved(job, *arguments, inner=learning._saved, **options):
+from diskcarm.api import fit
+def saved(job, *arguments, inner=fit._saved, **options):
     job.meter.seconds["mine"] += 3600
     return inner(job, *arguments, **options)
-learning._saved = saved
+fit._saved = saved
 """
     job = forks.start(f"{FIT} --wait 0", setup=point.setup + an_hour)
     point.reached_by(job)
@@ -111,7 +111,7 @@ def race(forks, command, place):
 
 @pytest.mark.parametrize("command", [FIT, FIT_FILE])
 def test_jobs_side_by_side_on_first_use_under_one_name(forks, shop, command):
-    race(forks, f"{command} --store new.db", "api.learning:_saved")
+    race(forks, f"{command} --store new.db", "api.fit:_saved")
     sizes = sql("SELECT is_current, count(*) FROM carm_rule_history GROUP BY version", "new.db")
     assert sizes == [(current, sizes[0][1]) for current in (0, 0, 1)]
     if command == FIT_FILE:

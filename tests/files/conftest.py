@@ -6,8 +6,8 @@ from types import SimpleNamespace
 import pytest
 
 from diskcarm.sources.files import opening
-from diskcarm.sources.files.options import ReadOptions
-from diskcarm.writing.importing import import_files
+from diskcarm.sources.files.names import ReadOptions
+from diskcarm.writing.imported import import_files
 
 
 def _query(db, sql):

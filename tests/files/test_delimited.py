@@ -15,8 +15,8 @@ from hypothesis import strategies as st
 
 from diskcarm.errors import InputError
 from diskcarm.sources.files import survey
-from diskcarm.sources.files.options import ReadOptions, file_stem, is_data_file
-from diskcarm.writing.importing import import_files
+from diskcarm.sources.files.names import ReadOptions, file_stem, is_data_file
+from diskcarm.writing.imported import import_files
 
 CLEAN = "city,price,label\nKöln,1.5,yes\nParis,20.25,no\nKöln,,no\nRome,3,yes\n"
 HEADER, BODY = CLEAN.split("\n", 1)

@@ -9,9 +9,9 @@ import pyarrow.parquet as pq
 import pytest
 
 from diskcarm.errors import InputError
+from diskcarm.sources.base import ROW_ID
 from diskcarm.sources.files.file_source import FileSource
-from diskcarm.sources.files.options import ReadOptions
-from diskcarm.sources.source import ROW_ID
+from diskcarm.sources.files.names import ReadOptions
 
 ARFF = r"""% A comment
 @RELATION test

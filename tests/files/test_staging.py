@@ -11,7 +11,7 @@ from diskcarm.errors import BusyError, InputError
 from diskcarm.sqlite import insert, insert_kernel, tables
 from diskcarm.sqlite.publish import NewTable, publishing, sweep
 from diskcarm.values.cells import Cells
-from diskcarm.writing.importing import import_files
+from diskcarm.writing.imported import import_files
 
 COLUMNS = [("x", "INTEGER")]
 TABLES = "SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY name"

@@ -9,10 +9,10 @@ import pytest
 import diskcarm
 from diskcarm.cases.copies import find_copies, join_folds
 from diskcarm.cases.fingerprints import RowSample, sample_rows
-from diskcarm.cases.groups import GROUPS
-from diskcarm.cases.table import scan
+from diskcarm.cases.snapshot import scan
+from diskcarm.cases.splits import GROUPS
+from diskcarm.options.settings import Resources, Settings
 from diskcarm.progress import Meter
-from diskcarm.settings import Resources, Settings
 from diskcarm.sources.frames import frame_source
 from tests.gate.tables import people, towns
 
@@ -103,7 +103,7 @@ def test_a_sample_has_all_cases_of_the_lowest_fingerprints():
         sample += one
     pairs = Counter(it for it in zip(prints.tolist(), labels.tolist(), strict=True) if it[1] >= 0)
     first_left_out = sorted(pairs)[50][0]
-    held = zip(*sample.tally.pairs(), strict=True)
+    held = zip(*sample.pair_counts.pairs(), strict=True)
     assert {(key, label): count for key, label, count in held} == {
         pair: count for pair, count in pairs.items() if pair[0] < first_left_out
     }

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 import diskcarm
-from diskcarm.cases.table import scan
+from diskcarm.cases.snapshot import scan
 from diskcarm.evaluation.paired import compare, mcnemar
+from diskcarm.options.settings import Resources, Settings
 from diskcarm.progress import Meter
-from diskcarm.settings import Resources, Settings
 from diskcarm.sources.frames import frame_source
 from tests.gate.tables import people
 

@@ -93,7 +93,7 @@ def test_predictions_by_the_first_release_are_set_aside_if_they_differ(run):
 
 DEFINED = """CREATE TABLE d (
     id INTEGER PRIMARY KEY, size REAL NOT NULL CHECK (size > 0), colour TEXT COLLATE NOCASE,
-    sold TEXT UNIQUE ON CONFLICT REPLACE, shelf DEFAULT 'top'
+    sold TEXT UNIQUE ON CONFLICT REPLACE, scratch_table DEFAULT 'top'
 )"""
 REPLACE = "import", "t.db", "d.csv", "--replace"
 

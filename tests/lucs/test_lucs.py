@@ -6,8 +6,8 @@ from statistics import fmean
 import pytest
 
 import diskcarm
-from diskcarm.classifiers import lucs as builder
 from diskcarm.cli import run
+from diskcarm.lucs_kdd import classifier as builder
 from tests.lucs import naive
 
 

@@ -10,7 +10,7 @@ import pytest
 import sqlalchemy as sa
 
 import diskcarm
-from diskcarm.api import predicting
+from diskcarm.api import predict
 from tests.export import models
 from tests.prediction.conftest import COLUMNS, select, shop_rows
 
@@ -60,13 +60,13 @@ def test_the_rows_to_predict_are_never_replaced(shop, run, rows):
 
 def test_a_failed_write_keeps_the_old_table(shop, monkeypatch):
     diskcarm.predict(shop, into="answers")
-    before, blocks = (tables(shop), select(shop, "SELECT * FROM answers")), predicting._blocks
+    before, blocks = (tables(shop), select(shop, "SELECT * FROM answers")), predict._blocks
 
     def failing(*arguments):
         yield next(blocks(*arguments))
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(predicting, "_blocks", failing)
+    monkeypatch.setattr(predict, "_blocks", failing)
     with pytest.raises(KeyboardInterrupt):
         diskcarm.predict(shop, into="answers", block_rows=100, probabilities=True)
     assert (tables(shop), select(shop, "SELECT * FROM answers")) == before

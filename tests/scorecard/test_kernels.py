@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from diskcarm.classifiers.scorecard import histograms, terms
+from diskcarm.classifiers.scorecard.binned import BinnedSample, length, narrowed
 from diskcarm.classifiers.scorecard.ensemble import Ensemble
-from diskcarm.classifiers.scorecard.space import Space, length, narrowed
 from tests.scorecard.tables import FEATURES, covered, normalized, random_codes
 
 
@@ -19,10 +19,10 @@ EVERY_TEST = [test for feature in range(len(FEATURES)) for test in single_tests(
 
 def test_matching_agrees_with_the_definition():
     codes = random_codes(np.random.default_rng(0), 300)
-    space = Space(codes, FEATURES, True, 4)
+    sample = BinnedSample(codes, FEATURES, True, 4)
     for test in EVERY_TEST:
         for rule in [(test,), (test, terms.Test(2, "in", (1, 4, 6)))]:
-            found = space.matching(rule, space.all_rows)
+            found = sample.matching(rule, sample.all_rows)
             assert found.tolist() == np.flatnonzero(covered(rule, codes)).tolist()
 
 
@@ -30,7 +30,7 @@ def test_matching_agrees_with_the_definition():
 def test_histograms_find_the_best_test_of_each_feature(outputs):
     rng = np.random.default_rng(outputs)
     codes = random_codes(rng, 400)
-    space = Space(codes, FEATURES, True, 4)
+    sample = BinnedSample(codes, FEATURES, True, 4)
     slopes, curvatures = rng.normal(size=(400, outputs)), rng.random((400, outputs))
     shares, within = 1 / curvatures.sum(axis=0), rng.random(400) < 0.6
 
@@ -39,12 +39,12 @@ def test_histograms_find_the_best_test_of_each_feature(outputs):
         slope, curvature = slopes[rows].sum(axis=0), curvatures[rows].sum(axis=0)
         return (slope**2 / (curvature * (1 - curvature * shares) + 2.0)).sum()
 
-    bins = np.zeros((space.starts[-1], 2 * outputs))
-    stats, rows = np.hstack([slopes, curvatures]), space.all_rows[within]
-    histograms.fill(space.cases, space.starts, space.all_features, stats, rows, bins)
+    bins = np.zeros((sample.starts[-1], 2 * outputs))
+    stats, rows = np.hstack([slopes, curvatures]), sample.all_rows[within]
+    histograms.fill(sample.cases, sample.starts, sample.all_features, stats, rows, bins)
     gains = np.zeros((len(FEATURES), 3))
     tests = np.full((len(FEATURES), 3, 1 + histograms.MAX_SET), -1, np.int16)
-    layout = space.starts, space.ordered, space.all_features
+    layout = sample.starts, sample.ordered, sample.all_features
     histograms.best_tests(bins, *layout, shares, 2.0, np.empty((3, 2 * outputs)), gains, tests)
 
     for feature in range(len(FEATURES)):
@@ -67,7 +67,9 @@ def fitted(classes, rules):
     rng = np.random.default_rng(classes)
     codes = random_codes(rng, 500)
     labels = rng.integers(0, classes, 500, np.int32)
-    model = Ensemble(Space(codes, FEATURES, True, 4), labels, rng.random(500) * 2, classes, 1.0)
+    model = Ensemble(
+        BinnedSample(codes, FEATURES, True, 4), labels, rng.random(500) * 2, classes, 1.0
+    )
     for at in rng.permutation(len(EVERY_TEST))[:rules]:
         model.add((EVERY_TEST[at],))
     model.fit(30)

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from diskcarm.classifiers.scorecard import terms
+from diskcarm.classifiers.scorecard.binned import length
 from diskcarm.classifiers.scorecard.search import Feature, sample_size, search
-from diskcarm.classifiers.scorecard.space import length
 from tests.scorecard.tables import (
     FEATURES,
     covered,

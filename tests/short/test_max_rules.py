@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 import diskcarm
-from diskcarm.cases.bitmaps import Bitmaps
-from diskcarm.classifiers.short import space
-from diskcarm.classifiers.short.drafts import Choice, Choices, ListDraft, VoteDraft
+from diskcarm.classifiers.short import candidates
+from diskcarm.classifiers.short.drafts import ListDraft, Proposal, Proposals, VoteDraft
+from diskcarm.engine.bitmaps import Bitmaps
 from tests.short.tables import check_figures, essence, listed, mixed, shuffled
 
 both = pytest.mark.parametrize("algorithm", ["cba", "cmar"])
@@ -32,7 +32,7 @@ def test_one_broad_rule_beats_the_confident_slivers(algorithm):
 @pytest.mark.parametrize("sampled", [400, 10_000])
 @pytest.mark.parametrize("weight", [None, "balanced"])
 def test_figures_are_exact_and_order_changes_nothing(algorithm, sampled, weight, monkeypatch):
-    monkeypatch.setattr(space, "MOST_CASES", sampled)
+    monkeypatch.setattr(candidates, "MOST_CASES", sampled)
     frame = mixed(1_200, classes=3)
     options = {"target": "y", "algorithm": algorithm, "max_rules": 7, "class_weight": weight}
     model = diskcarm.fit(frame, threads=1, **options)
@@ -49,7 +49,7 @@ def test_figures_are_exact_and_order_changes_nothing(algorithm, sampled, weight,
 @both
 @pytest.mark.parametrize("sampled", [400, 10_000])
 def test_thresholds_hold_for_reshaped_rules(algorithm, sampled, monkeypatch):
-    monkeypatch.setattr(space, "MOST_CASES", sampled)
+    monkeypatch.setattr(candidates, "MOST_CASES", sampled)
     limits = {"min_confidence": 0.85, "min_support": 0.05, "max_length": 2, "missing": "skip"}
     model = diskcarm.fit(mixed(1_500), target="y", algorithm=algorithm, max_rules=4, **limits)
     assert "search" in model.seconds
@@ -108,14 +108,14 @@ def test_gains_equal_those_found_by_trying(kind, seed):
     for step in range(10):
         items = tuple(sorted(random.choice(6, 2, replace=False).tolist()))
         rule, rules = (
-            Choice(items, int(random.integers(3)), int(random.integers(1, 3)), 1),
+            Proposal(items, int(random.integers(3)), int(random.integers(1, 3)), 1),
             draft.rules,
         )
         default = max(range(3), key=lambda label: correct(rules, label))
         before = correct(rules, default)
         assert draft.loss == weights[labels].sum() - before + len(rules)
         tried = [correct([*rules[:at], rule, *rules[at:]], default) for at in range(len(rules) + 1)]
-        [gain], [position] = draft.gains(Choices.of(rule), -(10**6), 1.0)
+        [gain], [position] = draft.gains(Proposals.of(rule), -(10**6), 1.0)
         assert gain == max(tried) - before - 1 == tried[position] - before - 1
         draft.insert(position, rule)
         if step % 3 == 2:

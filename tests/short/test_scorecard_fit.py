@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import diskcarm
-from diskcarm.classifiers.scorecard import fit, search
+from diskcarm.classifiers.scorecard import build, search
 from tests.short.tables import check_figures, essence, listed, mixed, shuffled
 
 
@@ -20,7 +20,7 @@ def conditions(model):
 @pytest.mark.parametrize("classes", [2, 4])
 @pytest.mark.parametrize("sampled", [300, 10_000])
 def test_figures_are_exact_and_order_changes_nothing(classes, sampled, monkeypatch):
-    monkeypatch.setattr(fit, "sample_size", lambda *_: sampled)
+    monkeypatch.setattr(build, "sample_size", lambda *_: sampled)
     frame = mixed(900, classes=classes)
     model = scorecard(frame, max_rules=8, threads=1)
     check_figures(model, frame)

@@ -11,10 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from diskcarm.errors import InputError
-from diskcarm.settings import MAX_CELL_BYTES
+from diskcarm.options.settings import MAX_CELL_BYTES
 from diskcarm.sources.arrow import ArrowSource, to_cells
+from diskcarm.sources.base import ROW_ID
 from diskcarm.sources.objects import from_objects, to_cell
-from diskcarm.sources.source import ROW_ID
 from diskcarm.values import as_date, as_items
 from tests.sources.reading import read_parts, read_rows, typed, values
 

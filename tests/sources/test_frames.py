@@ -8,8 +8,8 @@ import pyarrow as pa
 import pytest
 
 from diskcarm.errors import InputError
+from diskcarm.sources.base import ROW_ID
 from diskcarm.sources.frames import frame_source
-from diskcarm.sources.source import ROW_ID
 from tests.sources.reading import read_parts, read_rows, typed
 
 COLUMNS = {"a": [1, 2, 3], "b": ["x", None, "x"], "c": [0.5, None, 2.0]}

@@ -7,9 +7,9 @@ import pytest
 import sqlalchemy as sa
 
 from diskcarm.errors import DiskcarmError, InputError
-from diskcarm.sources.files.options import ReadOptions
+from diskcarm.sources.base import ROW_ID
+from diskcarm.sources.files.names import ReadOptions
 from diskcarm.sources.locate import open_source
-from diskcarm.sources.source import ROW_ID
 from diskcarm.sources.sqlite.source import SqliteSource
 from tests.sources.reading import read_parts, read_rows
 

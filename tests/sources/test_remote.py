@@ -7,8 +7,8 @@ import pytest
 import sqlalchemy as sa
 
 from diskcarm.errors import BusyError, DiskcarmError, InputError
-from diskcarm.sources.remote import DatabaseSource
-from diskcarm.sources.source import ROW_ID
+from diskcarm.sources.base import ROW_ID
+from diskcarm.sources.sqlalchemy import DatabaseSource
 from tests.postgres import PASSWORD
 from tests.sources.reading import read_parts, read_rows, typed
 

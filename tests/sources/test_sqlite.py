@@ -13,8 +13,8 @@ from pathlib import Path
 import pytest
 
 from diskcarm.errors import BusyError, DiskcarmError, InputError
-from diskcarm.settings import MAX_CELL_BYTES
-from diskcarm.sources.source import ROW_ID
+from diskcarm.options.settings import MAX_CELL_BYTES
+from diskcarm.sources.base import ROW_ID
 from diskcarm.sources.sqlite import fast_scan
 from diskcarm.sources.sqlite.source import SqliteSource
 from diskcarm.sqlite import native

@@ -7,10 +7,10 @@ from itertools import combinations
 
 import numpy as np
 
-from diskcarm.by_class import ByClass
 from diskcarm.model import NO_ITEM, Classifier, Column, Condition, Model, Rules
-from diskcarm.results import Evaluation, Fold, RuleCheck
-from diskcarm.settings import Settings
+from diskcarm.model.by_class import ByClass
+from diskcarm.model.evaluation import Evaluation, Fold, RuleCheck
+from diskcarm.options.settings import Settings
 
 DAY = 1_704_412_800.0  # 2024-01-05
 CUT = 506.984769  # SQLite misreads it as a literal

@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from diskcarm.by_class import ByClass
 from diskcarm.errors import InputError
+from diskcarm.model.by_class import ByClass
 from diskcarm.store import loading, saving, schema
 from tests.store.models import exactly, make_evaluation, make_model, query
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from diskcarm.by_class import ByClass
 from diskcarm.model import Classifier, Column, Condition, Rules
+from diskcarm.model.by_class import ByClass
 from diskcarm.store.runs import Run
 from diskcarm.store.store import Store
 from tests.store.models import make_evaluation, make_model, query

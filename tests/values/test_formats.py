@@ -7,7 +7,7 @@ import pytest
 
 import diskcarm
 from diskcarm import InputError
-from diskcarm.cases import profiles, summaries
+from diskcarm.discretise import profiles, summaries
 from diskcarm.sklearn import CBAClassifier
 from diskcarm.values.formats import ColumnFormat
 from tests.engine.tables import repeated

@@ -4,11 +4,11 @@ from copy import deepcopy
 
 import numpy as np
 
+from diskcarm.classifiers.scorecard.binned import shortened
 from diskcarm.classifiers.scorecard.ensemble import Ensemble, totals, winners
 from diskcarm.classifiers.scorecard.growing import Grower
 from diskcarm.classifiers.scorecard.logistic import softmax
-from diskcarm.classifiers.scorecard.space import shortened
-from diskcarm.classifiers.scorecard.terms import Floats, Rule
+from diskcarm.classifiers.scorecard.terms import Condset, Floats
 
 TEST_DISCOUNT = 0.9
 """A new rule's gain is multiplied by this for each test, since longer rules fit more noise."""
@@ -45,15 +45,15 @@ def add_rule(model: Ensemble) -> bool:
     if len(model.rules) % 2:
         penalty = max(penalty, BROAD_PENALTY * float(curvature.mean()))
     stats = _stats(model, slopes, curvatures)
-    candidates = Grower(model.space, model.rows, stats, penalty, TEST_DISCOUNT).grow(_seeds(model))
+    candidates = Grower(model.sample, model.rows, stats, penalty, TEST_DISCOUNT).grow(_seeds(model))
 
-    def worth(rule: Rule) -> float:
+    def worth(rule: Condset) -> float:
         return model.worth(rule, slopes, curvatures) * TEST_DISCOUNT ** len(rule)
 
-    worths = list(model.space.map(worth, candidates))
+    worths = list(model.sample.map(worth, candidates))
     if max(worths, default=0.0) < LEAST_WORTH:
         return False
-    model.add(model.space.simplified(candidates[int(np.argmax(worths))], model.rows))
+    model.add(model.sample.simplified(candidates[int(np.argmax(worths))], model.rows))
     model.fit(FIT_STEPS)
     size = len(model.rules) - 1
     if size in (1, 2, 4) or size % 8 == 0:
@@ -61,7 +61,7 @@ def add_rule(model: Ensemble) -> bool:
     return True
 
 
-def _seeds(model: Ensemble) -> list[Rule]:
+def _seeds(model: Ensemble) -> list[Condset]:
     """Some of the model's rules, whole or less a test, in a rotation that covers them all.
 
     A variant of a rule gains little alone, so the beam passes it over, yet together the two can
@@ -74,7 +74,7 @@ def _seeds(model: Ensemble) -> list[Rule]:
 
 def _stats(model: Ensemble, slopes: Floats, curvatures: Floats) -> Floats:
     """The input of the histograms. Of very many classes, only the worst fitted guide the search."""
-    room = min(MAX_OUTPUTS, MAX_HISTOGRAM_CELLS // (2 * int(model.space.starts[-1])) + 1)
+    room = min(MAX_OUTPUTS, MAX_HISTOGRAM_CELLS // (2 * int(model.sample.starts[-1])) + 1)
     if slopes.shape[1] > room:
         losses = np.bincount(model.labels, model.losses * model.weights, slopes.shape[1])
         worst = np.argsort(-losses, kind="stable")[:room]
@@ -115,7 +115,7 @@ def without_spares(model: Ensemble) -> Ensemble:
     if is_flawless(model):
         terms = 1 + np.argsort(model.importances()[1:].sum(axis=1), kind="stable")
         for rule in [model.rules[term] for term in terms]:
-            fewer = deepcopy(model, {id(model.space): model.space})
+            fewer = deepcopy(model, {id(model.sample): model.sample})
             fewer.drop(fewer.rules.index(rule))
             fewer.refresh()
             fewer.fit(2 * FIT_STEPS)
@@ -129,15 +129,15 @@ def reshape_rules(model: Ensemble) -> None:
     With the points held still, what a case gains from them is known exactly, and is one number
     however many classes there are.
     """
-    space = model.space
+    sample = model.sample
     for term in range(1, len(model.rules)):
         rule = model.rules[term]
         sign = np.ones(len(model.labels))
-        sign[space.matching(rule, space.all_rows)] = -1.0
+        sign[sample.matching(rule, sample.all_rows)] = -1.0
         _, toggled = softmax(model.scores + sign[:, None] * model.points[term], model.labels)
         stats = np.stack([(model.losses - toggled) * sign * model.weights, model.weights], axis=1)
-        better = Grower(space, model.rows, stats, 0.0, RESHAPE_DISCOUNT).polish(rule)
-        if better != rule and model.is_new(space.matching(better, model.rows)):
+        better = Grower(sample, model.rows, stats, 0.0, RESHAPE_DISCOUNT).polish(rule)
+        if better != rule and model.is_new(sample.matching(better, model.rows)):
             model.replace(term, better)
     model.refresh()
     model.fit(2 * FIT_STEPS)

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from diskcarm.classifiers.scorecard import logistic
-from diskcarm.classifiers.scorecard.space import Space
-from diskcarm.classifiers.scorecard.terms import Floats, Rows, Rule
+from diskcarm.classifiers.scorecard.binned import BinnedSample
+from diskcarm.classifiers.scorecard.terms import Condset, Floats, Rows
 
 BASE_PENALTY = 0.01
 """Just enough to keep the base points of an absent class finite."""
@@ -41,20 +41,25 @@ class Ensemble:
     """
 
     def __init__(
-        self, space: Space, labels: NDArray[np.int32], weights: Floats, classes: int, penalty: float
+        self,
+        sample: BinnedSample,
+        labels: NDArray[np.int32],
+        weights: Floats,
+        classes: int,
+        penalty: float,
     ) -> None:
-        self.space, self.labels, self.weights, self.penalty = space, labels, weights, penalty
-        self.rows = space.all_rows[weights > 0]
-        self.rules: list[Rule] = [()]
+        self.sample, self.labels, self.weights, self.penalty = sample, labels, weights, penalty
+        self.rows = sample.all_rows[weights > 0]
+        self.rules: list[Condset] = [()]
         self.additions = 0
-        self._covers = [space.fingerprint(self.rows)]
+        self._covers = [sample.fingerprint(self.rows)]
         self.matches = np.ones((len(labels), 1), np.uint64)
         prior = np.log(np.bincount(labels, weights, classes) + BASE_PENALTY)
         self.prior = np.diff(prior) if classes == 2 else prior - prior.mean()
         self.move_to(self.prior[None])
         self.refresh()
 
-    def ridge(self, rule: Rule) -> float:
+    def ridge(self, rule: Condset) -> float:
         """The L2 penalty on a rule's points."""
         return self.penalty * (1 + PENALTY_PER_TEST * (len(rule) - 1)) if rule else BASE_PENALTY
 
@@ -110,16 +115,16 @@ class Ensemble:
         self._curvatures = self.derivatives()[1]
         self.inverse = np.zeros((self.points.shape[1], 0, 0))
         for term, rule in enumerate(self.rules):
-            self._border(self.space.matching(rule, self.rows), term)
+            self._border(self.sample.matching(rule, self.rows), term)
 
     def is_new(self, rows: Rows) -> bool:
         """Whether no term matches just these rows, or just the others."""
-        own = self.space.fingerprint(rows)
+        own = self.sample.fingerprint(rows)
         return own not in self._covers and self._covers[0] - own not in self._covers
 
-    def worth(self, rule: Rule, slopes: Floats, curvatures: Floats) -> float:
+    def worth(self, rule: Condset, slopes: Floats, curvatures: Floats) -> float:
         """Twice the fall in loss that adding the rule and fitting all points again promises."""
-        rows = self.space.matching(rule, self.rows)
+        rows = self.sample.matching(rule, self.rows)
         if not self.is_new(rows):
             return 0.0
         overlap = self._sums(rows, self._curvatures)
@@ -133,23 +138,23 @@ class Ensemble:
         """Twice the rise in loss from zeroing each of the points, once the others adjust."""
         return np.asarray(self.points**2 / np.einsum("kii->ik", self.inverse))
 
-    def add(self, rule: Rule) -> None:
+    def add(self, rule: Condset) -> None:
         """Append a rule with no points yet."""
         term = len(self.rules)
         if term == 64 * self.matches.shape[1]:
             self.matches = np.pad(self.matches, ((0, 0), (0, 1)))
-        rows = self.space.matching(rule, self.rows)
+        rows = self.sample.matching(rule, self.rows)
         self.rules.append(rule)
-        self._covers.append(self.space.fingerprint(rows))
+        self._covers.append(self.sample.fingerprint(rows))
         self.additions += 1
         self.points = np.concatenate([self.points, np.zeros_like(self.points[:1])])
         self._mark(term, rule)
         self._border(rows, term)
 
-    def replace(self, term: int, rule: Rule) -> None:
+    def replace(self, term: int, rule: Condset) -> None:
         """Give a term's points to another rule. Call `refresh` after the last replacement."""
         self.rules[term] = rule
-        self._covers[term] = self.space.fingerprint(self.space.matching(rule, self.rows))
+        self._covers[term] = self.sample.fingerprint(self.sample.matching(rule, self.rows))
         self._mark(term, rule)
         self.move_to(self.points)
 
@@ -168,11 +173,11 @@ class Ensemble:
         self.inverse = inverse[:, order][:, :, order]
         self.move_to(np.ascontiguousarray(points[order]))
 
-    def _mark(self, term: int, rule: Rule | None) -> None:
+    def _mark(self, term: int, rule: Condset | None) -> None:
         word, bit = self.matches[:, term // 64], np.uint64(1 << term % 64)
         word &= ~bit
         if rule is not None:
-            word[self.space.matching(rule, self.space.all_rows)] |= bit
+            word[self.sample.matching(rule, self.sample.all_rows)] |= bit
 
     def _sums(self, rows: Rows, values: Floats) -> Floats:
         sums = np.zeros(self.points.shape)

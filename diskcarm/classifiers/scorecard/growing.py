@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from diskcarm.classifiers.scorecard import histograms
+from diskcarm.classifiers.scorecard.binned import BinnedSample, length, narrowed, shortened
 from diskcarm.classifiers.scorecard.ensemble import totals
-from diskcarm.classifiers.scorecard.space import Space, length, narrowed, shortened
-from diskcarm.classifiers.scorecard.terms import Floats, Rows, Rule, Test
+from diskcarm.classifiers.scorecard.terms import Condset, Floats, Rows, Test
 
 BEAM = 4
 CHILDREN = 2
@@ -25,20 +25,20 @@ class Grower:
     """
 
     def __init__(
-        self, space: Space, rows: Rows, stats: Floats, penalty: float, discount: float
+        self, sample: BinnedSample, rows: Rows, stats: Floats, penalty: float, discount: float
     ) -> None:
-        self.space, self.rows, self.stats = space, rows, stats
+        self.sample, self.rows, self.stats = sample, rows, stats
         self.penalty, self.discount = penalty, discount
         self._shares = 1 / totals(stats[:, stats.shape[1] // 2 :])
-        self._gains: dict[Rule, float] = {}
-        self._children: dict[Rule, list[Rule]] = {}
+        self._gains: dict[Condset, float] = {}
+        self._children: dict[Condset, list[Condset]] = {}
 
-    def grow(self, seeds: list[Rule]) -> list[Rule]:
+    def grow(self, seeds: list[Condset]) -> list[Condset]:
         """The best few rules of each length, each seed's best extension, and the best polished."""
         self._expand([(), *seeds])
         level = self._children[()]
         found = list(level)
-        for _ in range(self.space.max_length):
+        for _ in range(self.sample.max_length):
             self._expand(level)
             better = [
                 child
@@ -52,7 +52,7 @@ class Grower:
         found += [self.polish(rule) for rule in self._best(found, 1)]
         return list(dict.fromkeys(found))
 
-    def polish(self, rule: Rule) -> Rule:
+    def polish(self, rule: Condset) -> Condset:
         """Drop, replace or add one test at a time while the gain rises."""
         for _ in range(POLISH_ROUNDS):
             parents = [rule, *shortened(rule)]
@@ -64,32 +64,32 @@ class Grower:
             rule = best
         return rule
 
-    def _best(self, rules: list[Rule], count: int) -> list[Rule]:
+    def _best(self, rules: list[Condset], count: int) -> list[Condset]:
         return sorted(dict.fromkeys(rules), key=self._gains.__getitem__, reverse=True)[:count]
 
-    def _expand(self, rules: list[Rule]) -> None:
+    def _expand(self, rules: list[Condset]) -> None:
         new = [rule for rule in dict.fromkeys(rules) if rule not in self._children]
-        for rule, (gain, children) in zip(new, self.space.map(self._scan, new), strict=True):
+        for rule, (gain, children) in zip(new, self.sample.map(self._scan, new), strict=True):
             self._children[rule] = [child for child, _ in children]
             for scored, found in [(rule, gain), *children]:
                 self._gains.setdefault(scored, found * self.discount ** len(scored))
 
-    def _scan(self, rule: Rule) -> tuple[float, list[tuple[Rule, float]]]:
+    def _scan(self, rule: Condset) -> tuple[float, list[tuple[Condset, float]]]:
         """The rule's own gain, and its best extensions by one test with theirs."""
-        space, width = self.space, self.stats.shape[1]
-        chosen = space.all_features
-        if length(rule) == space.max_length:  # a further feature would make it too long
+        sample, width = self.sample, self.stats.shape[1]
+        chosen = sample.all_features
+        if length(rule) == sample.max_length:  # a further feature would make it too long
             chosen = np.array(sorted({test.feature for test in rule}), np.uint32)
-        bins = np.zeros((space.starts[-1], width))
-        rows = space.matching(rule, self.rows)
-        histograms.fill(space.cases, space.starts, chosen, self.stats, rows, bins)
-        gains = np.zeros((len(space.features), histograms.SIDES))
+        bins = np.zeros((sample.starts[-1], width))
+        rows = sample.matching(rule, self.rows)
+        histograms.fill(sample.cases, sample.starts, chosen, self.stats, rows, bins)
+        gains = np.zeros((len(sample.features), histograms.SIDES))
         tests = np.full((*gains.shape, 1 + histograms.MAX_SET), -1, np.int16)
         work = np.empty((3, width))
         histograms.best_tests(
             bins,
-            space.starts,
-            space.ordered,
+            sample.starts,
+            sample.ordered,
             chosen,
             self._shares,
             self.penalty,
@@ -97,14 +97,14 @@ class Grower:
             gains,
             tests,
         )
-        gains *= space.allowed
-        sums = totals(bins[space.starts[chosen[0]] : space.starts[chosen[0] + 1]])
+        gains *= sample.allowed
+        sums = totals(bins[sample.starts[chosen[0]] : sample.starts[chosen[0] + 1]])
         children = islice(self._extensions(rule, gains, tests), CHILDREN if rule else BEAM)
         return histograms.gain_of(sums, self._shares, self.penalty), list(children)
 
     def _extensions(
-        self, rule: Rule, gains: Floats, tests: NDArray[np.int16]
-    ) -> Iterator[tuple[Rule, float]]:
+        self, rule: Condset, gains: Floats, tests: NDArray[np.int16]
+    ) -> Iterator[tuple[Condset, float]]:
         """The rule with each of the scanned tests that it may take, best first."""
         while (gain := gains.item(at := int(gains.argmax()))) > 0.0:
             feature, side = divmod(at, histograms.SIDES)
@@ -112,5 +112,5 @@ class Grower:
             operator, *codes = tests[feature, side].tolist()
             named = tuple(sorted([code for code in codes if code >= 0]))
             child = narrowed(rule, Test(feature, histograms.OPERATORS[operator], named))
-            if child and length(child) <= self.space.max_length:
+            if child and length(child) <= self.sample.max_length:
                 yield child, gain

@@ -12,12 +12,12 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 from numpy.typing import NDArray
 
+from diskcarm.classifiers.scorecard.binned import BinnedSample
 from diskcarm.classifiers.scorecard.boosting import add_rule, revise, without_spares
 from diskcarm.classifiers.scorecard.ensemble import Ensemble
 from diskcarm.classifiers.scorecard.rounding import whole_points
-from diskcarm.classifiers.scorecard.space import Space
 from diskcarm.classifiers.scorecard.terms import Feature, Scorecard, Test
-from diskcarm.classifiers.scorecard.validation import FEW_CASES, choose_plan
+from diskcarm.classifiers.scorecard.validation import FEW_CASES, tune
 
 __all__ = ["Feature", "Scorecard", "Test", "sample_size", "search"]
 
@@ -55,15 +55,17 @@ def search(
         return Scorecard([], np.zeros((0, 1), np.int64), np.zeros(1, np.int64), 1.0)
     with ThreadPoolExecutor(threads) as pool:
         parallel = threads > 1 and codes.size >= CODES_FOR_THREADS
-        space = Space(codes, features, allow_missing, max_length, pool.map if parallel else map)
-        plan = choose_plan(space, labels, weights, classes, max_rules if features else 0)
-        model = Ensemble(space, labels, weights, classes, plan.penalty)
-        while len(model.rules) <= plan.rules and add_rule(model):
+        sample = BinnedSample(
+            codes, features, allow_missing, max_length, pool.map if parallel else map
+        )
+        tuning = tune(sample, labels, weights, classes, max_rules if features else 0)
+        model = Ensemble(sample, labels, weights, classes, tuning.penalty)
+        while len(model.rules) <= tuning.rules and add_rule(model):
             pass
-        if plan.rules and len(labels) >= FEW_CASES:  # on fewer, a harder search only fits noise
+        if tuning.rules and len(labels) >= FEW_CASES:  # on fewer, a harder search only fits noise
             revise(model)
-        if plan.clear_cut:
+        if tuning.clear_cut:
             lean = without_spares(model)
             if len(labels) >= FEW_CASES or len(lean.rules) - 1 <= FEW_RULES:
                 model = lean
-    return whole_points(model, plan.sharpness)
+    return whole_points(model, tuning.sharpness)

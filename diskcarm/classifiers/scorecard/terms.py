@@ -31,14 +31,14 @@ class Test(NamedTuple):
     codes: tuple[int, ...]
 
 
-Rule = tuple[Test, ...]
+Condset = tuple[Test, ...]
 """Tests that must all hold, sorted. A `>` and a `<=` on one feature count as one condition."""
 
 
 class Scorecard(NamedTuple):
     """Probabilities are softmax((base + points of the matching rules) / scale)."""
 
-    rules: list[Rule]
+    rules: list[Condset]
     points: NDArray[np.int64]  # [rule, class]
     base: NDArray[np.int64]  # [class]
     scale: float

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from diskcarm.classifiers.scorecard import logistic
+from diskcarm.classifiers.scorecard.binned import BinnedSample
 from diskcarm.classifiers.scorecard.boosting import add_rule
 from diskcarm.classifiers.scorecard.ensemble import Ensemble, dot, winners
-from diskcarm.classifiers.scorecard.space import Space
 from diskcarm.classifiers.scorecard.terms import Floats
 
 FEW_CASES = 2_000
@@ -42,7 +42,7 @@ SHARPNESS_PRIOR = 10.0
 """The precision of a normal prior around 1, which steadies the sharpness on tiny tables."""
 
 
-class Plan(NamedTuple):
+class Tuning(NamedTuple):
     """How to fit the scorecard on all cases."""
 
     rules: int
@@ -53,17 +53,17 @@ class Plan(NamedTuple):
     """Whether the held-out cases were all but perfectly classified."""
 
 
-def choose_plan(
-    space: Space, labels: NDArray[np.int32], weights: Floats, classes: int, max_rules: int
-) -> Plan:
+def tune(
+    sample: BinnedSample, labels: NDArray[np.int32], weights: Floats, classes: int, max_rules: int
+) -> Tuning:
     """Grow a model for each fold, in step, until more rules stop helping the held-out cases."""
     penalty = PENALTY if classes == 2 else PENALTY / 2  # two outputs share each contrast
     held_out = _held_out(labels, classes)
     if not held_out:
-        return Plan(min(max_rules, classes), penalty, 1.0)
-    folds = _Folds(space, labels, weights, classes, penalty, held_out)
+        return Tuning(min(max_rules, classes), penalty, 1.0)
+    folds = _Folds(sample, labels, weights, classes, penalty, held_out)
     cost = RULE_COST / math.sqrt(len(folds.labels))
-    best, least = Plan(0, penalty, 1.0), folds.judge()[0]
+    best, least = Tuning(0, penalty, 1.0), folds.judge()[0]
     for size in range(1, max_rules + 1):
         if not sum(add_rule(model) for model in folds.models):
             break
@@ -72,7 +72,7 @@ def choose_plan(
             folds.tune_penalty()
         loss, sharpness = folds.judge()
         if loss * (1 + cost * size) < least:
-            best, least = Plan(size, folds.models[0].penalty, sharpness), loss * (1 + cost * size)
+            best, least = Tuning(size, folds.models[0].penalty, sharpness), loss * (1 + cost * size)
         elif last:
             break
     best = best._replace(clear_cut=folds.errors() <= NEARLY_NONE * len(folds.labels))
@@ -98,7 +98,7 @@ class _Folds:
 
     def __init__(
         self,
-        space: Space,
+        sample: BinnedSample,
         labels: NDArray[np.int32],
         weights: Floats,
         classes: int,
@@ -106,7 +106,7 @@ class _Folds:
         held_out: list[NDArray[np.bool_]],
     ) -> None:
         self.models = [
-            Ensemble(space, labels, weights * ~out, classes, penalty) for out in held_out
+            Ensemble(sample, labels, weights * ~out, classes, penalty) for out in held_out
         ]
         self.held_out = [np.flatnonzero(out) for out in held_out]
         pooled = np.concatenate(self.held_out)

@@ -9,15 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from diskcarm.cases.bitmaps import Bitmaps, aligned, set_bits
-from diskcarm.cases.words import count_shared, intersect, lowest_bit
 from diskcarm.classifiers.assembly import default_classes
 from diskcarm.classifiers.matching import NO_RULE, first_matches
+from diskcarm.engine.bitmaps import Bitmaps, aligned, set_bits
+from diskcarm.engine.simd import count_shared, intersect, lowest_bit
 from diskcarm.jit import kernel
 from diskcarm.model import NO_ITEM, Array
 
 
-class Choice(NamedTuple):
+class Proposal(NamedTuple):
     """A rule, and its cost: the weight of cases that it must put right to be worth reading."""
 
     items: tuple[int, ...]
@@ -26,7 +26,7 @@ class Choice(NamedTuple):
     cost: int
 
 
-class Choices(NamedTuple):
+class Proposals(NamedTuple):
     """Many of them, as arrays."""
 
     items: Array
@@ -35,16 +35,16 @@ class Choices(NamedTuple):
     costs: Array
 
     @classmethod
-    def of(cls, rule: Choice) -> "Choices":
+    def of(cls, rule: Proposal) -> "Proposals":
         labels = np.array([rule.label], np.int32)
         return cls(padded([rule.items]), labels, np.array([rule.vote]), np.array([rule.cost]))
 
-    def take(self, index: Array) -> "Choices":
-        return Choices(*(part[index] for part in self))
+    def take(self, index: Array) -> "Proposals":
+        return Proposals(*(part[index] for part in self))
 
-    def at(self, index: int) -> Choice:
+    def at(self, index: int) -> Proposal:
         items = sorted(item for item in self.items[index].tolist() if item != NO_ITEM)
-        return Choice(tuple(items), *(int(part[index]) for part in self[1:]))
+        return Proposal(tuple(items), *(int(part[index]) for part in self[1:]))
 
 
 def padded(condsets: list[tuple[int, ...]]) -> Array:
@@ -57,7 +57,7 @@ def padded(condsets: list[tuple[int, ...]]) -> Array:
 class Draft(ABC):
     def __init__(self, sample: Bitmaps, weights: Array, voters: int) -> None:
         self.sample, self.weights = sample, weights
-        self.rules: list[Choice] = []
+        self.rules: list[Proposal] = []
         self.loss = 0
         """The weight of the cases that it gets wrong, and the cost of its rules."""
         places = 64 * sample.bits.shape[1]
@@ -73,11 +73,11 @@ class Draft(ABC):
     def _predict(self) -> Array:
         """Each case's class by the rules, or NO_RULE."""
 
-    def insert(self, position: int, rule: Choice) -> None:
+    def insert(self, position: int, rule: Proposal) -> None:
         self.rules.insert(position, rule)
         self._judge()
 
-    def remove(self, position: int) -> Choice:
+    def remove(self, position: int) -> Proposal:
         rule = self.rules.pop(position)
         self._judge()
         return rule
@@ -93,16 +93,19 @@ class Draft(ABC):
         errors = self.sample.class_counts(self._wrong[None])[0]
         self.loss = int(errors @ self.weights) + sum(rule.cost for rule in self.rules)
 
-    def gains(self, choices: Choices, least: int, share: float) -> tuple[Array, Array]:
+    def gains(self, proposals: Proposals, least: int, share: float) -> tuple[Array, Array]:
         """By how much each rule would cut the loss, at its best position, and that position.
 
         A gain may be given as `least` if it is no more, or no more than `share` of the best.
         """
-        gains, positions = np.full(len(choices.labels), least), np.zeros(len(choices.labels), int)
+        gains, positions = (
+            np.full(len(proposals.labels), least),
+            np.zeros(len(proposals.labels), int),
+        )
         sample = self.sample.bits, self.sample.bounds, self.weights
         state = self._wrong, self._ranks, self._totals
         scratch = self._work, np.empty(len(self.rules) + 1, np.int64)
-        _gains(*sample, *state, *choices, *scratch, least, share, gains, positions)
+        _gains(*sample, *state, *proposals, *scratch, least, share, gains, positions)
         return gains, positions
 
 
@@ -131,15 +134,15 @@ class VoteDraft(Draft):
         best = self._ranks.take(self._places)
         return np.where(best > 0, -best % len(self.weights), NO_RULE)
 
-    def insert(self, position: int, rule: Choice) -> None:
+    def insert(self, position: int, rule: Proposal) -> None:
         self._add_votes(rule, rule.vote)
         super().insert(position, rule)
 
-    def remove(self, position: int) -> Choice:
+    def remove(self, position: int) -> Proposal:
         self._add_votes(self.rules[position], -self.rules[position].vote)
         return super().remove(position)
 
-    def _add_votes(self, rule: Choice, votes: int) -> None:
+    def _add_votes(self, rule: Proposal, votes: int) -> None:
         places = set_bits(np.bitwise_and.reduce(self.sample.bits[list(rule.items)]))
         self._totals[rule.label, places] += votes * len(self.weights)
         self._ranks[places] = self._totals.take(places, axis=1).max(axis=0)

@@ -12,8 +12,8 @@ import pyarrow.compute as pc
 
 from diskcarm.errors import InputError, find_name
 from diskcarm.sources.files.dialect import Dialect, Splitter
+from diskcarm.sources.files.names import FORMAT_OF_SUFFIX
 from diskcarm.sources.files.opening import DataFile
-from diskcarm.sources.files.options import FORMAT_OF_SUFFIX
 from diskcarm.sources.files.table import Batch, Table, in_batches, no_rows
 from diskcarm.values.arrow import matching, text_array, where
 

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from diskcarm.errors import DiskcarmError
 from diskcarm.progress import log
 from diskcarm.sources.arrow import from_numbers
-from diskcarm.sources.files.options import ReadOptions, file_stem
+from diskcarm.sources.files.names import ReadOptions, file_stem
 from diskcarm.sources.files.readers import open_table
 from diskcarm.sources.files.survey import Survey, categorical_columns, coded, surveyed
 from diskcarm.sources.files.table import Table

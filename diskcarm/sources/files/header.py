@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import islice, pairwise
 
 from diskcarm.errors import InputError, counted, listed
-from diskcarm.settings import MAX_COLUMNS
+from diskcarm.options.settings import MAX_COLUMNS
 from diskcarm.sources.files.body import Body
 from diskcarm.sources.files.dialect import COMMENT_MARKS, Dialect, usual_width
 from diskcarm.sources.files.likeness import Likeness
+from diskcarm.sources.files.names import DELIMITER_NAMES
 from diskcarm.sources.files.opening import DataFile
-from diskcarm.sources.files.options import DELIMITER_NAMES
 from diskcarm.sources.files.table import Batch, Row, Table, in_batches, no_rows, too_wide
 
 HEAD_ROWS = 1_000

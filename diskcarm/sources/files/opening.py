@@ -19,8 +19,8 @@ from typing import IO, Any
 import pyarrow as pa
 
 from diskcarm.errors import InputError, listed
-from diskcarm.settings import MAX_CELL_BYTES
-from diskcarm.sources.files.options import STDIN, ReadOptions, unpacked_name
+from diskcarm.options.settings import MAX_CELL_BYTES
+from diskcarm.sources.files.names import STDIN, ReadOptions, unpacked_name
 
 CHUNK_CHARACTERS = 2**22
 MAX_LINE = MAX_CELL_BYTES + 2**20

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 import pyarrow as pa
 
 from diskcarm.errors import InputError, listed
-from diskcarm.sources.files.options import is_parquet_name
+from diskcarm.sources.files.names import is_parquet_name
 from diskcarm.sources.files.table import Batch, Table
 from diskcarm.values.arrow import text_array
 

@@ -12,8 +12,8 @@ from diskcarm.sources.files.arff import read_arff
 from diskcarm.sources.files.baskets import holds_baskets, read_baskets, read_num
 from diskcarm.sources.files.delimited import read_csv
 from diskcarm.sources.files.json_lines import read_json_lines
+from diskcarm.sources.files.names import FORMAT_OF_SUFFIX, ReadOptions, is_parquet_folder
 from diskcarm.sources.files.opening import DataFile
-from diskcarm.sources.files.options import FORMAT_OF_SUFFIX, ReadOptions, is_parquet_folder
 from diskcarm.sources.files.parquet import read_parquet
 from diskcarm.sources.files.partitions import read_folder
 from diskcarm.sources.files.table import Batch, Table

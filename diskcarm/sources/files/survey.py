@@ -16,10 +16,10 @@ from typing import IO
 import numpy as np
 
 from diskcarm.errors import InputError, find_name, listed
+from diskcarm.options.settings import MAX_CELL_BYTES
 from diskcarm.progress import rows_bar
-from diskcarm.settings import MAX_CELL_BYTES
 from diskcarm.sources.arrow import to_cells
-from diskcarm.sources.files.options import ReadOptions
+from diskcarm.sources.files.names import ReadOptions
 from diskcarm.sources.files.table import Batch, Table, no_scratch, too_long
 from diskcarm.values import Kind
 from diskcarm.values.cells import MAX_BLOCK_ROWS, Block

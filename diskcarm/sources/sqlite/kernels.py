@@ -18,7 +18,7 @@ from numba.extending import intrinsic
 
 from diskcarm.jit import kernel
 from diskcarm.model import Array
-from diskcarm.settings import MAX_CELL_BYTES
+from diskcarm.options.settings import MAX_CELL_BYTES
 from diskcarm.sources.scanning import BLOCK_BYTES
 from diskcarm.sqlite.native import ROW, external
 from diskcarm.values.cells import BLOB, INTEGER, NULL, REAL, TEXT

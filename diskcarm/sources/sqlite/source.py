@@ -8,9 +8,9 @@ from itertools import pairwise
 from pathlib import Path
 
 from diskcarm.errors import InputError
-from diskcarm.settings import MAX_COLUMNS
+from diskcarm.options.settings import MAX_COLUMNS
+from diskcarm.sources.base import ROW_ID
 from diskcarm.sources.scanning import Part, arranged, stopping, stored
-from diskcarm.sources.source import ROW_ID
 from diskcarm.sources.sqlite import cursor
 from diskcarm.sources.sqlite.cursor import Select, unreadable
 from diskcarm.sources.sqlite.layout import (

@@ -1,0 +1,1 @@
+"""CBA-CB, the classifier builder: M1 and M2."""

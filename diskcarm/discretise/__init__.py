@@ -1,0 +1,1 @@
+"""From a column's class counts to its cuts and items."""

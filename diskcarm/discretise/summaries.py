@@ -1,0 +1,166 @@
+"""Class counts per value of a column, in bounded memory, whatever the order of the rows."""
+
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+
+from diskcarm.cases.column_reader import Members
+from diskcarm.engine.hashing import MISSING, among
+from diskcarm.engine.pair_counts import PairCounts
+from diskcarm.errors import DiskcarmError
+from diskcarm.model import Array
+
+EXACT_VALUES = 65_536
+EXACT_PAIRS = 400_000
+"""Bounds a summary's (value, class) pairs, where classes are many."""
+
+EXACT_CATEGORIES = 4_096
+"""Past this many categories, a column keeps only those that can be frequent."""
+EXACT_CHARACTERS = 2**21
+"""The same goes for categories that are this long in all."""
+CHARACTERS_A_PAIR = 20
+"""How much text a summary may hold, for each pair that it has room for."""
+
+
+@dataclass
+class NumberSummary:
+    """Exact up to `most` distinct values. Past that, values are rounded up on a binary grid.
+
+    The grid is the finest that fits the whole column, so the order of rows cannot change it.
+    """
+
+    most: int = EXACT_VALUES
+    pair_counts: PairCounts = field(default_factory=PairCounts)
+    dropped_bits: int = 0
+    _settled: int = 0
+
+    def add(self, keys: Array, labels: Array, counts: Array) -> None:
+        self.pair_counts.add(self._rounded(keys), labels, counts)
+        if len(self.pair_counts) > max(self.most, self._settled) * 5 // 4:
+            self.settle()
+
+    def _rounded(self, keys: Array) -> Array:
+        low_bits = (1 << self.dropped_bits) - 1
+        return (keys + low_bits) & ~low_bits if low_bits else keys
+
+    def settle(self) -> None:
+        """Coarsen the grid until the summary is within its bounds."""
+        if len(self.pair_counts) > self.most:
+            keys = np.sort(self.pair_counts.pairs()[0])
+            below = keys[keys != MISSING] - 1
+            # Neighbours stay apart as long as a bit in which they differ is kept.
+            differences = (below[1:] ^ below[:-1]).view(np.uint64)
+            if np.count_nonzero(differences) >= self.most:
+                self._coarsen(int(np.partition(differences, -self.most)[-self.most]).bit_length())
+        while len(self.pair_counts) > EXACT_PAIRS:
+            self._coarsen(self.dropped_bits + 1)
+        self._settled = len(self.pair_counts)
+
+    def _coarsen(self, dropped_bits: int) -> None:
+        if dropped_bits > self.dropped_bits:
+            self.dropped_bits = dropped_bits
+            keys, labels, counts = self.pair_counts.pairs()
+            self.pair_counts.replace(self._rounded(keys), labels, counts)
+
+    def __iadd__(self, other: Self) -> Self:
+        self._coarsen(other.dropped_bits)
+        self.add(*other.pair_counts.pairs())
+        return self
+
+
+@dataclass
+class CategorySummary:
+    """Exact for a column of few categories. Otherwise it forgets those too rare to be frequent.
+
+    That is lossy counting: a class's counts are lowered, in all, by less than its minimum
+    support, so every frequent category survives. A second pass counts `only` the survivors.
+    """
+
+    column: str
+    class_cases: Array
+    min_counts: Array
+    most_pairs: int
+    only: Array | None = None
+    pair_counts: PairCounts = field(default_factory=PairCounts)
+    names: dict[int, str | float] = field(default_factory=dict)
+    overflowed: bool = False
+    twins: set[str] = field(default_factory=set)
+    """Rare categories that were not counted, and differ from a frequent one only in spelling."""
+
+    def __post_init__(self) -> None:
+        self._seen = np.zeros_like(self.class_cases)
+        self._lowered = np.zeros_like(self.class_cases)
+        self._settled = 0
+
+    def add(self, members: Members, at: Array, labels: Array, counts: Array, seen: Array) -> None:
+        """Count the members at these places, which come from `seen` cases of each class."""
+        keys = members.keys[at]
+        if self.only is not None:
+            wanted = np.flatnonzero(among(keys, self.only))
+            at, keys, labels, counts = at[wanted], keys[wanted], labels[wanted], counts[wanted]
+        before = len(self.pair_counts)
+        self.pair_counts.add(keys, labels, counts)
+        self._seen += seen
+        if len(self.pair_counts) > before and not self.overflowed:
+            self._name(members, at, keys)
+        if self.overflowed and len(self.pair_counts) > max(2 * self._settled, EXACT_VALUES):
+            self._forget_rare()
+
+    def _name(self, members: Members, at: Array, keys: Array) -> None:
+        named = np.sort(np.array([MISSING, *self.names], np.int64))
+        unnamed = np.flatnonzero(~among(keys, named))
+        new, first = np.unique(keys[unnamed], return_index=True)
+        if not self._too_many(len(self.names) + len(new)):
+            self.names.update(zip(new.tolist(), members.names(at[unnamed[first]]), strict=True))
+            self._too_many(len(self.names))
+
+    def _too_many(self, categories: int) -> bool:
+        characters = sum(len(name) for name in self.names.values() if isinstance(name, str))
+        if self.only is None:
+            self.overflowed |= categories > EXACT_CATEGORIES or characters > EXACT_CHARACTERS
+        elif characters > max(self.most_pairs * CHARACTERS_A_PAIR, EXACT_CHARACTERS):
+            raise DiskcarmError(
+                f"the frequent values of {self.column!r} are too long to hold within --memory; "
+                "--ignore the column, or raise --min-support or --memory"
+            )
+        if self.overflowed:
+            self.names.clear()
+        return self.overflowed
+
+    def _forget_rare(self) -> None:
+        earned = self._seen.astype(object) * (self.min_counts - 1).astype(object)
+        allowed = (earned // np.maximum(self.class_cases, 1)).astype(np.int64)
+        keys, labels, counts = self.pair_counts.pairs()
+        counts -= (allowed - self._lowered)[labels]
+        self.pair_counts.replace(keys[counts > 0], labels[counts > 0], counts[counts > 0])
+        self._lowered, self._settled = allowed, len(self.pair_counts)
+        if self._settled > self.most_pairs:
+            raise DiskcarmError(
+                f"too many values of {self.column!r} could be frequent to count them within "
+                "--memory; raise --min-support or --memory, or --ignore the column"
+            )
+
+    def survivors(self) -> Array:
+        """The keys that may be frequent in some class."""
+        keys, labels, counts = self.pair_counts.pairs()
+        possible = counts + self._lowered[labels] >= self.min_counts[labels]
+        return np.unique(np.append(keys[possible], MISSING))
+
+    def frequent(self) -> list[str]:
+        """The text categories that have the minimum support of some class."""
+        keys, labels, counts = self.pair_counts.pairs()
+        found = set(keys[counts >= self.min_counts[labels]].tolist()) - {MISSING}
+        return sorted(str(self.names[key]) for key in found)
+
+    def __iadd__(self, other: Self) -> Self:
+        self.pair_counts += other.pair_counts
+        self.names |= other.names
+        self.overflowed |= other.overflowed
+        self._too_many(len(self.names))
+        self._seen += other._seen
+        self._lowered += other._lowered
+        return self
+
+
+Summary = NumberSummary | CategorySummary

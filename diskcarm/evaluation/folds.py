@@ -1,0 +1,100 @@
+"""Cross-validation, a holdout, and a test table: all from one scan of the source."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from statistics import fmean
+
+from diskcarm.cases.copies import Copies, find_copies, join_folds
+from diskcarm.cases.snapshot import Cases, Snapshot
+from diskcarm.cases.splits import HELD_OUT, TRAINING
+from diskcarm.classifiers.training import fit_classifier
+from diskcarm.errors import InputError
+from diskcarm.evaluation.figures import Figures, classes_of, evaluate_on
+from diskcarm.model import Column, Model
+from diskcarm.model.evaluation import Evaluation, Method
+from diskcarm.passwords import scrubbed_sql
+from diskcarm.progress import log
+from diskcarm.values import Label
+
+
+def noted_copies(snapshot: Snapshot) -> Copies | None:
+    if copies := find_copies(snapshot):
+        log.warning(
+            f"about {copies.share:.0%} of the cases in {snapshot.source.description} are copies of "
+            "others; each stays with its original, so that none is both learnt from and tested on"
+        )
+    return copies
+
+
+def cross_validate(
+    snapshot: Snapshot, folds: int, seed: int, fixed: Mapping[str, Column]
+) -> Evaluation:
+    """Stratified folds. Cuts, items and rules are learnt from each fold's training cases alone."""
+    copies, cases, noun = noted_copies(snapshot), snapshot.cases().total, "cases"
+    if copies:
+        cases, noun = len(copies.sample.repeats()[0]), "different cases"
+    if cases < folds:
+        raise InputError(f"--folds is {folds}, but there are only {cases} {noun}; give fewer")
+    snapshot.deal_folds(folds, seed)
+    if copies:
+        join_folds(snapshot, copies, folds, seed)
+    classes, trials, warnings = list(snapshot.classes.values()), [], []
+    for fold in range(folds):
+        if not (tested := snapshot.cases((fold,))).total:  # its few cases followed their originals
+            continue
+        training = snapshot.cases(tuple(other for other in range(folds) if other != fold))
+        model = fit_classifier(training, fixed, last_use=False)
+        warnings.append(model.warnings)
+        trials.append(replace(evaluate_on(model, tested, classes), scores=[]))
+        log.info("fold %d of %d: accuracy %.4f", fold + 1, folds, trials[-1].fold.accuracy)
+    for warning in warnings[0]:
+        if all(warning in others for others in warnings):  # then a fit would give it too
+            log.warning(warning)
+    return _summed("cross-validation", snapshot, classes, trials, seed)
+
+
+def hold_out(
+    snapshot: Snapshot, seed: int, fixed: Mapping[str, Column]
+) -> tuple[Model, Evaluation]:
+    """Learn from the rows that are not held out, and test on the others."""
+    training, held_out = snapshot.cases(TRAINING), snapshot.cases(HELD_OUT)
+    if not training.total or not held_out.total:
+        raise InputError(
+            f"--holdout leaves {training.total:,} cases to learn from and {held_out.total:,} to "
+            "test on; change its share, or use cross-validation on so small a table"
+        )
+    model = fit_classifier(training, fixed, last_use=False)
+    classes = list(snapshot.classes.values())
+    return model, _summed(
+        "holdout", snapshot, classes, [evaluate_on(model, held_out, classes)], seed
+    )
+
+
+def test(model: Model, cases: Cases, in_sample: bool) -> Evaluation:
+    """A stored model on labelled rows. They are `in_sample` if it may have trained on some."""
+    classes = classes_of(model, cases)
+    trial = evaluate_on(model, cases, classes, check_rules=True)
+    return _summed("in-sample" if in_sample else "test", cases.table, classes, [trial], None)
+
+
+def _summed(
+    method: Method,
+    snapshot: Snapshot,
+    classes: list[Label],
+    trials: list[Figures],
+    seed: int | None,
+) -> Evaluation:
+    confusion = sum((trial.confusion for trial in trials[1:]), trials[0].confusion)
+    by_class = zip(*(trial.class_auc for trial in trials), strict=True)
+    known = [[area for area in areas if area is not None] for areas in by_class]
+    query = getattr(snapshot.source, "query", None)
+    return Evaluation(
+        method,
+        tuple(classes),
+        tuple(map(tuple, confusion.tolist())),
+        tuple(fmean(areas) if areas else None for areas in known),
+        tuple(trial.fold for trial in trials),
+        trials[0].rule_checks,
+        f"the query {scrubbed_sql(query)}" if query else snapshot.source.description,
+        seed,
+    )

@@ -1,0 +1,1 @@
+"""CMAR as Coenen's LUCS-KDD programs run it."""

@@ -1,0 +1,200 @@
+"""Testing as the LUCS-KDD program does: splits by position in the file, and its own figures."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+from itertools import accumulate
+from statistics import fmean
+from typing import Any, Literal
+
+import numpy as np
+
+from diskcarm.cases.encode import encode
+from diskcarm.cases.snapshot import Cases, Snapshot
+from diskcarm.cases.splits import GROUPS, TARGETS, CountClasses, Selection
+from diskcarm.classifiers.scoring import training_votes
+from diskcarm.discretise.items import Items, learn_items
+from diskcarm.engine.passes import Pass, Shard
+from diskcarm.errors import InputError
+from diskcarm.lucs_kdd.classifier import build_lucs, item_numbers, percent_confidence
+from diskcarm.model import NO_ITEM, Array, Rules
+from diskcarm.model.evaluation import Evaluation, Fold
+from diskcarm.values import Label
+
+UNCLASSIFIED = "unclassified"
+
+
+@dataclass(frozen=True)
+class LucsRule:
+    items: tuple[int, ...]
+    label: int
+    confidence: float
+    """From 0 to 1, cut to four decimals."""
+    correct: int
+    cases: int
+    class_cases: int
+
+    def __str__(self) -> str:
+        return f"{{{' '.join(map(str, self.items))}}} -> {{{self.label}}}"
+
+
+@dataclass(frozen=True)
+class LucsEvaluation(Evaluation):
+    """If some test case matched no rule, the last of the `classes` is "unclassified"."""
+
+    classifiers: tuple[tuple[LucsRule, ...], ...] = ()
+    """The rule list of each fold."""
+    limits: tuple[str, ...] = ()
+    """Those of the program's limits that cut mining short."""
+
+    @property
+    def accuracy(self) -> float:
+        """The plain mean of the folds, though some have one case more."""
+        return fmean(fold.accuracy for fold in self.folds)
+
+    @property
+    def unclassified(self) -> int:
+        return sum(row[-1] for row in self.confusion) if UNCLASSIFIED in self.classes else 0
+
+    def to_dict(self) -> dict[str, Any]:
+        figures = super().to_dict()
+        figures.update(unclassified=self.unclassified, limits=self.limits)
+        for fold, rules in zip(figures["folds"], self.classifiers, strict=True):
+            fold["rule_list"] = [
+                {"class" if name == "label" else name: it for name, it in vars(rule).items()}
+                for rule in rules
+            ]
+        return figures
+
+
+@dataclass
+class _DealRuns(Pass[Counter[Any]]):
+    """Make each run of consecutive rows a group."""
+
+    ends: Array
+    firsts: dict[int, int]
+    """The rows before each block."""
+    reads = TARGETS
+    writes = True
+
+    def start(self) -> Counter[Any]:
+        return Counter()
+
+    def visit(self, total: Counter[Any], block: int, shard: Shard) -> None:
+        rows = self.firsts[block] + np.arange(len(shard.scratch.get(TARGETS, block)[0]))
+        groups = np.searchsorted(self.ends, rows, side="right").astype(np.uint8)
+        shard.scratch.put(GROUPS, block, len(rows), groups)
+
+
+def _deal(snapshot: Snapshot, runs: int) -> None:
+    """Where the rows do not divide evenly, the first runs are one longer."""
+    size, longer = divmod(snapshot.stats.rows, runs)
+    if not size:
+        raise InputError(
+            f"{snapshot.source.description} has too few cases to split in {runs}; give a longer file"
+        )
+    one_class = Selection(dict.fromkeys(snapshot.classes, 0))
+    sizes = snapshot.run(CountClasses(one_class, by_block=True), "counting cases", share=0)
+    blocks = sorted(block for block, _ in sizes)
+    firsts = accumulate((sizes[block, 0] for block in blocks), initial=0)
+    ends = np.cumsum(size + (np.arange(runs) < longer))
+    snapshot.run(_DealRuns(ends, dict(zip(blocks, firsts, strict=False))), "splitting", share=0)
+
+
+def _cases(snapshot: Snapshot, classes: list[int], groups: tuple[int, ...] | None = None) -> Cases:
+    """Laid out as `classifiers.lucs` needs them, with every class whether it occurs or not."""
+    selection = Selection({str(label): at for at, label in enumerate(classes[::-1])}, groups)
+    found = snapshot.run(CountClasses(selection), "counting classes", share=0)
+    counts = np.array([found[None, at] for at in range(len(classes) + 1)])
+    return Cases(snapshot, selection, (*classes[::-1], UNCLASSIFIED), counts)
+
+
+def evaluate_lucs(
+    snapshot: Snapshot, test: Snapshot | None, ten_fold: bool, classes: list[int]
+) -> LucsEvaluation:
+    """On a `test` table, in ten folds, or else on the second half. `classes` ascend."""
+    whole = _cases(snapshot, classes)
+    method: Literal["cross-validation", "holdout", "test"]
+    if test:
+        method, splits = "test", [(whole, _cases(test, classes))]
+    else:
+        method, runs = ("cross-validation", 10) if ten_fold else ("holdout", 2)
+        _deal(snapshot, runs)
+        splits = [
+            (
+                _cases(snapshot, classes, tuple({*range(runs)} - {run})),
+                _cases(snapshot, classes, (run,)),
+            )
+            for run in (range(runs) if ten_fold else [1])
+        ]
+    # An item that is frequent over all classes has at least this many cases of one of them.
+    fewest = snapshot.settings.min_support * min(training.total for training, _ in splits)
+    with snapshot.meter.stage("discretise"):
+        items = learn_items(
+            whole, np.full(len(whole.classes), math.ceil(fewest / len(classes))), {}
+        )
+    trials = [_trial(training, held_out, items) for training, held_out in splits]
+    confusion = np.sum([trial.confusion for trial in trials], axis=0)
+    labels: tuple[Label, ...] = (*classes, UNCLASSIFIED)
+    shown = len(classes) + bool(confusion[:, -1].any())
+    return LucsEvaluation(
+        method,
+        labels[:shown],
+        tuple(map(tuple, confusion[:shown, :shown].tolist())),
+        class_auc=(None,) * shown,
+        folds=tuple(trial.fold for trial in trials),
+        source=snapshot.source.description,
+        classifiers=tuple(trial.rules for trial in trials),
+        limits=tuple(dict.fromkeys(trial.limit for trial in trials if trial.limit)),
+    )
+
+
+@dataclass(frozen=True)
+class _Trial:
+    fold: Fold
+    confusion: Array
+    """With the classes ascending, and then UNCLASSIFIED."""
+    rules: tuple[LucsRule, ...]
+    limit: str | None
+
+
+def _trial(training: Cases, test: Cases, items: Items) -> _Trial:
+    built, limit = build_lucs(training, items)
+    with test.table.meter.stage("test"):
+        encode(test, items.conditions, consume=False)
+        weights = np.ones(len(test.classes))
+        confusion, _ = training_votes(test, "cmar", built.mined, built.classifier, weights)
+    rules = _listed(built.mined.take(built.classifier.rules[:-1]), training, items)
+    baseline = int(test.class_cases[training.class_cases.argmax()])
+    fold = Fold(test.total, int(confusion.trace()), baseline, len(rules), _auc(confusion[:-1, :-1]))
+    order = np.roll(np.arange(len(confusion))[::-1], -1)
+    return _Trial(fold, confusion[np.ix_(order, order)], rules, limit)
+
+
+def _auc(confusion: Array) -> float:
+    """The program's: a Mann-Whitney statistic of yes-or-no answers, over all pairs of classes.
+
+    It leaves out unclassified cases, and breaks ties so that a pair scores its mean recall, or 0
+    if one of the two has no case.
+    """
+    cases = confusion.sum(axis=1)
+    recalls = confusion.diagonal()[cases > 0] / cases[cases > 0]
+    return float(recalls.sum() * max(len(recalls) - 1, 0) / (len(cases) * (len(cases) - 1)))
+
+
+def _listed(rules: Rules, cases: Cases, items: Items) -> tuple[LucsRule, ...]:
+    numbers = item_numbers(items).tolist()
+    figures = rules.items, rules.label, percent_confidence(rules), rules.correct, rules.cases
+    return tuple(
+        LucsRule(
+            tuple(sorted(numbers[item] for item in condset if item != NO_ITEM)),
+            int(cases.classes[label]),
+            round(percent / 100, 4),
+            correct,
+            matched,
+            int(cases.class_cases[label]),
+        )
+        for condset, label, percent, correct, matched in zip(
+            *(figure.tolist() for figure in figures), strict=True
+        )
+    )

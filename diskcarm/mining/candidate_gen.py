@@ -1,0 +1,142 @@
+"""candidateGen: a class's ruleitems of the next length, all of them or the most promising."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from diskcarm.discretise.items import Items
+from diskcarm.engine.hashing import ranks_within
+from diskcarm.mining import condsets
+from diskcarm.mining.pruning import pessimistic_error
+from diskcarm.mining.ruleitems import Ruleitems
+from diskcarm.model import Array, Rules
+
+CASES, ERROR = range(2)
+"""A condset's traits: the cases that it matches, and its pessimistic error rate."""
+
+
+class Candidates(NamedTuple):
+    items: Array
+    least: Array
+    """float64 [candidate, trait]: the least among its subsets of one item fewer."""
+
+
+@dataclass(frozen=True)
+class Level:
+    """The counted ruleitems of one length."""
+
+    counted: Ruleitems
+    live: Array
+    """Whether each is worth extending."""
+    traits: Array
+
+
+class Generator:
+    """Makes each level's candidates from the level before.
+
+    Where rules must use certain columns, condsets start with one item of each, so no condset
+    without them is ever counted.
+    """
+
+    def __init__(self, items: Items, class_cases: Array, required: tuple[str, ...]) -> None:
+        names = {column.name: at for at, column in enumerate(items.columns)}
+        self._column = np.array([names[it.column] for it in items.conditions], np.int64)
+        shared = np.array([it.operator == "contains" for it in items.conditions], bool)
+        self._exclusive = np.where(shared, -1 - np.arange(len(shared)), self._column)
+        self._required = [names.get(name, -1) for name in dict.fromkeys(required)]
+        self._class_cases = class_cases
+        self._singles = items.singles
+        self._singles_of = _by_class(items.singles.label, len(class_cases))
+        self._level: Level | None = None
+        self._level_of = self._singles_of
+        self.length = 1
+        """Of the candidates to come."""
+
+    @property
+    def fixed(self) -> int:
+        return len(self._required)
+
+    def advance(self, level: Level) -> None:
+        self._level, self.length = level, self.length + 1
+        self._level_of = _by_class(level.counted.rules.label, len(self._class_cases))
+
+    def parents(self, label: int) -> int:
+        """How many of the class's ruleitems may be extended."""
+        at = self._level_of[label]
+        return len(at) if self._level is None else int(self._level.live[at].sum())
+
+    def generate(self, label: int, most: int, complete: bool) -> Candidates:
+        """Up to `most` candidates. Only with `complete` may they come in any order."""
+        if self._level is None:
+            return self._first(label, most, complete)
+        level, at = self._level, self._level_of[label]
+        live = at[level.live[at]]
+        if not complete:
+            live = live[self._promising_first(level.counted.rules.take(live), label)]
+        if self.length <= self.fixed + 1 and self.fixed:
+            return self._extended(level, live, label, most, complete)
+        at = live if complete else np.concatenate([live, at[~level.live[at]]])
+        sets = level.counted.rules.items.take(at, axis=0), len(live), level.traits.take(at, axis=0)
+        return Candidates(*condsets.join(*sets, self._exclusive, self.fixed, complete, most))
+
+    def _additions(self, label: int, complete: bool) -> Array:
+        """The single items that a condset of this length may gain."""
+        singles = self._singles.take(self._singles_of[label])
+        if self.length <= self.fixed:
+            column = self._required[self.length - 1]
+            singles = singles.take(self._column[singles.items[:, 0]] == column)
+        return singles.items if complete else singles.items[self._promising_first(singles, label)]
+
+    def _first(self, label: int, most: int, complete: bool) -> Candidates:
+        items = self._additions(label, complete)[:most]
+        total, members = self._class_cases.sum(keepdims=True), self._class_cases[[label]]
+        no_condition = [np.inf] * 2 if self.fixed else [*total, *pessimistic_error(total, members)]
+        return Candidates(items, np.tile(no_condition, (len(items), 1)))
+
+    def _extended(
+        self, level: Level, live: Array, label: int, most: int, complete: bool
+    ) -> Candidates:
+        """Each parent with each single item: there are no siblings to join yet."""
+        added = self._additions(label, complete)[:, 0]
+        parts, room = [Candidates(np.empty((0, self.length), np.int32), np.empty((0, 2)))], most
+        step = most // max(len(added), 1) + 1
+        for first in range(0, len(live), step):
+            parent = np.repeat(live[first : first + step], len(added))
+            sets, item = level.counted.rules.items[parent], np.resize(added, len(parent))[:, None]
+            clash = self._exclusive[sets] == self._exclusive[item]
+            clash |= (self._column[sets] == self._column[item]) & (item < sets)
+            kept = np.flatnonzero(~clash.any(axis=1))[:room]
+            least = level.traits[parent[kept]] + (np.inf if self.length <= self.fixed else 0)
+            parts.append(Candidates(np.hstack([sets, item])[kept], least))
+            if not (room := room - len(kept)):
+                break
+        return Candidates(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def _promising_first(self, rules: Rules, label: int) -> Array:
+        """Items take turns to name their best condset, so the chosen cover different cases."""
+        expected = rules.cases * (self._class_cases[label] / self._class_cases.sum())
+        best = np.argsort((expected - rules.correct) / np.sqrt(rules.cases), kind="stable")
+        if rules.items.shape[1] > 1:
+            turns = _turns(rules.items[best]).min(axis=1, initial=len(best))
+            return best[np.argsort(turns, kind="stable")]
+        # Single items alternate between the best overall and the best of each column, so that
+        # no column is starved, and a thousand columns of noise do not crowd out the good ones.
+        in_turns = np.argsort(_turns(self._column[rules.items[best, 0]]), kind="stable")
+        rank = np.arange(len(best))
+        rank[in_turns] = np.minimum(in_turns, rank)
+        return best[np.argsort(rank, kind="stable")]
+
+
+def _turns(groups: Array) -> Array:
+    """For each entry, how often its value has occurred before."""
+    flat = groups.ravel()
+    order = np.argsort(flat.astype(np.min_scalar_type(flat.max(initial=0))), kind="stable")
+    turns = np.empty(len(flat), np.int64)
+    turns[order] = ranks_within(flat[order])
+    return turns.reshape(groups.shape)
+
+
+def _by_class(labels: Array, classes: int) -> list[Array]:
+    order = np.argsort(labels.astype(np.int16), kind="stable")
+    return np.split(order, np.cumsum(np.bincount(labels, minlength=classes))[:-1])

@@ -1,0 +1,122 @@
+"""Applying a classifier to one row. It needs no compiled code, so it starts at once."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from diskcarm.classifiers.kinds import Answers
+from diskcarm.errors import InputError
+from diskcarm.model import NO_ITEM, Array, Condition, Kind, Model
+from diskcarm.prediction.explanation import Explanation
+from diskcarm.values import Cell
+from diskcarm.values.settling import Formats
+from diskcarm.values.shapes import NUMBERS, Shape, token
+
+Row = Mapping[str, Cell]
+"""By the model's own column names."""
+
+
+class Verdict(NamedTuple):
+    predicted: int
+    probabilities: Array
+    positions: Array
+    """Of the rules that had a say, from 0."""
+    totals: Array | None = None
+
+
+class _ColumnTests:
+    """The conditions on one column. Those that name values are looked up, as there may be many."""
+
+    def __init__(self) -> None:
+        self.by_value: defaultdict[Any, list[int]] = defaultdict(list)
+        self.others: list[tuple[int, Condition]] = []
+
+    def add(self, item: int, condition: Condition) -> None:
+        if condition.operator in ("=", "in", "contains"):
+            for value in condition.values:
+                self.by_value[value].append(item)
+        else:
+            self.others.append((item, condition))
+
+    def items(self, value: Any) -> Iterator[int]:
+        for member in value if isinstance(value, frozenset) else (value,):
+            yield from self.by_value.get(member, ())
+        yield from (item for item, condition in self.others if condition.holds(value))
+
+
+class RowScorer:
+    def __init__(self, model: Model, formats: Formats) -> None:
+        self.model, self.answers, self.formats = model, Answers.of(model), formats
+        items = self.answers.rules.items
+        self._items = np.ascontiguousarray(items.T, np.intp)
+        self._tests: defaultdict[tuple[str, Kind], _ColumnTests] = defaultdict(_ColumnTests)
+        for item in np.unique(items[items != NO_ITEM]).tolist():
+            condition = model.conditions[item]
+            self._tests[condition.column, condition.kind].add(item, condition)
+
+    def check(self, row: Row) -> None:
+        """Refuse a cell that makes no sense. A model with no profile knows no stray words."""
+        for column, kind in self._tests if self.model.scores else ():
+            if column in row and self.formats[column].is_unreadable(cell := row[column], kind):
+                raise InputError(f"column {column!r} has {cell!r:.60}, {_fault(cell, kind)}")
+
+    def score(self, row: Row) -> Verdict:
+        answers, points = self.answers, self.answers.classifier.points
+        matching = self._matching(row)
+        if points is None:
+            first = matching[:1]
+            return Verdict(answers.rules.label[first[0]], answers.by_rule(first)[0], first)
+        totals = points.totals(matching)[None]
+        if answers.algorithm == "cmar" and len(matching) > 1:
+            matching = matching[:-1]  # the default rule speaks only when no other does
+        predicted = answers.winners(totals)[0]
+        return Verdict(predicted, answers.by_totals(totals)[0], matching, totals[0])
+
+    def _matching(self, row: Row) -> Array:
+        held = [NO_ITEM]
+        for (column, kind), tests in self._tests.items():
+            held += tests.items(self.formats[column].read(row[column], kind))
+        has = np.zeros(len(self.model.conditions) + 1, bool)
+        has[held] = True
+        return np.flatnonzero(has.take(self._items).all(axis=0))
+
+    def explain(self, row: Row) -> Explanation:
+        model, classifier = self.model, self.answers.classifier
+        predicted, probabilities, positions, totals = self.score(row)
+        if classifier.points is not None:
+            given = classifier.points.at(positions, np.array(predicted))
+            # Where no rule gives the class anything, the default rule leads, as it is last.
+            leads = (positions == len(classifier.rules) - 1) & (given.max() <= 0)
+            positions = positions[np.lexsort((-given, ~leads))]
+        matching = tuple(model.describe(classifier.rules[positions]))
+        decided = classifier.decided.row(int(positions[0]))
+
+        def by_class(figures: Array) -> dict[Any, float]:
+            return dict(zip(model.classes, figures.tolist(), strict=True))
+
+        return Explanation(
+            model=model.name,
+            version=model.version,
+            algorithm=model.algorithm,
+            target=model.target,
+            predicted=model.classes[predicted],
+            probabilities=by_class(probabilities),
+            rule=matching[0],
+            matching=matching,
+            totals=None if totals is None else by_class(totals),
+            row=row,
+            decided=int(sum(decided.values())),
+            decided_correct=int(decided.get(model.classes.index(matching[0].label), 0)),
+        )
+
+
+def _fault(cell: Cell, kind: Kind) -> str:
+    shape = token(str(cell).strip()).shape
+    if kind == "date" and shape == Shape.EITHER_FIRST:
+        return "which could have its day or its month first; give --date-order, or an ISO date"
+    if kind == "number" and shape in NUMBERS:
+        return "in a unit that training did not see; give the number as training had it"
+    wanted = "list" if kind == "items" else kind
+    return f"which is not a {wanted}; mend it, or leave it blank for no value"

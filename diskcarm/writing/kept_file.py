@@ -1,0 +1,111 @@
+"""A data file that `fit` or `mine` learns from, and keeps as a table beside the model."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, cast
+
+import sqlalchemy as sa
+
+from diskcarm.api.job import Job, data_file
+from diskcarm.errors import InputError, listed
+from diskcarm.sqlite import publish, tables
+from diskcarm.sqlite.ownership import Made, mark
+from diskcarm.sqlite.tables import Existing
+from diskcarm.values.column_types import ColumnType
+from diskcarm.writing.moved_rows import drop_stale_predictions
+from diskcarm.writing.origins import file_origin, is_same_file
+
+if TYPE_CHECKING:
+    from diskcarm.sources.files.file_source import FileSource
+    from diskcarm.sources.files.survey import Survey
+
+
+@dataclass
+class KeptFile:
+    """The file is read once, so the model and the table are of the same bytes.
+
+    The table is written last, so a refusal writes nothing.
+    """
+
+    job: Job
+    table: str
+    _survey: "Survey | None" = None
+    _held: ExitStack = field(default_factory=ExitStack)
+    _origin: dict[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, job: Job, table: str | None) -> "KeptFile | None":
+        return cls(job, table or job.source.name) if job.store and data_file(job.source) else None
+
+    def check(self) -> None:
+        store = self.job.needed_store()
+        file = data_file(self.job.source) or ""
+        self._origin = file_origin(store.path, file, self.job.reading.sheet)
+        self._check(publish.destination(store.path, self.table, store.wait))
+
+    @contextmanager
+    def read(self) -> Iterator[None]:
+        with self._held:
+            if not self.job.resources.scheduler:  # a cluster's worker reads the file for itself
+                with self.job.meter.stage("read"):
+                    self._surveyed()
+            yield
+
+    @contextmanager
+    def publishing(self) -> Iterator[sa.Connection]:
+        """Write the table, and yield the transaction that makes it appear."""
+        from diskcarm.writing.imported import new_table
+
+        store = self.job.patient_store()
+        new = new_table(self.table, self._surveyed(), self._publish)
+        with publish.publishing(store.path, [new], store.wait) as within:
+            yield within
+
+    def _publish(self, connection: sa.Connection, hidden: str, old: Existing | None) -> None:
+        self._check(old)
+        untracked = old and old.made and old.made.changed is None
+        if old and untracked and tables.loses_rows(connection, hidden, old):
+            raise self._refusal("is from an earlier release, and has rows that the file lacks")
+        drop_stale_predictions(connection, hidden, self.table, old, self._origin)
+        tables.swap(connection, hidden, self.table)
+        mark(connection, self.table, Made("import", False, self._origin))
+
+    def _surveyed(self) -> "Survey":
+        from diskcarm.writing.imported import check_room
+
+        if self._survey is None:
+            self._survey = self._held.enter_context(cast("FileSource", self.job.source).held())
+            _keep_as_typed(self._survey, self.job.source.key)
+            check_room(self.job.needed_store().path, [self._survey])
+        return self._survey
+
+    def _check(self, old: Existing | None) -> None:
+        if old is None:
+            return
+        if old.made is None or old.made.purpose != "import":
+            raise self._refusal("is not ours to replace")
+        if old.made.changed:
+            raise self._refusal("has been changed since it was imported")
+        then = old.made.origin
+        if not old.has_columns(self.job.source.columns) and not is_same_file(then, self._origin):
+            file = repr(then["file"]) if "file" in then else "another file"
+            raise self._refusal(f"holds {file}, with the columns {listed(old.columns, 5)}")
+
+    def _refusal(self, why: str) -> InputError:
+        return InputError(
+            f"table {self.table!r} of {str(self.job.needed_store().path)!r} {why}, and importing"
+            f" {self.job.source.description} would lose it; give the database as the source,"
+            " choose another --table or --store, or drop the table"
+        )
+
+
+def _keep_as_typed(survey: "Survey", key: Sequence[str]) -> None:
+    """As `predict --key` reads it from the file: stored as numbers, 1.10 would be the key 1.1."""
+    for name in key if not survey.tables[0].typed else ():
+        at = survey.names.index(name)
+        column, kind = survey.evidence[at], survey.types[at]
+        is_whole = kind.declared == "INTEGER" and not any(kind.notes(column))
+        if kind.kind != "text" and not is_whole:
+            survey.types[at] = ColumnType("TEXT")
+            survey.inferred.pop(name, None)
