@@ -5,7 +5,7 @@ They take raw columns: text, numbers, dates and missing values. Parameters are t
 """
 
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, Unpack
 
 import numpy as np
 from joblib import effective_n_jobs
@@ -21,24 +21,44 @@ from sklearn.utils.validation import (
 from diskcarm import values
 from diskcarm.api.fit import fit
 from diskcarm.errors import InputError
-from diskcarm.model import Array, Rule
-from diskcarm.options.settings import Settings
+from diskcarm.model import Rule
+from diskcarm.options.keywords import keywords
+from diskcarm.options.settings import CellSettings
+from diskcarm.options.table import (
+    CbaOptions,
+    CellOptions,
+    CmarOptions,
+    ColumnOptions,
+    MemoryOption,
+    MiningOptions,
+    RuleOptions,
+    SizeOption,
+    Values,
+)
 from diskcarm.sources.frames import FrameSource
 from diskcarm.sources.objects import to_cell
+from diskcarm.values import Array
 from diskcarm.values.formats import ColumnFormat
 from diskcarm.values.shapes import GAPS, token
 
-Share = float | str
-Columns = Sequence[str | int] | None
-"""By name or by position."""
-Missing = str | float | Sequence[str | float] | None
-ClassWeight = str | Mapping[Any, float] | None
 
-_DEFAULT, _SCORECARD = Settings(), Settings.of(algorithm="scorecard")
+class _Parameters(CellOptions, ColumnOptions, RuleOptions, SizeOption, MemoryOption, total=False):
+    n_jobs: int | None
+
+
+class CBAParameters(_Parameters, MiningOptions, CbaOptions): ...
+
+
+class CMARParameters(_Parameters, MiningOptions, CmarOptions): ...
 
 
 class _RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     algorithm: ClassVar[str]
+
+    def _keep(self, parameters: Mapping[str, Any]) -> None:
+        """Store each unchecked, as cloning needs. None leaves the default to `diskcarm.fit`."""
+        for name in self._get_param_names():
+            setattr(self, name, parameters.get(name))
 
     def fit(self, X: Any, y: Any) -> Self:
         columns = self._columns(X, reset=True)
@@ -131,12 +151,12 @@ class _RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return {"memory": self.memory, "threads": effective_n_jobs(self.n_jobs)}
 
 
-def _label(value: Any, na: Missing = None) -> values.Label:
+def _label(value: Any, na: Values = None) -> values.Label:
     """A class as the model names it. One that would not read as itself, such as "?", is quoted."""
     cell = to_cell(value)
     if cell is None:
         raise InputError("y contains NaN or None; drop the rows that have no class")
-    read = ColumnFormat(missing=Settings.of(na=na).na).read(cell, "text")
+    read = ColumnFormat(missing=CellSettings.of(na=na).na).read(cell, "text")
     if (
         isinstance(cell, bytes)
         or not read
@@ -159,30 +179,9 @@ class CBAClassifier(_RuleClassifier):
 
     algorithm = "cba"
 
-    def __init__(
-        self,
-        *,
-        min_support: Share = float(_DEFAULT.min_support),
-        min_confidence: Share = float(_DEFAULT.min_confidence),
-        support_of: str = _DEFAULT.support_of,
-        max_length: int | None = None,
-        max_candidates: int = _DEFAULT.max_candidates,
-        max_bins: int = _DEFAULT.max_bins,
-        max_rules: int | None = None,
-        prune: str = _DEFAULT.prune,
-        builder: str = _DEFAULT.builder,
-        missing: str = _DEFAULT.missing,
-        class_weight: ClassWeight = None,
-        categorical: Columns = None,
-        numeric: Columns = None,
-        items: Columns = None,
-        na: Missing = None,
-        decimal: str | None = None,
-        date_order: str | None = None,
-        memory: str | int | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        _keep(self, locals())
+    @keywords
+    def __init__(self, **parameters: Unpack[CBAParameters]) -> None:
+        self._keep(parameters)
 
 
 class CMARClassifier(_RuleClassifier):
@@ -190,31 +189,9 @@ class CMARClassifier(_RuleClassifier):
 
     algorithm = "cmar"
 
-    def __init__(
-        self,
-        *,
-        min_support: Share = float(_DEFAULT.min_support),
-        min_confidence: Share = float(_DEFAULT.min_confidence),
-        support_of: str = _DEFAULT.support_of,
-        max_length: int | None = None,
-        max_candidates: int = _DEFAULT.max_candidates,
-        max_bins: int = _DEFAULT.max_bins,
-        max_rules: int | None = None,
-        significance: Share = float(_DEFAULT.significance),
-        min_cover: int = _DEFAULT.min_cover,
-        cover_by: str = _DEFAULT.cover_by,
-        missing: str = _DEFAULT.missing,
-        class_weight: ClassWeight = None,
-        categorical: Columns = None,
-        numeric: Columns = None,
-        items: Columns = None,
-        na: Missing = None,
-        decimal: str | None = None,
-        date_order: str | None = None,
-        memory: str | int | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        _keep(self, locals())
+    @keywords
+    def __init__(self, **parameters: Unpack[CMARParameters]) -> None:
+        self._keep(parameters)
 
 
 class ScorecardClassifier(_RuleClassifier):
@@ -222,27 +199,6 @@ class ScorecardClassifier(_RuleClassifier):
 
     algorithm = "scorecard"
 
-    def __init__(
-        self,
-        *,
-        max_rules: int | None = _SCORECARD.max_rules,
-        max_length: int | None = _SCORECARD.max_length,
-        max_bins: int = _SCORECARD.max_bins,
-        missing: str = _DEFAULT.missing,
-        class_weight: ClassWeight = None,
-        categorical: Columns = None,
-        numeric: Columns = None,
-        items: Columns = None,
-        na: Missing = None,
-        decimal: str | None = None,
-        date_order: str | None = None,
-        memory: str | int | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        _keep(self, locals())
-
-
-def _keep(estimator: _RuleClassifier, arguments: dict[str, Any]) -> None:
-    """Store each parameter under its own name and unchecked, as scikit-learn's cloning needs."""
-    for name in arguments.keys() - {"self"}:
-        setattr(estimator, name, arguments[name])
+    @keywords
+    def __init__(self, **parameters: Unpack[_Parameters]) -> None:
+        self._keep(parameters)

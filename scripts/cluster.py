@@ -1,8 +1,8 @@
 """Measure `fit` on a Dask cluster on loopback, and scale it to 4 billion rows on 32 workers.
 
-    python scripts/client.py [--rows 4000000] [--data adult.csv.gz]
+    python scripts/cluster.py [--rows 4000000] [--data adult.csv.gz]
 
-It prints the table in docs/client.md, which explains the method. Linux only.
+It prints the table in docs/cluster.md, which explains the method. Linux only.
 """
 
 import argparse
@@ -23,7 +23,7 @@ import psutil
 
 import diskcarm
 from diskcarm.engine import scratch
-from diskcarm.engine.dask import client
+from diskcarm.engine.dask import client as cluster
 
 WORKERS, FILES = 2, 8
 TARGET_ROWS, TARGET_WORKERS = 4_000_000_000, 32
@@ -35,7 +35,7 @@ NAMES = {
     "Summarise": "summarise",
     "_Encode": "encode",
     "Count": "count",
-    "_Round": "choose rules",
+    "_MarkRules": "choose rules",
 }
 
 
@@ -65,7 +65,7 @@ def measured_fit(client: Any, pattern: str, **options: Any) -> tuple[Any, dict[s
     costs: defaultdict[str, Cost] = defaultdict(Cost)
     in_passes = 0.0
 
-    class Measured(client.Cluster):
+    class Measured(cluster.Cluster):
         def run(self, work: Any, advance: Any) -> Any:
             nonlocal in_passes
             entered, kind = time.perf_counter(), type(work).__name__

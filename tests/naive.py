@@ -9,7 +9,7 @@ import math
 from collections import Counter
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import combinations
+from itertools import combinations, takewhile
 from typing import NamedTuple
 
 Z_AT_25_PERCENT = 0.6744897501960817
@@ -252,6 +252,49 @@ class Learner:
                 total_errors.append(rule_errors + default_errors)
         return self.classifier(kept[: total_errors.index(min(total_errors)) + 1] if kept else [])
 
+    def m2(self, rules):
+        """The slides' three stages, with two corrections that make the result M1's."""
+        covered = {rule: Counter() for rule in rules}  # classCasesCovered
+        u, q, a = set(), set(), []
+        for row, y in self.y.items():  # stage 1
+            matching = [rule for rule in rules if row in self.matched(rule.condset)]
+            c_rule = next((rule for rule in matching if rule.label == y), None)
+            w_rule = next((rule for rule in matching if rule.label != y), None)
+            if c_rule:
+                u.add(c_rule)
+                covered[c_rule][y] += 1
+            if c_rule and c_rule == matching[0]:
+                q.add(c_rule)
+            elif w_rule:
+                a.append((row, y, c_rule, w_rule, matching))
+
+        marked, replace = set(q), {rule: [] for rule in rules}
+        for row, y, c_rule, w_rule, matching in a:  # stage 2
+            if w_rule in marked:
+                covered[w_rule][y] += 1
+                covered.get(c_rule, Counter())[y] -= 1
+                continue
+            for w in u & set(takewhile(lambda rule, c_rule=c_rule: rule != c_rule, matching)):
+                replace[w].append((c_rule, row, y))
+                covered[w][y] += 1
+                q.add(w)
+            q |= {c_rule} - {None}  # first correction: the slides leave the cRule out of Q
+
+        remaining = Counter(self.y.values())
+        taken, kept, rule_errors, total_errors = set(), [], 0, []
+        for r in (rule for rule in rules if rule in q):  # stage 3
+            if not covered[r][r.label]:
+                continue
+            for c_rule, row, y in replace[r]:  # second correction: counts only ever fall here
+                covered.get(r if row in taken else c_rule, Counter())[y] -= 1
+                taken.add(row)
+            remaining -= covered[r]
+            rule_errors += sum(self.weight[y] * n for y, n in covered[r].items() if y != r.label)
+            by_class = [self.weight[y] * n for y, n in remaining.items()]
+            kept.append(r)
+            total_errors.append(rule_errors + sum(by_class) - max(by_class, default=0))
+        return self.classifier(kept[: total_errors.index(min(total_errors)) + 1] if kept else [])
+
     def first_match_errors(self, classifier):
         def predicted(row):
             matching = (
@@ -271,6 +314,11 @@ class Learner:
     def significant(self, rule):
         matched, both, members, total = table = self.contingency(rule)
         return both * total > matched * members and chi_squared(*table) > CHI_SQUARED_AT_5_PERCENT
+
+    def cmar_rules(self):
+        """Those in the CR-tree: significant, and under no more general rule of any class."""
+        rules = [rule for rule in self.rules(one_class=False) if self.significant(rule)]
+        return without_redundant(rules, any_class=True) if self.prune == "redundant" else rules
 
     def vote(self, rule):
         matched, _, members, total = table = self.contingency(rule)
@@ -303,13 +351,13 @@ class Learner:
         return fewest * self.copies, most * self.copies
 
 
-def without_redundant(rules):
-    """Drop each rule that a more general rule of its class precedes."""
+def without_redundant(rules, any_class=False):
+    """Drop each rule that a more general rule precedes: one of its class, or of any."""
     earlier, kept = set(), []
     for rule in rules:
-        condset = rule.condset
-        subsets = (some for size in range(len(condset)) for some in combinations(condset, size))
-        if not any((subset, rule.label) in earlier for subset in subsets):
+        condset, label = rule.condset, None if any_class else rule.label
+        subsets = (some for size in range(len(condset)) for some in combinations(condset, size + 1))
+        if not any((subset, label) in earlier for subset in subsets):
             kept.append(rule)
-        earlier.add((condset, rule.label))
+        earlier.add((condset, label))
     return kept

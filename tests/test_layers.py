@@ -1,49 +1,41 @@
 import ast
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import diskcarm
 
-LAYERS = [
-    "values",
-    "results",
-    "model",
-    "sqlite",
-    "sources",
-    "writing",
-    "cases",
-    "mining",
-    "classifiers",
-    "prediction",
-    "evaluation",
-    "export",
-    "store",
-    "api",
-    "cli",
-    "sklearn",
-    "__init__",
-    "__main__",
-]
+ROOT = Path(diskcarm.__file__).parent
+ROOMS = """
+    values model options sqlite sources engine cases discretise mining classifiers prediction
+    evaluation export writing store lucs_kdd api cli sklearn __main__
+""".split()  # noqa: SIM905
+MODULES = {
+    ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
+    for path in ROOT.rglob("*.py")
+    if path != ROOT / "__init__.py"
+}
 
 
-def layer(name):
-    return LAYERS.index(name) if name in LAYERS else -1
+def imported(module):
+    """Wherever in the file, so that a late import hides no cycle."""
+    for node in ast.walk(ast.parse(MODULES[module].read_text())):
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("diskcarm."):
+            parent = node.module.removeprefix("diskcarm.")
+            names = (f"{parent}.{alias.name}" for alias in node.names)
+            yield from (name if name in MODULES else parent for name in names)
 
 
-def imported(path):
-    for node in ast.walk(ast.parse(path.read_text())):
-        if isinstance(node, ast.ImportFrom):
-            yield from (f"{node.module}.{alias.name}" for alias in node.names)
-        elif isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
+def floor(module):
+    room = module.partition(".")[0]
+    assert room in ROOMS or (ROOT / f"{room}.py").exists(), f"give {room} a place in ROOMS"
+    return ROOMS.index(room) if room in ROOMS else -1
 
 
 def test_imports_point_one_way():
-    root = Path(diskcarm.__file__).parent
-    upward = [
-        (str(path.relative_to(root)), name)
-        for path in root.rglob("*.py")
-        for name in imported(path)
-        if name.startswith("diskcarm.")
-        and layer(name.split(".")[1]) > layer(path.relative_to(root).with_suffix("").parts[0])
-    ]
-    assert upward == []
+    pairs = ((module, name) for module in MODULES for name in imported(module))
+    assert [(module, name) for module, name in pairs if floor(name) > floor(module)] == []
+
+
+def test_imports_make_no_cycle():
+    order = TopologicalSorter({module: set(imported(module)) for module in MODULES}).static_order()
+    assert set(order) == MODULES.keys()

@@ -1,16 +1,22 @@
 """`check`: whether new rows are like those that a model learnt from."""
 
 from contextlib import nullcontext
-from typing import Any
+from typing import Any, Unpack
 
-from diskcarm.api.job import PathLike
-from diskcarm.api.stored import find_classifier, is_exported, open_job
+from diskcarm.api.stored import find_classifier, open_job
 from diskcarm.errors import InputError
 from diskcarm.evaluation.drift import compare
 from diskcarm.model import Model
 from diskcarm.model.check import Check
+from diskcarm.options.keywords import keywords
+from diskcarm.options.table import (
+    ScanOptions,
+)
+from diskcarm.paths import PathLike
+from diskcarm.sources.locate import is_exported
 
 
+@keywords
 def check(
     source: Any,
     *,
@@ -20,7 +26,7 @@ def check(
     query: str | None = None,
     store: PathLike | None = None,
     save: bool = False,
-    **options: Any,
+    **options: Unpack[ScanOptions],
 ) -> Check:
     """Compare rows with a classifier's training cases, by column, by score and by rule.
 

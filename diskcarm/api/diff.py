@@ -1,79 +1,20 @@
 """`diff`: what changed between two versions of a model."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, Unpack
 
-import numpy as np
-
-from diskcarm.api.job import database_path
-from diskcarm.api.stored import Database, open_job, open_store, predicting
+from diskcarm.api.stored import Database, open_job, open_store
 from diskcarm.errors import InputError, listed
-from diskcarm.evaluation.diff import Change, rule_changes
-from diskcarm.model import Array, Model, Rule
+from diskcarm.evaluation.diff import Difference, class_changes, rule_changes
+from diskcarm.model import Model
+from diskcarm.options.keywords import keywords
+from diskcarm.options.table import (
+    ScanOptions,
+)
+from diskcarm.sources.locate import database_path
 from diskcarm.store.store import Store
-from diskcarm.values import Label, as_category
 
 
-class Move(NamedTuple):
-    """How many rows the old version gives one class, and the new version another."""
-
-    old: Label
-    new: Label
-    rows: int
-
-
-@dataclass(frozen=True, repr=False)
-class Difference:
-    model: str
-    old_version: int
-    new_version: int
-    added: Sequence[Rule]
-    gone: Sequence[Rule]
-    changed: Sequence[Change]
-    unchanged: int
-    rows: int | None = None
-    """How many rows both versions predicted; None if they were given none."""
-    moves: tuple[Move, ...] = ()
-    """The commonest first."""
-
-    @property
-    def rows_changed(self) -> int | None:
-        return None if self.rows is None else sum(move.rows for move in self.moves)
-
-    @property
-    def share_changed(self) -> float | None:
-        return (self.rows_changed or 0) / self.rows if self.rows else None
-
-    def to_dict(self) -> dict[str, Any]:
-        """Everything, as JSON values."""
-        members = self.members().items()
-        return {name: list(it) if isinstance(it, Iterator) else it for name, it in members}
-
-    def members(self) -> dict[str, Any]:
-        """As `to_dict`, with an iterator for each list of rules."""
-        names = ["model", "old_version", "new_version", "unchanged"]
-        names += ["rows", "rows_changed", "share_changed"]
-        return {name: getattr(self, name) for name in names} | {
-            "moves": [{"from": old, "to": new, "rows": rows} for old, new, rows in self.moves],
-            "added": map(Rule.to_dict, self.added),
-            "gone": map(Rule.to_dict, self.gone),
-            "changed": ({"old": old.to_dict(), "new": new.to_dict()} for old, new in self.changed),
-        }
-
-    @property
-    def headline(self) -> str:
-        return (
-            f"{self.model!r}, version {self.old_version} to {self.new_version}: "
-            f"{len(self.added):,} rules added, {len(self.gone):,} gone, "
-            f"{len(self.changed):,} changed, {self.unchanged:,} the same"
-        )
-
-    def __repr__(self) -> str:
-        rows = "" if self.rows is None else f"; {self.rows_changed:,} of {self.rows:,} rows change"
-        return f"<Difference {self.headline}{rows}>"
-
-
+@keywords
 def diff(
     db: Database,
     old: int | Model | None = None,
@@ -83,7 +24,7 @@ def diff(
     source: Any = None,
     table: str | None = None,
     query: str | None = None,
-    **options: Any,
+    **options: Unpack[ScanOptions],
 ) -> Difference:
     """Compare two versions: by default the current one, and the one before it.
 
@@ -98,11 +39,11 @@ def diff(
         return Difference(later.name, old.version, later.version, *rules)
     from diskcarm.prediction.batch import Compare, scored
 
-    both, source = [predicting(old), predicting(later)], db if source is None else source
+    both, source = [old, later], db if source is None else source
     job = open_job("diff", source, both, table, query, database_path(db), options)
     with scored(job.source, job.resources, job.hints, Compare(job.source, both)) as (total, _):
         counts = total.answers
-        moves = tuple(sorted(_moves(counts, old, later), key=lambda move: -move.rows))
+    moves = class_changes(counts, old, later)
     return Difference(later.name, old.version, later.version, *rules, int(counts.sum()), moves)
 
 
@@ -114,9 +55,3 @@ def _version_before(store: Store, model: Model) -> int:
         )
         raise InputError(f"{model.title} has no earlier version to compare with; {way_out}")
     return max(version for version in versions if version < model.version)
-
-
-def _moves(counts: Array, old: Model, new: Model) -> Iterator[Move]:
-    for before, after in np.argwhere(counts).tolist():
-        if as_category(old.classes[before]) != as_category(new.classes[after]):
-            yield Move(old.classes[before], new.classes[after], int(counts[before, after]))

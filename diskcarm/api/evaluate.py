@@ -1,25 +1,36 @@
 """`evaluate`."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, Unpack
 
-from diskcarm.api.fit import MINING_ONLY, fixed_columns, refuse_options, scanned
-from diskcarm.api.gate import checked_seed, declare_key, holdout_of
-from diskcarm.api.job import Job, PathLike
-from diskcarm.api.stored import is_exported, predicting, read_model
+from diskcarm.api.job import Job
+from diskcarm.api.learning_job import check_seed, fixed_columns, scan_to_learn
+from diskcarm.api.stored import find_classifier, open_job
 from diskcarm.cases.snapshot import scan
 from diskcarm.cases.splits import MAX_FOLDS
-from diskcarm.errors import InputError, listed, refuse_password
-from diskcarm.evaluation import folds, seen
-from diskcarm.evaluation.holdout import settle
+from diskcarm.errors import InputError, refuse_password
+from diskcarm.evaluation import seen
+from diskcarm.evaluation.folds import cross_validate, evaluate_stored, hold_out, warn_of_copies
+from diskcarm.evaluation.holdout import holdout_of, settle
 from diskcarm.model import Model
 from diskcarm.model.evaluation import Evaluation
-from diskcarm.options.settings import FOR_READING, Settings, flag, whole_number
-from diskcarm.paths import as_text
+from diskcarm.options.keywords import keywords
+from diskcarm.options.parsers import flag, whole_number
+from diskcarm.options.settings import Settings, is_given
+from diskcarm.options.table import (
+    ClusterOptions,
+    FitOptions,
+    ScanOptions,
+    options_in,
+)
+from diskcarm.paths import PathLike, as_text
 from diskcarm.progress import log
+from diskcarm.sources.locate import is_exported
+
+FOLDS = 10
 
 
+@keywords
 def evaluate(
     source: Any,
     *,
@@ -35,7 +46,7 @@ def evaluate(
     key: str | Sequence[str] | None = None,
     cuts_from: str | Model | None = None,
     save: bool = False,
-    **options: Any,
+    **options: Unpack[FitOptions],
 ) -> Evaluation:
     """Estimate how well `fit` would predict `target`, or test the model `name` on labelled rows.
 
@@ -43,86 +54,55 @@ def evaluate(
     under `fit`'s options. Without, it tests a stored model; on rows that the model may have
     trained on, the method is "in-sample". With `save`, the result is stored beside the model.
     """
-    if store is not None and is_exported(store) and target is None and not isinstance(name, Model):
-        name, store = read_model(store, name, version), None
-        if save:
-            raise InputError("--save needs a model in a store, not one in a JSON file")
-    job = Job.open("evaluate", source, table, query, store, options)
-    refuse_options(job, MINING_ONLY, "is for mine, since a classifier needs all rules")
-    if save:
-        job.needed_store().check_writable()
     if target is None:
-        learning = {"folds": folds, "holdout": holdout, "cuts_from": cuts_from}
-        defaults = vars(Settings())
-        learning |= {
-            key: True
-            for key, value in vars(job.settings).items()
-            if value != defaults[key] and key not in FOR_READING
-        }
-        for option in (option for option, value in learning.items() if value is not None):
-            raise InputError(f"{flag(option)} is for learning new models; give a --target too")
-        return _test(job, name, version, save)
+        given = {"folds": folds, "holdout": holdout, "cuts_from": cuts_from, **options}
+        for option in given.keys() - options_in(ScanOptions) - options_in(ClusterOptions).keys():
+            if is_given(given[option]):
+                raise InputError(f"{flag(option)} is for learning new models; give a --target too")
+        no_store = "give --target to cross-validate, or --name and --store to test a model"
+        model = find_classifier(source, name, version, store, options.get("wait"), table, no_store)
+        if save and is_exported(store):
+            raise InputError("--save needs a model in a store, not one in a JSON file")
+        job = open_job("evaluate", source, [model], table, query, store, options, model.target)
+        return _test_stored(job, model, options, save)
     if isinstance(name, Model) or version is not None or (name and not save):
         raise InputError("give --target to cross-validate, or --name to test a model; not both")
     if folds is not None and holdout is not None:
         raise InputError("give --folds or --holdout, not both")
-    job.aim_at(target)
-    declare_key(job.source, key)
     refuse_password("--name", name)
-    folds = whole_number("folds", 10 if folds is None else folds, 2, MAX_FOLDS)
-    seed, fixed = checked_seed(seed), fixed_columns(job, cuts_from)
+    settings, seed = Settings.of(**options), check_seed(seed)
+    folds = whole_number("folds", FOLDS if folds is None else folds, 2, MAX_FOLDS)
+    job = Job.open("evaluate", source, table, query, store, options, target, key)
+    if save:
+        job.needed_store().check_writable()
+    fixed = fixed_columns(job, cuts_from)
     split = None if holdout is None else holdout_of(job.source, holdout, seed)
     job.run.model = name or as_text(job.source.name)
     with job.recorded():
-        with scanned(job, target, fixed, split) as rows:
+        with scan_to_learn(job, target, settings, fixed, split) as rows:
             if split:
-                settle(rows, split, folds.noted_copies(rows), None)
-                model, result = folds.hold_out(rows, seed, fixed)
+                settle(rows, split, warn_of_copies(rows), None)
+                model, result = hold_out(rows, seed, fixed)
                 for warning in model.warnings:
                     log.warning(warning)
             else:
-                result = folds.cross_validate(rows, folds, seed, fixed)
+                result = cross_validate(rows, folds, seed, fixed)
         if save:
-            settings = rows.settings.to_dict() | {"target": rows.target}
-            job.patient_store().save_evaluation(result, job.run.model, None, settings)
+            used = rows.settings.to_dict() | {"target": rows.target.column.name}
+            job.patient_store().save_evaluation(result, job.run.model, None, used)
         return result
 
 
-def _test(job: Job, name: str | Model | None, version: int | None, save: bool) -> Evaluation:
-    if isinstance(name, Model):
-        model = name
-    elif name is None and not (job.store and job.store.exists()):
-        raise InputError("give --target to cross-validate, or --name and --store to test a model")
-    else:
-        model = job.needed_store().load(name, version, classifier=True, mined=False)
-    job.aim_at(model.target)
-    predicting(model)
-    job.run.model, job.run.version = model.name, model.version or None
-    nothing_else = replace(job.settings, columns=(model.target,))
-    arguments = nothing_else, job.resources, job.meter, seen.by_key(model, job.source)
-    needed = seen.columns_needed(model, job.source)
+def _test_stored(job: Job, model: Model, options: Mapping[str, Any], save: bool) -> Evaluation:
+    if save:
+        job.needed_store().check_writable()
+    settings = Settings.of(**{**options, "columns": model.target})
+    arguments = settings, job.resources, job.meter, seen.by_key(model, job.source)
     with job.recorded():
+        needed = seen.columns_needed(model, job.source)
         with scan(job.source, model.target, *arguments, also=needed) as rows:
-            job.run.rows = rows.stats.rows
-            rows.read_classes_as(model)
-            in_sample = seen.may_have_trained_on(model, rows)
-            result = folds.test(model, rows.cases(), bool(in_sample))
-        if in_sample:
-            absent = seen.lacking(model, job.source)
-            log.warning(
-                "%s may have trained on rows of %s, so these figures flatter it and are no test; "
-                "give only rows that it has not seen%s, or fit with --holdout",
-                model.title,
-                job.source.description,
-                f", with {listed(absent)} to know them by" if absent else "",
-            )
-        elif in_sample is None and save:
-            log.warning(
-                "%s has too few rows to show whether %s trained on them; the figures are saved as "
-                "a test, which they are only if it did not",
-                job.source.description,
-                model.title,
-            )
+            job.run.rows = rows.rows
+            result = evaluate_stored(model, rows, save)
         if save:
             job.patient_store().save_evaluation(result, model.name, model.version)
         return result

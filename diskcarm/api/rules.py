@@ -1,19 +1,13 @@
 """`rules`: choosing among a model's rules."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any
-
-import numpy as np
 
 from diskcarm.api.stored import Database, read_model
-from diskcarm.errors import InputError, find_name, listed
-from diskcarm.model import Array, Model, Rule, measures
-from diskcarm.options.settings import Settings, whole_number
-
-ORDERS = ("position", "confidence", "lift", "support", "cases", "chi_squared", "length")
-ROUNDING = 1 - 1e-12
-"""Lets a measure that equals its threshold pass, however the division was rounded."""
+from diskcarm.errors import InputError
+from diskcarm.export.listing import choose
+from diskcarm.model import Model, Rule
+from diskcarm.options.table import Number, Values
 
 
 def rules(
@@ -23,15 +17,21 @@ def rules(
     version: int | None = None,
     all: bool = False,
     wait: float | None = None,
-    **filters: Any,
+    classes: Values = None,
+    columns: str | Sequence[str] | None = None,
+    min_confidence: Number = None,
+    min_lift: Number = None,
+    sort: str | None = None,
+    limit: int | None = None,
 ) -> list[Rule]:
     """A stored classifier's rules, the default rule last; with `all`, every mined rule.
 
-    `filters` are `classes`, `columns` (a rule must use them all), `min_confidence`, `min_lift`,
-    `sort` and `limit`.
+    A rule must have one of the `classes`, and use all of the `columns`.
     """
     model = listed_model(db, name, version, wait, all)
-    return model.describe(choose(model, all, **filters))
+    return model.describe(
+        choose(model, all, classes, columns, min_confidence, min_lift, sort, limit)
+    )
 
 
 def listed_model(
@@ -42,53 +42,3 @@ def listed_model(
         with suppress(InputError):
             return read_model(db, name, version, wait, classifier=True)
     return read_model(db, name, version, wait, mined=all)
-
-
-def choose(
-    model: Model,
-    all: bool = False,
-    *,
-    classes: Any = None,
-    columns: str | Iterable[str] | None = None,
-    min_confidence: float | str | None = None,
-    min_lift: float | str | None = None,
-    sort: str | None = None,
-    limit: int | str | None = None,
-) -> Array:
-    """The indexes in `model.mined` of the rules that pass the filters, in the order asked for."""
-    asked = Settings.of(
-        classes=classes, require=columns, min_confidence=min_confidence or 0, min_lift=min_lift
-    )
-    listing = None if all else model.classifier
-    index = listing.rules if listing else np.arange(model.rules_mined)
-    figures, place = figures_of(model, index), f"model {model.name!r}"
-    keep = figures["confidence"] >= float(asked.min_confidence) * ROUNDING
-    keep &= figures["lift"] >= float(asked.min_lift or 0) * ROUNDING
-    if asked.classes:
-        labels = {str(label): at for at, label in enumerate(model.classes)}
-        wanted = [labels[find_name(str(each), labels, "class", place)] for each in asked.classes]
-        keep &= np.isin(model.mined.label[index], wanted)
-    for column in asked.require:
-        column = find_name(column, (each.name for each in model.columns), "column", place)
-        items = [at for at, condition in enumerate(model.conditions) if condition.column == column]
-        keep &= np.isin(model.mined.items[index], items).any(axis=1)
-    order = np.argsort(_sort_key(figures, sort or "position")[keep], kind="stable")
-    most = None if limit is None else whole_number("limit", limit, 0, 2**31)
-    return np.asarray(index[keep][order][:most])
-
-
-def figures_of(model: Model, index: Array) -> dict[str, Array]:
-    """The measures of the rules at these indexes of `model.mined`, by name."""
-    chosen = model.mined.take(index)
-    class_cases = np.array(model.class_cases)[chosen.label]
-    figures = measures.of_rules(chosen.cases, chosen.correct, class_cases, model.cases)
-    return {"length": chosen.length} | figures
-
-
-def _sort_key(figures: dict[str, Array], sort: str) -> Array:
-    name = sort.replace("-", "_")
-    if name not in ORDERS:
-        raise InputError(f"--sort is {sort!r}; choose from {listed(ORDERS)}")
-    if name == "position":
-        return np.arange(len(figures["length"]))
-    return figures[name] if name == "length" else -figures[name]

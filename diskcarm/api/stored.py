@@ -1,27 +1,23 @@
-"""What `predict`, `explain` and `diff` start from: a model, and rows read as it learnt them."""
+"""What the functions that use a stored model start from: the model, and the rows to apply it to."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
 
-from diskcarm.api.job import Job, PathLike, database_path, default_store, store_path
+from diskcarm.api.job import Job, store_path
+from diskcarm.classifiers.kinds import classifier_of
 from diskcarm.errors import InputError
 from diskcarm.model import Model
-from diskcarm.options.settings import FOR_READING, Resources, Settings, flag
+from diskcarm.options.settings import Resources
+from diskcarm.paths import PathLike
 from diskcarm.sources.files.names import file_stem
-from diskcarm.sources.locate import is_database, open_source
+from diskcarm.sources.locate import database_path, is_database, is_exported, open_source
 from diskcarm.store.store import Store
 
 Database = PathLike | sa.Engine | sa.URL
-
-
-def is_exported(db: Any) -> bool:
-    path = database_path(db)
-    return path is not None and path.suffix.lower() == ".json" and not is_database(path)
 
 
 def read_model(
@@ -57,21 +53,24 @@ def find_classifier(
     store: PathLike | None,
     wait: float | str | None,
     table: str | None = None,
+    no_store: str = "these rows come with no model; name the file of models with --store",
 ) -> Model:
     """The model to apply: as given, or from the store, which by default goes with the source."""
     if isinstance(name, Model):
-        return predicting(name)
+        classifier_of(name)
+        return name
     if store is None:
         store = database_path(source)
         if store and not store.is_file():
-            store = default_store(open_source(source))  # a pattern, or it says what is wrong
+            store = open_source(source).default_store()  # a pattern, or it says what is wrong
         if store and not is_database(store):
             store = Path(file_stem(store) + ".db")
         if not store or not store.is_file():
-            raise InputError("these rows come with no model; name the file of models with --store")
+            raise InputError(no_store)
     if name is None and table is not None and not is_exported(store):
         name = _fitted_on(open_store(store, wait), table)
-    return predicting(read_model(store, name, version, wait, classifier=True))
+    classifier_of(model := read_model(store, name, version, wait, classifier=True))
+    return model
 
 
 def _fitted_on(store: Store, table: str) -> str | None:
@@ -81,30 +80,23 @@ def _fitted_on(store: Store, table: str) -> str | None:
     return names.pop() if len(names) == 1 else None
 
 
-def predicting(model: Model) -> Model:
-    if model.classifier is None:
-        raise InputError(f"{model.name!r} is mined rules with no classifier; make one with fit")
-    return model
-
-
 def open_job(
     command: str,
     source: Any,
     models: Sequence[Model],
-    table: str | None = None,
-    query: str | None = None,
-    store: PathLike | None = None,
-    options: Mapping[str, Any] | None = None,
+    table: str | None,
+    query: str | None,
+    store: PathLike | None,
+    options: Mapping[str, Any],
+    target: str | None = None,
 ) -> Job:
     """Open the rows. By default they are the model's own table, if the source has it."""
-    options = {name: value for name, value in (options or {}).items() if value is not None}
-    learning = {"scheduler", *(setting.name for setting in fields(Settings))} - {*FOR_READING}
-    for name in options.keys() & learning:
-        raise InputError(f"{flag(name)} is for learning models, not for {command}; leave it out")
     store, job = None if is_exported(store) else store, None
-    if table is None and query is None and models[-1].table:
+    if table is None and query is None and models[-1].provenance.table:
         with suppress(InputError):
-            job = Job.open(command, source, models[-1].table, None, store, options)
-    job = job or Job.open(command, source, table, query, store, options)
+            job = Job.open(
+                command, source, models[-1].provenance.table, None, store, options, target
+            )
+    job = job or Job.open(command, source, table, query, store, options, target)
     job.run.model, job.run.version = models[-1].name, models[-1].version or None
     return job

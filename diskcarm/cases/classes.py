@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from diskcarm import values
 from diskcarm.cases.column_stats import ColumnStats, preference
 from diskcarm.cases.scan import check_class_count
-from diskcarm.errors import InputError
+from diskcarm.errors import InputError, find_name
 from diskcarm.model import Column
 from diskcarm.options.settings import Settings
 from diskcarm.values import Label
@@ -19,11 +19,21 @@ MOST_FRACTIONAL_CLASSES = 20
 
 @dataclass(frozen=True)
 class Classes:
+    """The target column, and the classes that its cells name."""
+
+    column: Column
     labels: dict[str, Label]
     """In order, by category."""
     cases: Mapping[str, int]
     spellings: dict[str, str]
     """The class of each of the target's cells that has one, both as categories."""
+
+    def find(self, label: Label) -> str:
+        """The category of the class that a user means."""
+        name = values.as_category(label) or ""
+        if name not in self.labels and (number := values.as_number(name)) is not None:
+            name = values.as_category(number) or ""
+        return find_name(name, self.labels, "class", f"the target {self.column.name!r}")
 
 
 def find_classes(
@@ -33,6 +43,7 @@ def find_classes(
     if not stats.rows:
         raise InputError(f"{hints.description} has no rows; fill it, or name another")
     check_class_count(target.name, len(stats.labels))
+    column = target
     names = tuple(str(values.as_category(label)) for label in known)
     if not target.format.literal:
         target = replace(target, format=replace(target.format, categories=names))
@@ -56,7 +67,7 @@ def find_classes(
         labels[name] = label_of[meaning]
         cases[name] += sum(stats.classes[category] for category in cells[meaning])
         spellings |= dict.fromkeys(cells[meaning], name)
-    return Classes(labels, cases, spellings)
+    return Classes(column, labels, cases, spellings)
 
 
 def _meaning(cell: Label, target: Column) -> Hashable:

@@ -9,7 +9,7 @@ import numpy as np
 from diskcarm import values
 from diskcarm.engine import hashing
 from diskcarm.jit import kernel
-from diskcarm.model import Array, Kind
+from diskcarm.values import Array, Kind
 from diskcarm.values.cells import BLOB, INTEGER, NULL, REAL, TEXT, Cells
 from diskcarm.values.formats import ColumnFormat
 from diskcarm.values.parsed import Parsed

@@ -10,8 +10,7 @@ import numpy as np
 from diskcarm import values
 from diskcarm.cases.column_reader import rows_by_entry
 from diskcarm.jit import kernel
-from diskcarm.model import Array
-from diskcarm.values import Label
+from diskcarm.values import Array, Label
 from diskcarm.values.cells import Cells
 from diskcarm.values.evidence import Evidence
 from diskcarm.values.parsed import Parsed

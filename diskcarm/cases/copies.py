@@ -5,19 +5,18 @@ equal rows anyway, as its future rows will, and keeping those together would tes
 """
 
 import math
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
+from diskcarm.cases.cases import Cases
 from diskcarm.cases.fingerprints import Fingerprints, RowSample, identifying_columns, sample_rows
-from diskcarm.cases.snapshot import Cases, Snapshot
+from diskcarm.cases.snapshot import Snapshot
 from diskcarm.cases.splits import GROUPS, NO_CASE, TARGETS, Selection
 from diskcarm.engine import hashing
-from diskcarm.engine.passes import Pass, Shard
-from diskcarm.model import Array
+from diskcarm.engine.passes import Pass, Shard, WritingPass
+from diskcarm.values import Array
 
 SAMPLE = 2**15
 LEAST_SHARE = 0.01
@@ -95,9 +94,9 @@ class Together:
 
     @classmethod
     def of(cls, snapshot: Snapshot, names: Sequence[str], most_equal: int) -> "Together":
-        fingerprints = Fingerprints.of(snapshot, names)
+        fingerprints = Fingerprints.of(snapshot.columns, names)
         work = _Buckets(fingerprints, snapshot.cases().selection, by_column=False)
-        (counts,) = snapshot.run(work, "counting equal rows", share=0)
+        (counts,) = snapshot.executor.run(work, "counting equal rows", share=0)
         others = float(np.median(counts))  # in a large table, every bucket is shared
         return cls(fingerprints, counts > most_equal + others + 6 * math.sqrt(others * most_equal))
 
@@ -129,10 +128,13 @@ class Copies:
 
 def find_copies(snapshot: Snapshot) -> Copies | None:
     """None unless the cases repeat in a way that chance does not explain."""
-    fingerprints, cases = Fingerprints.of(snapshot, identifying_columns(snapshot)), snapshot.cases()
+    fingerprints, cases = (
+        Fingerprints.of(snapshot.columns, identifying_columns(snapshot.columns)),
+        snapshot.cases(),
+    )
     if not fingerprints.columns or cases.total < 2 * FEWEST_ORIGINALS:
         return None
-    buckets = snapshot.run(
+    buckets = snapshot.executor.run(
         _Buckets(fingerprints, cases.selection, True), "counting values", share=0
     )
     chances = dict(zip(fingerprints.names, map(_chance_of_equal, buckets), strict=True))
@@ -175,8 +177,8 @@ def times_copied(counts: Array, columns: int) -> int:
 
 def times_appended(cases: Cases, columns: Sequence[str]) -> int:
     """How often stretches of rows come, as when a file that grows is appended every night."""
-    work = _Stretches(Fingerprints.of(cases.table, columns), cases.selection)
-    counts = cases.table.run(work, "comparing stretches of rows", share=0).repeats()[1]
+    work = _Stretches(Fingerprints.of(cases.columns, columns), cases.selection)
+    counts = cases.run(work, "comparing stretches of rows", share=0).repeats()[1]
     again = counts[counts > 1]
     if len(again) < max(FEWEST_ORIGINALS, LEAST_SHARE * len(counts)):
         return 1
@@ -201,7 +203,7 @@ def _too_many_pairs(repeats: Array) -> bool:
 
 
 @dataclass
-class _JoinFolds(Pass[Counter[Any]]):
+class _JoinFolds(WritingPass):
     together: Together
     folds: int
     seed: int
@@ -209,12 +211,8 @@ class _JoinFolds(Pass[Counter[Any]]):
     """The sample's fingerprints, ascending. Their folds are even; the others' are drawn."""
     their_folds: Array
     reads = TARGETS
-    writes = True
 
-    def start(self) -> Counter[Any]:
-        return Counter()
-
-    def visit(self, total: Counter[Any], block: int, shard: Shard) -> None:
+    def visit(self, total: int, block: int, shard: Shard) -> None:
         groups = shard.scratch.get(GROUPS, block)
         prints, moved = self.together.rows(shard, block, len(groups))
         at = hashing.floors(prints, self.dealt)
@@ -229,4 +227,6 @@ def join_folds(snapshot: Snapshot, copies: Copies, folds: int, seed: int) -> Non
     prints, first = np.unique(prints, return_index=True)
     turns = np.argsort(np.lexsort((draws(prints, seed), labels[first])))
     together = Together.of(snapshot, copies.columns, copies.most_equal)
-    snapshot.run(_JoinFolds(together, folds, seed, prints, turns % folds), "dealing folds", share=0)
+    snapshot.executor.run(
+        _JoinFolds(together, folds, seed, prints, turns % folds), "dealing folds", share=0
+    )

@@ -1,27 +1,27 @@
 """From column blocks to bitmaps: the one place where conditions meet many cells."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
 import numpy as np
 
+from diskcarm.cases.cases import Cases
 from diskcarm.cases.column_reader import ColumnReader, Members
 from diskcarm.cases.scan import stripe_of
-from diskcarm.cases.snapshot import Cases
-from diskcarm.cases.splits import NO_CASE, TARGETS, Selection
+from diskcarm.cases.splits import NO_CASE, TARGETS
 from diskcarm.engine import hashing
 from diskcarm.engine.bitmaps import Bitmaps
-from diskcarm.engine.passes import Pass, Shard, Total
+from diskcarm.engine.passes import Pass, Shard, Total, WritingPass
 from diskcarm.engine.simd import LANES
 from diskcarm.jit import kernel
-from diskcarm.model import Array, Condition, Kind
+from diskcarm.model import Condition, Model
+from diskcarm.values import Array, Kind
 from diskcarm.values.cells import MAX_BLOCK_ROWS, Cells
-from diskcarm.values.settling import Formats
 
 BITMAPS = "bitmaps"
-"""The scratch table of the training cases."""
+"""In scratch: the training cases."""
 
 BLOCK_BYTES = 4 * 2**20
 """The size of a block of bitmaps, past which it holds fewer cases."""
@@ -128,14 +128,14 @@ class EncodingPass(Pass[Total]):
         cases: Cases,
         conditions: Sequence[Condition],
         consume: bool = False,
-        formats: Formats | None = None,
+        model: Model | None = None,
     ) -> None:
-        """The `formats` are by default those that the table's own cells show."""
-        formats = formats or {column.name: column.format for column in cases.table.columns}
-        self.selection: Selection = cases.selection
+        """Cells are read as the `model` reads them, or else as they themselves show."""
+        formats, self.selection = cases.columns.formats_for(model), cases.selection
         self.classes, self.items, self.consume = len(cases.classes), len(conditions), consume
         placed = [
-            (cases.table.places[encoder.column], encoder) for encoder in column_encoders(conditions)
+            (cases.columns.places[encoder.column], encoder)
+            for encoder in column_encoders(conditions)
         ]
         self.encoders = sorted(placed, key=lambda pair: pair[0])
         self.readers = {at: ColumnReader(it.kind, formats[it.column]) for at, it in placed}
@@ -192,17 +192,12 @@ def _pieces(sizes: Array, most_words: int) -> Iterator[Array]:
         yield (start + step - firsts).clip(0, sizes) - (start - firsts).clip(0, sizes)
 
 
-class _Encode(EncodingPass[Counter[Any]]):
-    writes = True
-
+class _Encode(EncodingPass[int], WritingPass):
     def streams(self, shard: Shard) -> Any:
         shard.scratch.clear(BITMAPS)
         return super().streams(shard)
 
-    def start(self) -> Counter[Any]:
-        return Counter()
-
-    def visit(self, total: Counter[Any], block: list[int], shard: Shard) -> None:
+    def visit(self, total: int, block: list[int], shard: Shard) -> None:
         for number, bitmaps in enumerate(self.encode(block, shard), block[0]):
             if shard.stopping.is_set():
                 return
@@ -210,5 +205,6 @@ class _Encode(EncodingPass[Counter[Any]]):
 
 
 def encode(cases: Cases, conditions: Sequence[Condition], consume: bool) -> None:
-    """Put the cases on the scratch table BITMAPS. If they `consume` the columns, they reuse their disk."""
-    cases.table.run(_Encode(cases, conditions, consume), "encoding cases")
+    """Write the cases to BITMAPS. With `consume`, the columns are deleted to make room."""
+    with cases.stage("encode"):
+        cases.run(_Encode(cases, conditions, consume), "encoding cases")

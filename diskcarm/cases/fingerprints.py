@@ -7,15 +7,16 @@ from typing import Self
 
 import numpy as np
 
+from diskcarm.cases.cases import Cases, ScannedColumns
 from diskcarm.cases.scan import stripe_of
-from diskcarm.cases.snapshot import Cases, Snapshot
 from diskcarm.cases.splits import NO_CASE, TARGETS, Selection
 from diskcarm.engine import hashing
 from diskcarm.engine.pair_counts import PairCounts
 from diskcarm.engine.passes import Pass, Shard
 from diskcarm.engine.scratch import Scratch
 from diskcarm.jit import kernel
-from diskcarm.model import Array, Model
+from diskcarm.model import Model
+from diskcarm.values import Array
 from diskcarm.values.formats import ColumnFormat
 from diskcarm.values.parsed import Parsed
 from diskcarm.values.shapes import NUMBERS, Shape
@@ -45,13 +46,13 @@ class Fingerprints:
 
     @classmethod
     def of(
-        cls, snapshot: Snapshot, names: Sequence[str], model: Model | None = None
+        cls, columns: ScannedColumns, names: Sequence[str], model: Model | None = None
     ) -> "Fingerprints":
-        """With the cells read as a `model` reads them, or else as this table shows."""
-        own = {column.name: column.format for column in (model or snapshot).columns}
-        places = sorted((snapshot.places[name], name) for name in names)
+        """With the cells read as a `model` reads them, or else as they themselves show."""
+        trained = {column.name: column.format for column in model.columns} if model else {}
+        places = sorted((columns.places[name], name) for name in names)
         return cls(
-            tuple((at, name, own.get(name, snapshot.columns[at].format)) for at, name in places)
+            tuple((at, name, trained.get(name, columns.roles[at].format)) for at, name in places)
         )
 
     @property
@@ -80,9 +81,9 @@ def _add_hashes(codes: Array, hashes: Array, sums: Array) -> None:
         sums[row] += hashes[codes[row]]
 
 
-def identifying_columns(snapshot: Snapshot) -> list[str]:
+def identifying_columns(columns: ScannedColumns) -> list[str]:
     """Those that rules may use, except dates, since a row may be stamped each time it is loaded."""
-    return sorted(it.name for it in snapshot.columns if not it.left_out and it.kind != "date")
+    return sorted(it.name for it in columns.roles if not it.left_out and it.kind != "date")
 
 
 @dataclass
@@ -137,5 +138,5 @@ class _Sample(Pass[RowSample]):
 def sample_rows(
     cases: Cases, names: Sequence[str], most: int, model: Model | None = None
 ) -> RowSample:
-    work = _Sample(Fingerprints.of(cases.table, names, model), cases.selection, most)
-    return cases.table.run(work, "sampling rows", share=0)
+    work = _Sample(Fingerprints.of(cases.columns, names, model), cases.selection, most)
+    return cases.run(work, "sampling rows", share=0)

@@ -3,19 +3,20 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from diskcarm.cases import column_stats as figure
-from diskcarm.cases.column_stats import ColumnStats
-from diskcarm.errors import InputError, find_name
-from diskcarm.model import Column, Kind
-from diskcarm.options.settings import MAX_COLUMNS, Settings, flag
+from diskcarm.cases.column_stats import SUM, SUM_OF_SQUARES, WHOLE, ColumnStats
+from diskcarm.errors import InputError
+from diskcarm.limits import MAX_COLUMNS
+from diskcarm.model import Column, LeftOut
+from diskcarm.options.parsers import flag
+from diskcarm.options.settings import Settings
 from diskcarm.sources.base import Source
+from diskcarm.values import Kind
 from diskcarm.values.conventions import Hints
 from diskcarm.values.evidence import Evidence
 from diskcarm.values.inference import Inferred, infer, is_flag
 from diskcarm.values.shapes import DATES, NUMBERS, Shape
 
 NAMING_OPTIONS = ("columns", "ignore", "numeric", "categorical", "items", "require")
-IGNORED, PRIMARY_KEY, ROW_NUMBER = "ignored", "primary key", "row number"
 FEWEST_NUMBERED_ROWS = 20
 """In fewer rows, 1, 2, 3 ... may well be a measurement."""
 
@@ -28,13 +29,13 @@ def resolve_names(source: Source, target: str, settings: Settings) -> tuple[str,
             f"{MAX_COLUMNS:,}; leave some out first"
         )
 
-    def spelt(name: str) -> str:
-        return find_name(name, source.columns, "column", source.description)
-
-    target = spelt(target)
-    named = {option: tuple(map(spelt, getattr(settings, option))) for option in NAMING_OPTIONS}
+    target = source.find_column(target)
+    named = {
+        option: tuple(map(source.find_column, getattr(settings, option)))
+        for option in NAMING_OPTIONS
+    }
     # A file may itself declare categories, as ARFF does.
-    declared = set(getattr(source, "categorical", ())) - {*named["numeric"], *named["items"]}
+    declared = set(source.categorical) - {*named["numeric"], *named["items"]}
     named["categorical"] += tuple(sorted(declared - set(named["categorical"])))
     clashes = [("numeric", "categorical"), ("numeric", "items"), ("categorical", "items")]
     for one, other in (*clashes, ("ignore", "require")):
@@ -48,15 +49,15 @@ def resolve_names(source: Source, target: str, settings: Settings) -> tuple[str,
     return target, replace(settings, **named)  # type: ignore[arg-type]
 
 
-def unread_columns(source: Source, target: str, settings: Settings) -> dict[str, str]:
+def unread_columns(source: Source, target: str, settings: Settings) -> dict[str, LeftOut]:
     """Why the scan can skip some columns."""
     asked = _asked_for(settings)
     unread = {}
     for name in source.columns:
         if name in settings.ignore or (settings.columns and name not in settings.columns):
-            unread[name] = IGNORED
+            unread[name] = LeftOut.IGNORED
         elif name in source.key and name not in asked:
-            unread[name] = PRIMARY_KEY
+            unread[name] = LeftOut.PRIMARY_KEY
     unread.pop(target, None)
     return unread
 
@@ -70,7 +71,7 @@ def decide_roles(
     settings: Settings,
     hints: Hints,
     fixed: Mapping[str, Column],
-    unread: Mapping[str, str],
+    unread: Mapping[str, LeftOut],
     imported: Mapping[str, Inferred],
 ) -> tuple[list[Column], dict[str, tuple[str, ...]]]:
     """Each scanned column's role, the target's last, and the doubts about each.
@@ -87,10 +88,14 @@ def decide_roles(
             continue
         if kind := _asked_kind(column, settings) or (earlier and earlier.kind):
             declared[name] = kind
-        elif name not in asked and earlier and earlier.left_out in (IGNORED, ROW_NUMBER):
-            reasons[name] = str(earlier.left_out)
+        elif (
+            name not in asked
+            and earlier
+            and earlier.left_out in (LeftOut.IGNORED, LeftOut.ROW_NUMBER)
+        ):
+            reasons[name] = LeftOut(earlier.left_out)
         elif name not in asked and len(features) > 1 and _numbers_rows(figures, stats.rows):
-            reasons[name] = ROW_NUMBER
+            reasons[name] = LeftOut.ROW_NUMBER
     used = [*(column for column in features if column.name not in reasons), target]
     found, doubts = {}, {}
     for column, inferred in zip(used, infer(used, hints, declared), strict=True):
@@ -131,10 +136,10 @@ def _asked_kind(column: Evidence, settings: Settings) -> Kind | None:
 
 def _numbers_rows(figures: list[int], rows: int) -> bool:
     """Whether the column holds 0, 1, 2 ... or 1, 2, 3 ... in any order, going by two sums."""
-    if rows < FEWEST_NUMBERED_ROWS or figures[figure.WHOLE] != rows:
+    if rows < FEWEST_NUMBERED_ROWS or figures[WHOLE] != rows:
         return False
     return any(
-        (figures[figure.SUM] - last * (last + 1) // 2) % 2**64 == 0
-        and (figures[figure.SUM_OF_SQUARES] - last * (last + 1) * (2 * last + 1) // 6) % 2**64 == 0
+        (figures[SUM] - last * (last + 1) // 2) % 2**64 == 0
+        and (figures[SUM_OF_SQUARES] - last * (last + 1) * (2 * last + 1) // 6) % 2**64 == 0
         for last in (rows - 1, rows)
     )

@@ -12,20 +12,20 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from diskcarm.cases.column_reader import Members
+from diskcarm.cases.cases import Cases
 from diskcarm.cases.encode import EncodingPass
-from diskcarm.cases.snapshot import Cases
 from diskcarm.cases.splits import NO_CASE, TARGETS
-from diskcarm.discretise.summaries import CategorySummary
 from diskcarm.engine.bitmaps import Bitmaps
 from diskcarm.engine.hashing import ranks_within, scramble
+from diskcarm.engine.lossy_counts import LossyCounts
 from diskcarm.engine.pair_counts import PairCounts
 from diskcarm.engine.passes import Pass, Shard, Total
 from diskcarm.jit import kernel
-from diskcarm.model import Array, Condition
+from diskcarm.model import Condition
+from diskcarm.values import Array
 
 FINGERPRINTS = "fingerprints"
-"""The scratch table of each block's distinct cases: fingerprints ascending, labels, counts, and rows."""
+"""In scratch, each block's distinct cases: fingerprints ascending, labels, counts and rows."""
 
 EQUAL_SHARE = 0.25
 """The part of a sample that the classes share equally, so that rare ones are seen well."""
@@ -54,12 +54,12 @@ def draw_sample(
 ) -> Sample:
     """About `size` cases, or all if they are no more. `weights` are those of the classes."""
     quotas = class_quotas(cases.class_cases, weights, size)
-    shortlist = cases.table.run(_Fingerprint(cases, conditions, quotas), "sampling cases")
+    shortlist = cases.run(_Fingerprint(cases, conditions, quotas), "sampling cases")
     recount = _Recount(shortlist.fingerprints())
-    counted = cases.table.run(recount, "counting sampled cases", rows=cases.total, share=0)
+    counted = cases.run(recount, "counting sampled cases", rows=cases.total, share=0)
     keys, labels, copies = _resample(counted, cases.class_cases, quotas)
     codes = np.empty((coding.width, len(keys)), np.uint8)
-    for at, some in cases.table.run(_Fetch(cases, conditions, coding, keys), "sampling").parts:
+    for at, some in cases.run(_Fetch(cases, conditions, coding, keys), "sampling").parts:
         codes[:, at] = some
     drawn = np.repeat(np.arange(len(keys)), copies)
     drawn = drawn[
@@ -141,11 +141,12 @@ class _Shortlist:
         self._quotas, self._lowest = quotas, PairCounts()
         self._highest = np.full(len(quotas), np.iinfo(np.int64).max)
         often = -(-class_cases // quotas)
-        self._repeated = CategorySummary("", class_cases, often, 2**62, overflowed=True)
+        self._repeated = LossyCounts(class_cases, often)
 
     def add(self, keys: Array, labels: Array, counts: Array) -> None:
         seen = np.bincount(labels, counts, len(self._quotas)).astype(np.int64)
-        self._repeated.add(Members(keys, None, list), np.arange(len(keys)), labels, counts, seen)
+        self._repeated.add(keys, labels, counts, seen)
+        self._repeated.forget_rare()
         self._add_lowest(keys, labels, counts)
 
     def _add_lowest(self, keys: Array, labels: Array, counts: Array) -> None:

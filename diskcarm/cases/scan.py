@@ -11,7 +11,7 @@ from diskcarm.cases.column_stats import ColumnStats
 from diskcarm.cases.splits import GROUPS, TARGETS, Holdout
 from diskcarm.engine.passes import Pass, Shard
 from diskcarm.errors import InputError
-from diskcarm.options.settings import MAX_CLASSES
+from diskcarm.limits import MAX_CLASSES
 from diskcarm.values.cells import MAX_BLOCK_ROWS, Block
 from diskcarm.values.parsed import parse
 

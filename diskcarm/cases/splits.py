@@ -9,9 +9,9 @@ import numpy as np
 
 from diskcarm.cases.column_reader import category_keys
 from diskcarm.engine import hashing
-from diskcarm.engine.passes import Pass, Shard
+from diskcarm.engine.passes import Pass, Shard, WritingPass
 from diskcarm.engine.scratch import Scratch
-from diskcarm.model import Array
+from diskcarm.values import Array
 from diskcarm.values.cells import INTEGER, Cells
 
 TARGETS, GROUPS = "targets", "groups"
@@ -105,7 +105,7 @@ class CountClasses(Pass[Counter[Any]]):
 
 
 @dataclass
-class DealFolds(Pass[Counter[Any]]):
+class DealFolds(WritingPass):
     """Deal each class's cases, in source order, in freshly shuffled rounds of one per fold."""
 
     selection: Selection
@@ -115,12 +115,8 @@ class DealFolds(Pass[Counter[Any]]):
     """For each block, the cases of each class in earlier blocks."""
     class_cases: Array
     reads = TARGETS
-    writes = True
 
-    def start(self) -> Counter[Any]:
-        return Counter()
-
-    def visit(self, total: Counter[Any], block: int, shard: Shard) -> None:
+    def visit(self, total: int, block: int, shard: Shard) -> None:
         labels = self.selection.labels(shard.scratch, block)
         groups = np.full(len(labels), MAX_FOLDS, np.uint8)
         for label in np.unique(labels[labels != NO_CASE]).tolist():

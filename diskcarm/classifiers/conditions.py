@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from diskcarm.model import NO_ITEM, Array, Condition
+from diskcarm.model import NO_ITEM, Condition
+from diskcarm.values import Array
 
 OPERATOR_ORDER = ("interval", "=", "in", "!=", "contains", "missing")
 

@@ -1,17 +1,4 @@
-"""Database coverage in slightly more than one pass: CBA's M2, and CMAR's cover.
-
-Going down the rules, a rule is kept if it correctly classifies a remaining case, and a case
-leaves once `depth` kept rules match it: 1 in CBA, 4 in CMAR. Whether a rule is kept depends on
-all blocks, so it is settled in rounds, which are M2's stages:
-
-1. In one pass, each case finds its first matching rules. One that classifies it correctly is its
-   cRule and is marked: it is kept whatever else happens. A case whose first rules are all marked
-   is decided. The others have an unmarked wRule in the way, and are spilled.
-2. A pass over those alone decides the cases whose wRule some other block has marked.
-3. Each spilled case also names the cRules that it might yet reach. A rule that is neither marked
-   nor named is dropped, which lets cases through to later rules. This repeats on the shrinking
-   spill, and each round settles at least the first open rule.
-"""
+"""What M1, M2 and CMAR's database coverage share: their result, and the passes that find it."""
 
 from dataclasses import dataclass
 from typing import Any, Self
@@ -19,15 +6,14 @@ from typing import Any, Self
 import numpy as np
 
 from diskcarm.cases.encode import BITMAPS
-from diskcarm.cases.snapshot import Cases
-from diskcarm.classifiers.matching import ANY_CLASS, NO_RULE, first_matches
-from diskcarm.engine.bitmaps import Bitmaps
+from diskcarm.classifiers.matching import ANY_CLASS
 from diskcarm.engine.pair_counts import PairCounts
 from diskcarm.engine.passes import Pass, Shard
-from diskcarm.model import Array, Rules
 from diskcarm.model.by_class import ByClass
+from diskcarm.values import Array
 
 SPILLS = "undecided0", "undecided1"
+"""In scratch. Passes take turns to read one and write the other."""
 
 
 @dataclass(frozen=True)
@@ -38,8 +24,8 @@ class Coverage:
     """int64 [kept rule, class]: the cases of which it is the first kept rule to match."""
 
     @classmethod
-    def of(cls, kept: Array, firsts: PairCounts, classes: int) -> "Coverage":
-        rules, labels, counts = firsts.pairs()
+    def of(cls, kept: Array, class_cases_covered: PairCounts, classes: int) -> "Coverage":
+        rules, labels, counts = class_cases_covered.pairs()
         at = np.isin(rules, kept)
         cells = np.searchsorted(kept, rules[at]), labels[at], counts[at]
         return cls(kept, ByClass.of_cells((len(kept), classes), *cells))
@@ -49,33 +35,31 @@ class Coverage:
 
 
 @dataclass
-class Findings:
-    """What a pass learnt about each rule. Flags have a last, spare entry for NO_RULE."""
+class Marks:
+    """What a pass learnt about each rule. Flags have one more entry, for NO_RULE to index."""
 
     marked: Array
-    named: Array
-    firsts: PairCounts
-    """Cases by (first rule, class)."""
+    """It correctly classifies a case that reaches it, so it is kept."""
+    reachable: Array
+    """It might do so once some earlier rules are dropped."""
+    class_cases_covered: PairCounts
+    """Cases by (the rule that covers them, their class)."""
     spilled: int = 0
-
-    @classmethod
-    def none(cls, rules: int) -> "Findings":
-        return cls(np.zeros(rules + 1, bool), np.zeros(rules + 1, bool), PairCounts())
 
     def __iadd__(self, other: Self) -> Self:
         self.marked |= other.marked
-        self.named |= other.named
-        self.firsts += other.firsts
+        self.reachable |= other.reachable
+        self.class_cases_covered += other.class_cases_covered
         self.spilled += other.spilled
         return self
 
 
 @dataclass
-class SpillingPass(Pass[Findings]):
-    """A pass that hands the cases still of interest to the next one."""
+class SpillingPass(Pass[Marks]):
+    """Reads the cases that the pass before it spilled, and spills those that the next needs."""
 
     number: int
-    """Of passes before this one."""
+    """Of passes before this one. The first reads all cases."""
     items: Array
     labels: Array
     writes = True
@@ -85,55 +69,14 @@ class SpillingPass(Pass[Findings]):
         self.spill = SPILLS[(self.number + 1) % 2]
 
     def streams(self, shard: Shard) -> Any:
-        for scratch_table in set(SPILLS) - {self.reads}:
-            shard.scratch.clear(scratch_table)
+        for stale in set(SPILLS) - {self.reads}:
+            shard.scratch.clear(stale)
         return super().streams(shard)
 
-    def start(self) -> Findings:
-        return Findings.none(len(self.labels))
+    def start(self) -> Marks:
+        flags = np.zeros(len(self.labels) + 1, bool)
+        return Marks(flags, flags.copy(), PairCounts())
 
-    def correct(self, taken: Array, labels: Array) -> Array:
-        """Those of the rules taken that have their case's class."""
-        return np.asarray(taken[np.append(self.labels, ANY_CLASS).take(taken) == labels])
-
-
-@dataclass
-class _Round(SpillingPass):
-    ids: Array
-    kept: Array
-    depth: int
-    any_case: bool
-
-    def visit(self, total: Findings, block: int, shard: Shard) -> None:
-        bitmaps: Bitmaps = shard.scratch.get(self.reads, block)
-        labels = bitmaps.labels
-        taken = first_matches(bitmaps, self.items, self.depth)
-        marked = np.append(self.kept, True)
-        marked[taken if self.any_case else self.correct(taken, labels)] = True
-        total.marked |= marked
-        decided = np.asarray(marked.take(taken).all(axis=0))
-        firsts = np.append(self.ids, NO_RULE).take(taken[0][decided])
-        total.firsts.add(firsts, labels[decided], np.ones(len(firsts), np.int64))
-        if not decided.all():
-            rest = bitmaps.keep(bitmaps.mask(~decided))
-            # At best for a later rule, a case meets only kept rules and cRules on its way there.
-            only = np.where(marked[:-1], ANY_CLASS, self.labels).astype(np.int32)
-            total.named[first_matches(rest, self.items, self.depth, only)] = True
-            total.spilled += rest.cases
-            shard.scratch.put(self.spill, block, rest.cases, rest)
-
-
-def cover(cases: Cases, rules: Rules, depth: int = 1, any_case: bool = False) -> Coverage:
-    """With `any_case`, matching a remaining case of any class is enough to keep a rule."""
-    ids, kept = np.arange(len(rules)), np.zeros(len(rules), bool)
-    firsts, number, undecided = PairCounts(), 0, cases.total
-    while undecided:
-        work = _Round(number, rules.items[ids], rules.label[ids], ids, kept, depth, any_case)
-        found = cases.table.run(
-            work, "choosing rules", rows=undecided, share=undecided / cases.total
-        )
-        firsts += found.firsts
-        stays = (found.marked | found.named)[:-1]
-        ids, kept = ids[stays], found.marked[:-1][stays]
-        number, undecided = number + 1, found.spilled
-    return Coverage.of(ids[kept], firsts, len(cases.classes))
+    def c_rules(self, first: Array, labels: Array) -> Array:
+        """Those of the cases' first rules that classify their case correctly."""
+        return np.asarray(first[np.append(self.labels, ANY_CLASS).take(first) == labels])

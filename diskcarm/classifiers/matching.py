@@ -7,8 +7,8 @@ import numpy as np
 from diskcarm.engine.bitmaps import Bitmaps, aligned, set_bits
 from diskcarm.engine.simd import LANES, count_shared, intersect, lowest_bit
 from diskcarm.jit import kernel
-from diskcarm.model import Array
 from diskcarm.model.by_class import ByClass
+from diskcarm.values import Array
 
 NO_RULE = -1
 ANY_CLASS = -1

@@ -1,21 +1,22 @@
 """Applying a classifier to blocks of cases."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
+from diskcarm.cases.cases import Cases
 from diskcarm.cases.encode import BITMAPS
-from diskcarm.cases.snapshot import Cases
-from diskcarm.classifiers.kinds import Answers
+from diskcarm.classifiers.kinds import Decision, Vote, decision_of
 from diskcarm.classifiers.matching import NO_RULE, Ballot, first_matches
 from diskcarm.engine.bitmaps import Bitmaps, set_bits
 from diskcarm.engine.passes import Pass, Shard
 from diskcarm.engine.simd import LANES
-from diskcarm.model import NO_ITEM, Array, Classifier, Condition, Model, Rules
+from diskcarm.model import NO_ITEM, Condition, Model, Rules
 from diskcarm.model.profile import score_bins
+from diskcarm.values import Array
 
 MOST_SCORES = 2**17
 """Cases times classes that are scored at a time, so that the totals stay in the cache."""
@@ -25,65 +26,66 @@ MOST_SCORES = 2**17
 class Scores:
     """The answers for some consecutive cases of a block."""
 
-    answers: Answers
+    decision: Decision
     cases: slice
     predicted: Array
     first: Array | None = None
-    """CBA: the position, from 0, of the rule that decided."""
+    """For a first match: the position, from 0, of the rule that decided."""
     totals: Array | None = None
-    """The others: float64 [case, class]."""
+    """For a vote: float64 [case, class]."""
 
     @cached_property
     def probabilities(self) -> Array:
-        if self.totals is None:
-            positions, of_case = np.unique(np.asarray(self.first), return_inverse=True)
-            return self.answers.by_rule(positions).take(of_case, axis=0)
-        return self.answers.by_totals(self.totals)
+        if isinstance(self.decision, Vote) and self.totals is not None:
+            return self.decision.by_totals(self.totals)
+        positions, of_case = np.unique(np.asarray(self.first), return_inverse=True)
+        return self.decision.by_rule(positions).take(of_case, axis=0)
 
     def add_to(self, histogram: Array) -> None:
-        """Count these cases into `Answers.no_scores`."""
-        has_odds = self.answers.classifier.counts.shape[1] == 2
+        """Count these cases into `Decision.no_scores`."""
+        has_odds = self.decision.classes == 2
         bins = score_bins(self.probabilities) if has_odds else self.predicted
         histogram += np.bincount(bins, minlength=len(histogram))
 
 
 class Scorer:
-    def __init__(self, answers: Answers) -> None:
-        self.answers = answers
-        points = answers.classifier.points
-        self._ballot = None if points is None else Ballot(answers.rules.items, points)
+    def __init__(self, decision: Decision) -> None:
+        self.decision = decision
+        self._ballot = None
+        if isinstance(decision, Vote):
+            self._ballot = Ballot(decision.rules.items, decision.points)
 
     @classmethod
     def of(cls, model: Model) -> tuple["Scorer", list[Condition]]:
         """A scorer, and the conditions that its bitmaps must hold: only those that it uses."""
-        answers = Answers.of(model)
-        rules, conditions = with_used_conditions(answers.rules, model.conditions)
-        return cls(replace(answers, rules=rules)), conditions
+        decision = decision_of(model)
+        rules, conditions = with_used_conditions(decision.rules, model.conditions)
+        return cls(replace(decision, rules=rules)), conditions
 
     def score(self, bitmaps: Bitmaps) -> Iterator[Scores]:
-        answers, words, done = self.answers, int(bitmaps.bounds[-1]), 0
-        classes = answers.classifier.counts.shape[1]
+        decision, words, done = self.decision, int(bitmaps.bounds[-1]), 0
+        classes = decision.classes
         step = max(MOST_SCORES // classes // 64 // LANES, 2) * LANES
-        firsts = None if self._ballot else first_matches(bitmaps, answers.rules.items)[0]
+        firsts = None if self._ballot else first_matches(bitmaps, decision.rules.items)[0]
         for first in range(0, words, step):
             stop = min(first + step, words)
             places = set_bits(bitmaps.bits[-1, first:stop])
             cases, done = slice(done, done + len(places)), done + len(places)
-            if self._ballot:
+            if self._ballot and isinstance(decision, Vote):
                 totals = self._ballot.totals(bitmaps, first, stop).take(places, axis=1).T
-                yield Scores(answers, cases, answers.winners(totals), totals=totals)
+                yield Scores(decision, cases, decision.winners(totals), totals=totals)
             elif firsts is not None:
-                yield Scores(answers, cases, answers.rules.label[firsts[cases]], firsts[cases])
+                yield Scores(decision, cases, decision.rules.label[firsts[cases]], firsts[cases])
 
     def strongest(self, bitmaps: Bitmaps, predicted: Array) -> Array:
         """For a vote: the position of the rule that did most for each case's predicted class."""
         assert self._ballot
         found = self._ballot.strongest(bitmaps, predicted)
-        return np.where(found == NO_RULE, len(self.answers.rules) - 1, found)
+        return np.where(found == NO_RULE, len(self.decision.rules) - 1, found)
 
 
 def with_used_conditions(
-    rules: Rules, conditions: tuple[Condition, ...] | list[Condition]
+    rules: Rules, conditions: Sequence[Condition]
 ) -> tuple[Rules, list[Condition]]:
     """Renumber the rules' items, in the same order, to leave out conditions that none uses."""
     used = np.zeros(len(conditions) + 1, bool)
@@ -111,13 +113,13 @@ class _Votes:
 
 
 @dataclass
-class _Vote(Pass[_Votes]):
+class _CountVotes(Pass[_Votes]):
     scorer: Scorer
     classes: int
     reads = BITMAPS
 
     def start(self) -> _Votes:
-        return _Votes(np.zeros((self.classes,) * 2, np.int64), self.scorer.answers.no_scores())
+        return _Votes(np.zeros((self.classes,) * 2, np.int64), self.scorer.decision.no_scores())
 
     def visit(self, total: _Votes, block: int, shard: Shard) -> None:
         bitmaps: Bitmaps = shard.scratch.get(self.reads, block)
@@ -127,10 +129,7 @@ class _Vote(Pass[_Votes]):
             scores.add_to(total.scores)
 
 
-def training_votes(
-    cases: Cases, algorithm: str, mined: Rules, classifier: Classifier, weights: Array
-) -> tuple[Array, Array]:
+def count_votes(cases: Cases, vote: Vote) -> tuple[Array, Array]:
     """The confusion matrix and the histogram of scores of the encoded cases."""
-    answers = Answers(algorithm, mined.take(classifier.rules), classifier, tuple(weights.tolist()))
-    votes = cases.table.run(_Vote(Scorer(answers), len(cases.classes)), "voting", rows=cases.total)
+    votes = cases.run(_CountVotes(Scorer(vote), len(cases.classes)), "voting", rows=cases.total)
     return votes.confusion, votes.scores

@@ -3,22 +3,25 @@
 import os
 import re
 import tomllib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import click
+from click.core import ParameterSource
 
 from diskcarm.cli.group import COMMANDS, diskcarm
 from diskcarm.cli.output import log, logging_to_stderr
 from diskcarm.errors import InputError, find_name
+from diskcarm.options.settings import parsed
+from diskcarm.options.table import OPTIONS
 from diskcarm.paths import same_file
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Decorator = Callable[[Function], Function]
 
 OWN, GENERAL = "Options", "General"
-_CONFIG, _CONFIG_FILE, _PASSED_OVER = "diskcarm.config", "diskcarm.file", "diskcarm.passed_over"
+_CONFIG_FILE, _SHARED = "diskcarm.file", "diskcarm.shared"
 
 SYNONYMS = {
     "--name": ("--model",),
@@ -37,6 +40,10 @@ NEVER_SHARED = ("replace", "append", "keep", "out", "import table")
 """Options that choose what is overwritten or deleted. A setting must name their command."""
 
 
+class _Repeated(click.types.StringParamType):
+    envvar_list_splitter = "\0"  # so a variable holds one value, which may have spaces
+
+
 class Option(click.Option):
     """An option that is None unless given: by a flag, else a variable, else the TOML file."""
 
@@ -48,6 +55,8 @@ class Option(click.Option):
         typed_only: bool = False,
         **attributes: Any,
     ) -> None:
+        if attributes.get("multiple"):
+            attributes["type"] = _Repeated()
         super().__init__(*arguments, **attributes)
         self.heading = heading
         self.commas = commas
@@ -55,51 +64,27 @@ class Option(click.Option):
         self.key = None if typed_only else max(self.opts, key=len).lstrip("-")
         """Its name in the TOML file; None if only the command line may set it."""
 
-    def consume_value(self, ctx: click.Context, opts: Any) -> tuple[Any, Any]:
-        value, source = super().consume_value(ctx, opts)
-        if source is click.core.ParameterSource.COMMANDLINE:
-            return self._split(value) if self.commas else value, source
-        preset = self._preset(ctx) if self.key else None
-        if preset is None:
-            return value, source
-        if self.multiple and not isinstance(preset, list):
-            preset = self._split([preset]) if self.commas else [preset]
-        elif isinstance(preset, list) and not self.multiple:
-            raise InputError(f"{self.key!r} in the --config file takes one value, not a list")
-        return preset, click.core.ParameterSource.ENVIRONMENT
+    def is_shared(self, command: str | None) -> bool:
+        """Whether a variable or key for all commands may set it."""
+        return self.key not in NEVER_SHARED and f"{command} {self.key}" not in NEVER_SHARED
 
     def process_value(self, ctx: click.Context, value: Any) -> Any:
         value = super().process_value(ctx, value)
+        if self.commas and value:
+            parts = (part for each in value for part in re.split(r"(?<!\\),", each))
+            value = tuple(part.replace("\\,", ",") for part in parts if part)
         return None if value == () else value
 
-    def _preset(self, ctx: click.Context) -> Any:
-        command, key = ctx.command.name, str(self.key)
-        own_table, top = ctx.meta.get(_CONFIG, ({}, {}))
-        own = _variable(f"{command}_{key}"), own_table.get(key)
-        shared = _variable(key), top.get(key)
-        if key not in NEVER_SHARED and f"{command} {key}" not in NEVER_SHARED:
-            return _first(own[0], shared[0], own[1], shared[1])
-        if _first(*own) is None and _first(*shared) is not None:
-            ctx.meta.setdefault(_PASSED_OVER, []).append(key)
-        return _first(*own)
 
-    @staticmethod
-    def _split(values: Sequence[str]) -> list[str]:
-        parts = (part for value in values for part in re.split(r"(?<!\\),", value))
-        return [part.replace("\\,", ",") for part in parts if part]
-
-
-def _variable(name: str) -> str | None:
-    return os.environ.get(f"DISKCARM_{name}".upper().replace("-", "_")) or None
-
-
-def _first(*values: Any) -> Any:
-    return next((value for value in values if value is not None), None)
+def _variable(*parts: str | None) -> str:
+    return "_".join(["diskcarm", *map(str, parts)]).upper().replace("-", "_")
 
 
 class Command(click.Command):
-    def __init__(self, *arguments: Any, **attributes: Any) -> None:
+    def __init__(self, *arguments: Any, first: Sequence[str] = (), **attributes: Any) -> None:
         super().__init__(*arguments, **attributes)
+        self.first = first
+        """The flags that a newcomer needs, which the help shows before all others."""
         self.params += [
             Option(["--json", "as_json"], is_flag=True, heading=GENERAL, help="Answer in JSON."),
             Option(
@@ -115,6 +100,12 @@ class Command(click.Command):
                 help="Take options from a TOML file.",
             ),
         ]
+        self.settable = {it.key: it for it in self.params if isinstance(it, Option) and it.key}
+        for key, option in self.settable.items():
+            option.envvar = [
+                _variable(self.name, key),
+                *[_variable(key)] * option.is_shared(self.name),
+            ]
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         try:
@@ -133,16 +124,32 @@ class Command(click.Command):
 
     def invoke(self, ctx: click.Context) -> Any:
         with logging_to_stderr(quiet=ctx.params.pop("quiet")):
-            for key in ctx.meta.get(_PASSED_OVER, ()):
-                log.warning(
-                    "%s does not take --%s from a setting that all commands share;"
-                    " type it, or set it under [%s]",
-                    *(self.name, key, self.name),
-                )
+            for key, option in self.settable.items():
+                self._pass_over(ctx, key, option)
             out, config = ctx.params.get("out"), ctx.meta.get(_CONFIG_FILE)
             if out and config and same_file(out, config):
                 raise InputError(f"--out {out!r} would overwrite the --config file; name another")
             return super().invoke(ctx)
+
+    def _pass_over(self, ctx: click.Context, key: str, option: Option) -> None:
+        """Leave out a variable or key that is meant for other calls."""
+        name = str(option.name)
+        source = ctx.get_parameter_source(name)
+        is_set_for_all = os.environ.get(_variable(key)) or key in ctx.meta.get(_SHARED, ())
+        if source is ParameterSource.DEFAULT and is_set_for_all and not option.is_shared(self.name):
+            log.warning(
+                "%s does not take --%s from a setting that all commands share;"
+                " type it, or set it under [%s]",
+                *(self.name, key, self.name),
+            )
+        if (
+            source is not ParameterSource.COMMANDLINE
+            and "algorithm" in ctx.params
+            and name in OPTIONS
+        ):
+            algorithm = parsed("algorithm", ctx.params["algorithm"] or OPTIONS["algorithm"].default)
+            if algorithm not in OPTIONS[name].algorithms:
+                ctx.params[name] = None
 
     def sections(self, ctx: click.Context) -> dict[str, list[tuple[str, str]]]:
         """The help of the options, by heading."""
@@ -154,9 +161,13 @@ class Command(click.Command):
         return {heading: records for heading, records in sections.items() if records}
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for heading, records in self.sections(ctx).items():
-            with formatter.section(heading):
-                formatter.write_dl(records, col_max=24)
+        sections = self.sections(ctx)
+        by_flag = {record[0].split()[0]: record for some in sections.values() for record in some}
+        first = [by_flag[name] for name in self.first]
+        for heading, records in [("Start with", first), *sections.items()]:
+            if records := [it for it in records if records is first or it not in first]:
+                with formatter.section(heading):
+                    formatter.write_dl(records, col_max=24)
 
 
 def command(name: str | None = None, **attributes: Any) -> Callable[[Callable[..., Any]], Command]:
@@ -180,7 +191,7 @@ def together(*decorators: Decorator[Any]) -> Decorator[Any]:
 
 
 def _read_config(ctx: click.Context, parameter: click.Parameter, path: str | None) -> None:
-    """Keep the file's values for this command: its own table, and the top-level keys."""
+    """Make the file's values this command's defaults: the top-level keys, then its own table."""
     if path is None:
         return
     try:
@@ -188,27 +199,35 @@ def _read_config(ctx: click.Context, parameter: click.Parameter, path: str | Non
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", error)
         raise InputError(f"cannot read --config {path!r}: {cause}") from error
-    keys = {name: _keys(diskcarm.get_command(ctx, name)) for name in COMMANDS}
+    commands = {name: cast(Command, diskcarm.get_command(ctx, name)) for name in COMMANDS}
+    keys = {name: sorted(each.settable.keys() - {"config"}) for name, each in commands.items()}
     tables = {name: part for name, part in document.items() if isinstance(part, dict)}
     top = {name: value for name, value in document.items() if name not in tables}
-    own: dict[str, Any] = {}
-    shared = dict(_checked(top, sorted(set().union(*keys.values())), f"diskcarm (see {path!r})"))
+    shared = _by_key(top, sorted(set().union(*keys.values())), f"diskcarm (see {path!r})")
+    options, values = commands[str(ctx.command.name)].settable, {}
+    for key in shared.keys() & options.keys():
+        if options[key].is_shared(ctx.command.name):
+            values[key] = shared[key]
     for name, table in tables.items():
         name = find_name(name, COMMANDS, "command", f"diskcarm (see {path!r})")
-        values = dict(_checked(table, keys[name], f"diskcarm {name} (see {path!r})"))
-        own |= values if name == ctx.command.name else {}
-    ctx.meta[_CONFIG], ctx.meta[_CONFIG_FILE] = (own, shared), path
+        own = _by_key(table, keys[name], f"diskcarm {name} (see {path!r})")
+        values |= own if name == ctx.command.name else {}
+    ctx.default_map = {
+        str(options[key].name): _as_typed(values[key], options[key]) for key in values
+    }
+    ctx.meta[_CONFIG_FILE], ctx.meta[_SHARED] = path, shared
 
 
-def _keys(of: click.Command | None) -> list[str]:
-    keys = (getattr(parameter, "key", None) for parameter in (of.params if of else ()))
-    return [key for key in keys if key and key != "config"]
+def _by_key(table: dict[str, Any], known: list[str], place: str) -> dict[str, Any]:
+    return {find_name(key.replace("_", "-"), known, "option", place): table[key] for key in table}
 
 
-def _checked(table: dict[str, Any], known: list[str], place: str) -> Iterator[tuple[str, Any]]:
-    """Values as they would be typed, so that one set of checks serves all three ways."""
-    for key, value in table.items():
-        if isinstance(value, dict):
-            value = ",".join(f"{label}={cost}" for label, cost in value.items())
-        typed = list(map(str, value)) if isinstance(value, list) else str(value)
-        yield find_name(key.replace("_", "-"), known, "option", place), typed
+def _as_typed(value: Any, option: Option) -> str | list[str]:
+    """So that one set of checks serves flags, variables and the file."""
+    if isinstance(value, dict):
+        value = ",".join(f"{label}={cost}" for label, cost in value.items())
+    if not isinstance(value, list):
+        return [str(value)] if option.multiple else str(value)
+    if not option.multiple:
+        raise InputError(f"{option.key!r} in the --config file takes one value, not a list")
+    return [str(each).replace(",", "\\,") if option.commas else str(each) for each in value]

@@ -12,16 +12,14 @@ from diskcarm.cli.output import percent, show, show_json_members, table
 from diskcarm.errors import counted
 
 if TYPE_CHECKING:
-    from diskcarm.api.diff import Difference
+    from diskcarm.evaluation.diff import Difference
     from diskcarm.model import Rule
-
-_VERSION = click.IntRange(1, 2**31)
 
 
 @command()
 @options.db
-@click.argument("old", required=False, type=_VERSION)
-@click.argument("new", required=False, type=_VERSION)
+@click.argument("old", required=False, type=options.VERSION)
+@click.argument("new", required=False, type=options.VERSION)
 @options.name
 @option(
     "--limit",

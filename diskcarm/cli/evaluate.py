@@ -1,21 +1,23 @@
 """`evaluate`."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import diskcarm
 from diskcarm.cli import options
 from diskcarm.cli.command import command, option
 from diskcarm.cli.output import labelled, percent, several, show, show_json, table
 from diskcarm.errors import counted
-from diskcarm.model.evaluation import Evaluation
+
+if TYPE_CHECKING:
+    from diskcarm.model.evaluation import Evaluation
 
 MOST_CONFUSED = 12
 """With more classes, a confusion matrix is too wide to read."""
 MOST_DECAYED = 20
 
 
-@command()
+@command(first=["--target", "--table", "--folds", "--holdout", "--algorithm", "--name"])
 @options.source
 @option("--target", metavar="COLUMN", help="Cross-validate: learn this column in each fold.")
 @option("--folds", metavar="N", help="Stratified folds. Default: 10.")
@@ -47,7 +49,7 @@ def evaluate(source: Any, as_json: bool, **given: Any) -> None:
         show(lines(result))
 
 
-def lines(result: Evaluation) -> Iterator[str]:
+def lines(result: "Evaluation") -> Iterator[str]:
     yield from _overall(result)
     yield ""
     yield from _per_class(result)
@@ -58,7 +60,7 @@ def lines(result: Evaluation) -> Iterator[str]:
         yield from _decayed(result)
 
 
-def _overall(result: Evaluation) -> Iterator[str]:
+def _overall(result: "Evaluation") -> Iterator[str]:
     method = {
         "cross-validation": f"{len(result.folds)}-fold cross-validation",
         "holdout": "A holdout test",
@@ -82,7 +84,7 @@ def _auc(area: float | None) -> str:
     return "-" if area is None else f"{area:.3f}"
 
 
-def _per_class(result: Evaluation) -> Iterator[str]:
+def _per_class(result: "Evaluation") -> Iterator[str]:
     rows = (
         [
             row["class"],
@@ -95,7 +97,7 @@ def _per_class(result: Evaluation) -> Iterator[str]:
     return table(["class", "cases", "predicted", "precision", "recall", "AUC"], rows, "<>>>>>")
 
 
-def _confusion(result: Evaluation) -> Iterator[str]:
+def _confusion(result: "Evaluation") -> Iterator[str]:
     labels = list(map(str, result.classes))
     rows = list(zip(labels, result.confusion, strict=True))
     if len(labels) <= MOST_CONFUSED:
@@ -113,7 +115,7 @@ def _confusion(result: Evaluation) -> Iterator[str]:
     yield from table(["cases", "actual", "predicted"], commonest, "><<")
 
 
-def _decayed(result: Evaluation) -> Iterator[str]:
+def _decayed(result: "Evaluation") -> Iterator[str]:
     stopped = [check for check in result.rule_checks if check.stopped]
     fell = [check for check in result.rule_checks if check.decayed and not check.stopped]
     if not stopped and not fell:

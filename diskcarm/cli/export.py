@@ -1,4 +1,4 @@
-"""`export` and `report`."""
+"""`export`."""
 
 import sys
 from typing import Any
@@ -53,21 +53,3 @@ def export(source: str, as_json: bool, **given: Any) -> None:
         from diskcarm.export.output_file import ending_a_line
 
         sys.stdout.buffer.writelines(map(str.encode, ending_a_line(done.parts())))
-
-
-@command()
-@options.db
-@options.model
-@option("--out", metavar="FILE", required=True, help="The HTML file to write.")
-@options.wait
-def report(db: str, as_json: bool, **given: Any) -> None:
-    """Write a model as one HTML page that needs no network.
-
-    \b
-      diskcarm report shop.db --name orders --out orders.html
-    """
-    done, out = diskcarm.report(db, **given), given["out"]
-    if as_json:
-        show_json({"model": done.model, "version": done.version, "out": out})
-    else:
-        tell([f"Wrote the report of version {done.version} of {done.model!r} to {out}."])

@@ -8,23 +8,10 @@ import click
 from diskcarm import __version__
 from diskcarm.errors import find_name
 
-COMMANDS = {
-    "import": "import_file:import_",
-    "fit": "fit:fit",
-    "mine": "fit:mine",
-    "evaluate": "evaluate:evaluate",
-    "rules": "rules:rules",
-    "predict": "predict:predict",
-    "check": "check:check",
-    "explain": "explain:explain",
-    "export": "export:export",
-    "report": "export:report",
-    "models": "models:models",
-    "diff": "diff:diff",
-    "use": "models:use",
-    "drop": "models:drop",
-    "lucs": "lucs:lucs",
-}
+COMMANDS = (
+    *("import", "fit", "mine", "evaluate", "rules", "predict", "check", "explain"),
+    *("export", "report", "models", "diff", "use", "drop", "lucs"),
+)
 
 
 class Commands(click.Group):
@@ -34,8 +21,8 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        module, name = COMMANDS[cmd_name].split(":")
-        found: click.Command = getattr(import_module(f"diskcarm.cli.{module}"), name)
+        name = "import_file" if cmd_name == "import" else cmd_name
+        found: click.Command = getattr(import_module(f"diskcarm.cli.{name}"), name)
         return found
 
     def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:

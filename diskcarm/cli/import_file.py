@@ -11,6 +11,7 @@ from diskcarm.cli import options
 from diskcarm.cli.command import command, option
 from diskcarm.cli.output import labelled, pasteable, several, show_json, tell
 from diskcarm.errors import counted
+from diskcarm.options.table import CategoryOption
 
 if TYPE_CHECKING:
     from diskcarm.writing.imported import Imported
@@ -22,11 +23,10 @@ if TYPE_CHECKING:
 @option("--table", metavar="NAME", help="One table for all the files. Default: one for each.")
 @option("--append", is_flag=True, help="Add rows to an existing table, matching columns by name.")
 @option("--replace", is_flag=True, help="Swap an existing table for the new one.")
-@options.columns_option("--categorical", help="Keep these as typed, so that 1.10 and 1.1 differ.")
+@options.flags(CategoryOption)
 @options.reading
-@options.scratch
-@options.wait
-def import_(db: str, files: tuple[str, ...], as_json: bool, **given: Any) -> None:
+@options.disk
+def import_file(db: str, files: tuple[str, ...], as_json: bool, **given: Any) -> None:
     """Copy data files into a SQLite database, all or nothing.
 
     FILE is CSV, Parquet, a workbook, JSON Lines, ARFF or baskets, perhaps compressed, or - for

@@ -4,26 +4,40 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from diskcarm.cli.output import labelled, pasteable, percent, several
-from diskcarm.errors import counted
-from diskcarm.options.settings import Settings, flag
+from diskcarm.api.fitted import FittedModel
+from diskcarm.classifiers.kinds import KINDS
+from diskcarm.cli.options import settings_as_flags
+from diskcarm.cli.output import labelled, pasteable, percent, several, show_json, tell
+from diskcarm.errors import InputError, counted
+from diskcarm.model import Column, Model
+from diskcarm.sources.locate import is_url, sqlite_file
 
-if TYPE_CHECKING:
-    from diskcarm.api.fitted import FittedModel
-    from diskcarm.model import Column, Model
-
-ALGORITHMS = {"cba": "CBA", "cmar": "CMAR", "scorecard": "scorecard", "rules": "mined rules"}
 FIRST_PART = {"dmy": "day", "mdy": "month", "ymd": "year"}
 
 
-def fields(model: "FittedModel") -> dict[str, Any]:
+def check_store(source: Any, store: str | None) -> None:
+    """A Python caller can hold a model that has nowhere to go, but a command would lose it."""
+    if store is None and is_url(source) and sqlite_file(source) is None:
+        raise InputError("only a SQLite file can hold models; name one with --store")
+
+
+def present(
+    model: FittedModel, source: Any, given: dict[str, Any], as_json: bool, current: bool = True
+) -> None:
+    if as_json:
+        show_json(fields(model) | {"is_current": current})
+    else:
+        tell(lines(model, source, given, current))
+
+
+def fields(model: FittedModel) -> dict[str, Any]:
     return {
         "model": model.name,
         "version": model.version,
         "store": model.store,
-        "table": model.table,
+        "table": model.provenance.table,
         "algorithm": model.algorithm,
         "target": model.target,
         "cases": model.cases,
@@ -34,7 +48,7 @@ def fields(model: "FittedModel") -> dict[str, Any]:
         "rules": len(model.classifier.rules) - 1 if model.classifier else None,
         "default_class": model.default_class,
         "training_errors": model.training_errors,
-        "training_accuracy": _training_accuracy(model),
+        "training_accuracy": model.training_accuracy,
         "baseline": max(model.class_cases) / model.cases,
         "holdout": model.evaluation and model.evaluation.to_dict(),
         "complete": model.complete,
@@ -48,7 +62,7 @@ def fields(model: "FittedModel") -> dict[str, Any]:
 
 
 def lines(
-    model: "FittedModel", source: Any, given: Mapping[str, Any], current: bool
+    model: FittedModel, source: Any, given: Mapping[str, Any], current: bool
 ) -> Iterator[str]:
     """`source` and `given` are the command's arguments, which the next commands repeat."""
     yield title(model)
@@ -67,19 +81,19 @@ def lines(
     yield from labelled("Next", *_next(model, source, given, current), wrap=False)
 
 
-def title(model: "Model") -> str:
-    what = f"{ALGORITHMS[model.algorithm]} for {model.target!r}"
+def title(model: Model) -> str:
+    what = f"{KINDS[model.algorithm].title} for {model.target!r}"
     return f"Model {model.name!r}, version {model.version}: {what}"
 
 
-def _cases(model: "Model") -> str:
+def _cases(model: Model) -> str:
     ranked = sorted(zip(model.classes, model.class_cases, strict=True), key=lambda pair: -pair[1])
     shares = several([f"{label} {percent(cases / model.cases)}" for label, cases in ranked], 6)
     skipped = f"; skipped {counted(model.skipped, 'row')} with no target" if model.skipped else ""
     return f"{model.cases:,} ({shares}){skipped}"
 
 
-def _kind(column: "Column") -> str:
+def _kind(column: Column) -> str:
     if column.kind == "items":
         return "items"
     if column.categorical or column.kind == "text":
@@ -87,7 +101,7 @@ def _kind(column: "Column") -> str:
     return "date" if column.kind == "date" else "numeric"
 
 
-def _by_role(model: "Model", used: bool) -> Iterator[str]:
+def _by_role(model: Model, used: bool) -> Iterator[str]:
     groups = defaultdict(list)
     for column in model.columns:
         if used != bool(column.left_out):
@@ -96,7 +110,7 @@ def _by_role(model: "Model", used: bool) -> Iterator[str]:
         yield f"{role}: {several(names, 12)}"
 
 
-def _by_format(model: "Model") -> Iterator[str]:
+def _by_format(model: Model) -> Iterator[str]:
     """The choices that another reading of the same cells would make differently."""
     groups = defaultdict(list)
     for column in (column for column in model.columns if not column.left_out):
@@ -111,17 +125,17 @@ def _by_format(model: "Model") -> Iterator[str]:
         yield f"{how}: {several(names, 12)}"
 
 
-def _rules(model: "Model") -> str:
+def _rules(model: Model) -> str:
     if model.classifier is None:
         return f"{model.rules_mined:,} found"
     kept = len(model.classifier.rules) - 1
-    if model.algorithm == "scorecard":
+    if not KINDS[model.algorithm].is_mined:
         return f"{kept:,}, each adding points"
     return f"{model.rules_mined:,} mined, {kept:,} kept; the default class is {model.default_class}"
 
 
-def _search(model: "Model") -> Iterator[str]:
-    if model.algorithm == "scorecard":
+def _search(model: Model) -> Iterator[str]:
+    if not KINDS[model.algorithm].is_mined:
         return
     if model.complete:
         yield "not cut short by the candidate budget"
@@ -135,28 +149,22 @@ def _search(model: "Model") -> Iterator[str]:
         yield f"complete{reach} for {several(by_length[length], 8)}"
 
 
-def _training_accuracy(model: "Model") -> float | None:
-    return None if model.training_errors is None else 1 - model.training_errors / model.cases
-
-
-def _accuracy(model: "FittedModel") -> Iterator[str]:
+def _accuracy(model: FittedModel) -> Iterator[str]:
     if model.classifier is None:
         return
     most = max(model.class_cases)
     always = f"always answering {model.classes[model.class_cases.index(most)]} scores"
-    trained = percent(_training_accuracy(model))
+    trained = percent(model.training_accuracy)
     yield f"{trained} on the training cases; {always} {percent(most / model.cases)}"
     if held := model.evaluation:
         tested = f"{percent(held.accuracy)} on {counted(held.cases, 'held-out case')}"
         yield f"{tested}; {always} {percent(held.baseline)}"
 
 
-def _passes(model: "Model") -> str:
-    names = {"build": f"build ({model.settings['builder'].upper()})"}
-    stages = (
-        f"{names.get(stage, stage) if model.algorithm == 'cba' else stage} {round(passes, 3):g}"
-        for stage, passes in model.passes.items()
-    )
+def _passes(model: Model) -> str:
+    builder = model.settings.get("builder")
+    names = {"build": f"build ({builder.upper()})"} if builder else {}
+    stages = (f"{names.get(it, it)} {round(passes, 3):g}" for it, passes in model.passes.items())
     return f"{', '.join(stages)} (in {sum(model.seconds.values()):,.1f} s)"
 
 
@@ -165,7 +173,7 @@ def _short(path: Path | None) -> str:
 
 
 def _next(
-    model: "FittedModel", source: Any, given: Mapping[str, Any], current: bool
+    model: FittedModel, source: Any, given: Mapping[str, Any], current: bool
 ) -> Iterator[str]:
     store = _short(model.store)
     this = [store, "--name", model.name, *([] if current else ["--version", model.version])]
@@ -176,33 +184,15 @@ def _next(
     if not current:
         yield pasteable("use", *this)
         return
-    if model.table is None or "://" in str(source) or not isinstance(source, str):
+    if model.provenance.table is None or "://" in str(source) or not isinstance(source, str):
         return  # a URL may hold a password, and the rest are too long to repeat
     imported = "import" in model.seconds
     apart = not imported and Path(source).resolve() != Path(store).resolve()
-    rows = [source if apart else store, "--table", model.table]
+    rows = [source if apart else store, "--table", model.provenance.table]
     if not model.evaluation:
-        settings = changed_settings(
+        settings = settings_as_flags(
             {name: value for name, value in model.settings.items() if given.get(name)}
         )
         yield pasteable("evaluate", *rows, "--target", model.target, *settings)
     rows += ["--store", store] if apart else []
     yield pasteable("predict", *rows, "--name", model.name, "--out", "predictions.csv")
-
-
-def changed_settings(settings: Mapping[str, Any]) -> Iterator[str]:
-    """The flags that repeat a model's settings."""
-    for name, default in Settings().to_dict().items():
-        value = settings.get(name, default)
-        if value == default:
-            continue
-        if name == "na":  # repeated, since a comma may be part of a cell
-            yield from (f"--na={cell}" for cell in value)
-            continue
-        yield flag(name)
-        if isinstance(value, list):
-            yield ",".join(str(part).replace(",", "\\,") for part in value)
-        elif isinstance(value, dict):
-            yield ",".join(f"{label}={cost:g}" for label, cost in value.items())
-        elif value is not True:
-            yield str(value)

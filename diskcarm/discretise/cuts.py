@@ -11,7 +11,7 @@ import numpy as np
 from diskcarm.discretise.summaries import NumberSummary
 from diskcarm.engine.hashing import MISSING, key_numbers
 from diskcarm.jit import kernel
-from diskcarm.model import Array, Kind
+from diskcarm.values import Array, Kind
 
 TIE = 1e-12
 """Entropies this close, relative to their size, differ only by rounding: the lower cut wins."""
@@ -75,8 +75,8 @@ def fine_cuts(histogram: Histogram, kind: Kind, max_bins: int) -> tuple[float, .
     """A scorecard's thresholds: every gap if they fit, else some entropy cuts and quantiles."""
     splits, best = np.arange(1, len(histogram.keys)), set[float]()
     if max_bins and len(splits) >= max_bins:
-        telling = entropy_cuts if histogram.counts.sum() >= MANY_CASES else _clean_cuts
-        best.update(telling(histogram, kind, max(max_bins // 4, 2)))
+        supervised = entropy_cuts if histogram.counts.sum() >= MANY_CASES else _clean_cuts
+        best.update(supervised(histogram, kind, max(max_bins // 4, 2)))
         # No value counts for more than a bin, or a column of mostly zeros would get few cuts.
         sizes, bins = np.add.reduceat(histogram.counts, histogram.starts[:-1]), max_bins - len(best)
         for _ in range(8):

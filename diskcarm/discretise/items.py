@@ -7,13 +7,16 @@ from itertools import pairwise
 
 import numpy as np
 
-from diskcarm.cases.snapshot import Cases
+from diskcarm.cases.cases import Cases
 from diskcarm.discretise import profiles
 from diskcarm.discretise.cuts import Histogram, entropy_cuts, fine_cuts
 from diskcarm.discretise.summaries import CategorySummary, NumberSummary, Summary
 from diskcarm.discretise.summarise import summarise
 from diskcarm.engine.hashing import MISSING, ranks_within
-from diskcarm.model import Array, Column, Condition, Operator, Rules
+from diskcarm.model import Column, Condition, LeftOut, Rules
+from diskcarm.model.condition import Operator
+from diskcarm.options.settings import Settings
+from diskcarm.values import Array
 
 MOST_CLASSES_CHARTED = 50
 """A model keeps each interval's class counts only up to this many classes."""
@@ -43,7 +46,7 @@ class Items:
 
 
 @dataclass(frozen=True)
-class _Counted:
+class _ColumnCounts:
     """One column's conditions, and their counts as (condition, label, count)."""
 
     column: Column
@@ -53,19 +56,28 @@ class _Counted:
     """Whether a condition can be ruled out by these counts."""
 
 
-def learn_items(cases: Cases, min_counts: Array, fixed: Mapping[str, Column]) -> Items:
-    """Every condition that has `min_counts` cases of some class. `fixed` columns keep cuts."""
+def learn_items(
+    cases: Cases,
+    settings: Settings,
+    min_counts: Array,
+    fixed: Mapping[str, Column],
+    fine: bool = False,
+) -> Items:
+    """Every condition that has `min_counts` cases of some class. `fixed` columns keep their cuts.
+
+    `fine` cuts are thresholds for a search to choose among, and not intervals to use as they are.
+    """
 
     def learn(summarised: tuple[Column, Summary]) -> Items:
         column, summary = summarised
         if isinstance(summary, NumberSummary):
-            counted = _intervals(column, summary, cases, fixed.get(column.name))
+            counted = _intervals(column, summary, cases, settings, fixed.get(column.name), fine)
         else:
-            column = profiles.of_categories(column, summary, len(cases.table.columns))
+            column = profiles.of_categories(column, summary, len(cases.columns))
             counted = _categories(column, summary)
-        return _frequent(counted, cases, min_counts)
+        return _frequent(counted, cases, settings, min_counts)
 
-    with ThreadPoolExecutor(cases.table.resources.workers) as pool:
+    with ThreadPoolExecutor(cases.resources.workers) as pool:
         # Threads pay only where cutting outweighs Python's share of the work.
         apply = pool.map if cases.total > 10_000 else map
         parts: list[Items] = []
@@ -91,15 +103,19 @@ def learn_items(cases: Cases, min_counts: Array, fixed: Mapping[str, Column]) ->
 
 
 def _intervals(
-    column: Column, summary: NumberSummary, cases: Cases, earlier: Column | None
-) -> _Counted:
+    column: Column,
+    summary: NumberSummary,
+    cases: Cases,
+    settings: Settings,
+    earlier: Column | None,
+    fine: bool,
+) -> _ColumnCounts:
     assert column.kind
-    settings = cases.table.settings
     histogram = Histogram.of(summary, len(cases.classes))
     if earlier and earlier.kind == column.kind and not earlier.categorical:
         cuts = earlier.cuts
-    elif settings.algorithm == "scorecard":
-        room = min(BYTE_BINS, ALL_FINE_BINS // len(cases.table.columns))
+    elif fine:
+        room = min(BYTE_BINS, ALL_FINE_BINS // len(cases.columns))
         cuts = fine_cuts(histogram, column.kind, min(settings.max_bins or room, room))
     else:
         cuts = entropy_cuts(histogram, column.kind, settings.max_bins)
@@ -114,19 +130,17 @@ def _intervals(
         column = replace(column, bins=tuple(map(tuple, counts.tolist())))
     # With no cut, all that the column can tell is whether it has a value.
     if not cuts and (settings.missing == "skip" or not histogram.missing.any()):
-        reason = "no cut separates the classes" if len(histogram.keys) > 1 else "constant"
-        column = replace(column, left_out=reason if len(histogram.keys) else "empty")
+        reason = LeftOut.NO_CUT if len(histogram.keys) > 1 else LeftOut.CONSTANT
+        column = replace(column, left_out=reason if len(histogram.keys) else LeftOut.EMPTY)
         counts[:] = 0
     counts = np.vstack([counts, histogram.missing])
     condition, label = np.nonzero(counts)
     pairs = condition, label, counts[condition, label]
-    # Counts from a coarse grid are not exact, and a scorecard's conditions span many bins.
-    return _Counted(
-        column, conditions, pairs, histogram.grid == 1 and settings.algorithm != "scorecard"
-    )
+    # Counts from a coarse grid are not exact, and a condition on fine cuts spans many bins.
+    return _ColumnCounts(column, conditions, pairs, histogram.grid == 1 and not fine)
 
 
-def _categories(column: Column, summary: CategorySummary) -> _Counted:
+def _categories(column: Column, summary: CategorySummary) -> _ColumnCounts:
     assert column.kind
     ordered = sorted(summary.names, key=summary.names.__getitem__)
     operator: Operator = "contains" if column.kind == "items" else "="
@@ -143,11 +157,10 @@ def _categories(column: Column, summary: CategorySummary) -> _Counted:
         frequent = np.isin(condition, condition[counts >= summary.min_counts[labels]])
         condition, labels, counts = condition[frequent], labels[frequent], counts[frequent]
     order = np.lexsort((labels, condition))
-    return _Counted(column, conditions, (condition[order], labels[order], counts[order]))
+    return _ColumnCounts(column, conditions, (condition[order], labels[order], counts[order]))
 
 
-def _frequent(counted: _Counted, cases: Cases, min_counts: Array) -> Items:
-    settings = cases.table.settings
+def _frequent(counted: _ColumnCounts, cases: Cases, settings: Settings, min_counts: Array) -> Items:
     column, (condition, label, correct) = counted.column, counted.pairs
     missing = len(counted.conditions) - 1
     matched, most = np.zeros((2, missing + 1), np.int64)
@@ -157,14 +170,14 @@ def _frequent(counted: _Counted, cases: Cases, min_counts: Array) -> Items:
     keep = (correct >= least) & ((condition != missing) | (settings.missing == "item"))
     universal = (matched == cases.total) & (column.kind != "items")
     if matched[missing] == cases.total:
-        column = replace(column, left_out="empty")
+        column = replace(column, left_out=LeftOut.EMPTY)
     elif universal.any() and settings.prune != "none":
-        column = replace(column, left_out="constant")
+        column = replace(column, left_out=LeftOut.CONSTANT)
     elif not keep.any() and not column.left_out:
-        column = replace(column, left_out="no value is frequent")
+        column = replace(column, left_out=LeftOut.INFREQUENT)
     keep &= not column.left_out
     cut_short = np.zeros(len(cases.classes), bool)
-    room = max(MOST_SINGLES // len(cases.table.columns), len(cases.classes))
+    room = max(MOST_SINGLES // len(cases.columns), len(cases.classes))
     if settings.max_candidates and np.count_nonzero(keep) > room:
         crowded_out = _past_the_best(label, keep * correct**2.0 / matched[condition], room) & keep
         cut_short[label[crowded_out]] = True
@@ -178,9 +191,9 @@ def _frequent(counted: _Counted, cases: Cases, min_counts: Array) -> Items:
     )
     # A value seen once or twice is pure by chance, as in a column of ids.
     errors = cases.total - most[matched > 2].sum()
-    telling = column.kind != "items" and errors * 100 <= cases.total - cases.class_cases.max()
+    gives_away = column.kind != "items" and errors * 100 <= cases.total - cases.class_cases.max()
     conditions = [counted.conditions[at] for at in used.tolist()]
-    giveaways = [column.name] if telling and conditions else []
+    giveaways = [column.name] if gives_away and conditions else []
     return Items([column], conditions, singles, giveaways, cut_short)
 
 

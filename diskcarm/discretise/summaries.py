@@ -7,9 +7,10 @@ import numpy as np
 
 from diskcarm.cases.column_reader import Members
 from diskcarm.engine.hashing import MISSING, among
+from diskcarm.engine.lossy_counts import LossyCounts
 from diskcarm.engine.pair_counts import PairCounts
 from diskcarm.errors import DiskcarmError
-from diskcarm.model import Array
+from diskcarm.values import Array
 
 EXACT_VALUES = 65_536
 EXACT_PAIRS = 400_000
@@ -69,43 +70,46 @@ class NumberSummary:
         return self
 
 
-@dataclass
-class CategorySummary:
-    """Exact for a column of few categories. Otherwise it forgets those too rare to be frequent.
+class CategorySummary(LossyCounts):
+    """Exact for a column of few categories. Otherwise it `overflowed`, and forgets the rare ones.
 
-    That is lossy counting: a class's counts are lowered, in all, by less than its minimum
-    support, so every frequent category survives. A second pass counts `only` the survivors.
+    A second pass then counts `only` the survivors, exactly.
     """
 
-    column: str
-    class_cases: Array
-    min_counts: Array
-    most_pairs: int
-    only: Array | None = None
-    pair_counts: PairCounts = field(default_factory=PairCounts)
-    names: dict[int, str | float] = field(default_factory=dict)
-    overflowed: bool = False
-    twins: set[str] = field(default_factory=set)
-    """Rare categories that were not counted, and differ from a frequent one only in spelling."""
+    def __init__(
+        self,
+        column: str,
+        class_cases: Array,
+        min_counts: Array,
+        most_pairs: int,
+        only: Array | None = None,
+    ) -> None:
+        super().__init__(class_cases, min_counts)
+        self.column, self.most_pairs, self.only = column, most_pairs, only
+        self.names: dict[int, str | float] = {}
+        self.overflowed = False
+        self.twins: set[str] = set()
+        """Rare categories that were not counted, and differ from a frequent one only in case."""
 
-    def __post_init__(self) -> None:
-        self._seen = np.zeros_like(self.class_cases)
-        self._lowered = np.zeros_like(self.class_cases)
-        self._settled = 0
-
-    def add(self, members: Members, at: Array, labels: Array, counts: Array, seen: Array) -> None:
+    def add_members(
+        self, members: Members, at: Array, labels: Array, counts: Array, seen: Array
+    ) -> None:
         """Count the members at these places, which come from `seen` cases of each class."""
         keys = members.keys[at]
         if self.only is not None:
             wanted = np.flatnonzero(among(keys, self.only))
             at, keys, labels, counts = at[wanted], keys[wanted], labels[wanted], counts[wanted]
         before = len(self.pair_counts)
-        self.pair_counts.add(keys, labels, counts)
-        self._seen += seen
+        self.add(keys, labels, counts, seen)
         if len(self.pair_counts) > before and not self.overflowed:
             self._name(members, at, keys)
-        if self.overflowed and len(self.pair_counts) > max(2 * self._settled, EXACT_VALUES):
-            self._forget_rare()
+        if self.overflowed:
+            self.forget_rare()
+        if self.kept > self.most_pairs:
+            raise DiskcarmError(
+                f"too many values of {self.column!r} could be frequent to count them within "
+                "--memory; raise --min-support or --memory, or --ignore the column"
+            )
 
     def _name(self, members: Members, at: Array, keys: Array) -> None:
         named = np.sort(np.array([MISSING, *self.names], np.int64))
@@ -128,25 +132,6 @@ class CategorySummary:
             self.names.clear()
         return self.overflowed
 
-    def _forget_rare(self) -> None:
-        earned = self._seen.astype(object) * (self.min_counts - 1).astype(object)
-        allowed = (earned // np.maximum(self.class_cases, 1)).astype(np.int64)
-        keys, labels, counts = self.pair_counts.pairs()
-        counts -= (allowed - self._lowered)[labels]
-        self.pair_counts.replace(keys[counts > 0], labels[counts > 0], counts[counts > 0])
-        self._lowered, self._settled = allowed, len(self.pair_counts)
-        if self._settled > self.most_pairs:
-            raise DiskcarmError(
-                f"too many values of {self.column!r} could be frequent to count them within "
-                "--memory; raise --min-support or --memory, or --ignore the column"
-            )
-
-    def survivors(self) -> Array:
-        """The keys that may be frequent in some class."""
-        keys, labels, counts = self.pair_counts.pairs()
-        possible = counts + self._lowered[labels] >= self.min_counts[labels]
-        return np.unique(np.append(keys[possible], MISSING))
-
     def frequent(self) -> list[str]:
         """The text categories that have the minimum support of some class."""
         keys, labels, counts = self.pair_counts.pairs()
@@ -154,12 +139,10 @@ class CategorySummary:
         return sorted(str(self.names[key]) for key in found)
 
     def __iadd__(self, other: Self) -> Self:
-        self.pair_counts += other.pair_counts
+        super().__iadd__(other)
         self.names |= other.names
         self.overflowed |= other.overflowed
         self._too_many(len(self.names))
-        self._seen += other._seen
-        self._lowered += other._lowered
         return self
 
 

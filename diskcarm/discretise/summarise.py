@@ -8,10 +8,10 @@ from typing import Self
 
 import numpy as np
 
+from diskcarm.cases.cases import Cases
 from diskcarm.cases.column_reader import ColumnReader, Members
 from diskcarm.cases.column_stats import ENTRIES
 from diskcarm.cases.scan import stripe_of
-from diskcarm.cases.snapshot import Cases, Snapshot
 from diskcarm.cases.splits import NO_CASE, Selection
 from diskcarm.discretise.summaries import (
     EXACT_PAIRS,
@@ -22,7 +22,8 @@ from diskcarm.discretise.summaries import (
 )
 from diskcarm.engine.pair_counts import entry_counts
 from diskcarm.engine.passes import Pass, Shard
-from diskcarm.model import Array, Column
+from diskcarm.model import Column
+from diskcarm.values import Array
 
 PAIR_BYTES = 120
 """A pair's slot at the lowest load, and its share of the copies made while merging."""
@@ -81,7 +82,7 @@ class Summarise(Pass[Summaries]):
             if isinstance(summary, NumberSummary):
                 summary.add(members.keys[places], labels, counts)
             else:
-                summary.add(members, places, labels, counts, seen)
+                summary.add_members(members, places, labels, counts, seen)
 
 
 @dataclass
@@ -126,20 +127,18 @@ def summarise(cases: Cases, min_counts: Array) -> Iterator[list[tuple[Column, Su
 
     A category is sure to be counted, exactly, if it has `min_counts` cases of some class.
     """
-    resources = cases.table.resources
+    resources = cases.resources
     room = resources.spare // (resources.workers + 1) // PAIR_BYTES
     for scratch_table, batch in _batches(cases, room):
         limits = cases.class_cases, min_counts, room // len(batch)
-        yield _summarised(
-            cases.table, Summarise(scratch_table, batch, cases.selection, *limits, only={})
+        yield _run_summarise(
+            cases, Summarise(scratch_table, batch, cases.selection, *limits, only={})
         )
 
 
-def _summarised(snapshot: Snapshot, work: Summarise) -> list[tuple[Column, Summary]]:
+def _run_summarise(cases: Cases, work: Summarise) -> list[tuple[Column, Summary]]:
     batch = work.columns
-    found = snapshot.run(
-        work, "summarising columns", share=len(batch) / len(snapshot.columns)
-    ).by_column
+    found = cases.run(work, "summarising columns", share=len(batch) / len(cases.columns)).by_column
     again = {
         at: summary.survivors()
         for at, summary in found.items()
@@ -147,16 +146,16 @@ def _summarised(snapshot: Snapshot, work: Summarise) -> list[tuple[Column, Summa
     }
     if again:
         work = replace(work, columns={at: batch[at] for at in again}, only=again)
-        share = len(again) / len(snapshot.columns)
-        found |= snapshot.run(work, "counting frequent values", share=share).by_column
-        _note_twins(snapshot, work, found)
+        share = len(again) / len(cases.columns)
+        found |= cases.run(work, "counting frequent values", share=share).by_column
+        _find_twins(cases, work, found)
     for summary in found.values():
         if isinstance(summary, NumberSummary):
             summary.settle()
     return [(batch[at], summary) for at, summary in found.items()]
 
 
-def _note_twins(snapshot: Snapshot, work: Summarise, found: dict[int, Summary]) -> None:
+def _find_twins(cases: Cases, work: Summarise, found: dict[int, Summary]) -> None:
     """Where rare categories went uncounted, those that resemble a frequent one must be found."""
     summaries = {at: it for at in work.columns if isinstance(it := found[at], CategorySummary)}
     readers = {
@@ -166,18 +165,17 @@ def _note_twins(snapshot: Snapshot, work: Summarise, found: dict[int, Summary]) 
     }
     if readers:
         finding, share = _FindTwins(work.reads, readers, work.selection), len(readers)
-        for at, name in snapshot.run(finding, "finding twins", share=share / len(snapshot.columns)):
+        for at, name in cases.run(finding, "finding twins", share=share / len(cases.columns)):
             summaries[at].twins.add(name)
 
 
 def _batches(cases: Cases, room: int) -> Iterator[tuple[str, dict[int, Column]]]:
-    snapshot = cases.table
-    used = [(at, column) for at, column in enumerate(snapshot.columns) if column.kind]
+    used = [(at, column) for at, column in enumerate(cases.columns.roles) if column.kind]
     for scratch_table, stripe in groupby(used, lambda pair: stripe_of(pair[0])[0]):
         batch: dict[int, Column] = {}
         pairs = 0
         for at, column in stripe:
-            distinct = min(int(snapshot.stats.figures[at, ENTRIES]), EXACT_VALUES)
+            distinct = min(int(cases.columns.stats.figures[at, ENTRIES]), EXACT_VALUES)
             most = min(distinct * len(cases.classes), cases.total, EXACT_PAIRS)
             # Rare categories pile up between two rounds of forgetting.
             most = room if column.kind == "items" else most

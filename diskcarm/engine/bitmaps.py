@@ -11,7 +11,7 @@ import numpy as np
 
 from diskcarm.engine.simd import LANES, popcount
 from diskcarm.jit import kernel
-from diskcarm.model import Array
+from diskcarm.values import Array
 
 
 def aligned(rows: int, words: int) -> Array:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from diskcarm.jit import kernel
-from diskcarm.model import Array
+from diskcarm.values import Array
 from diskcarm.values.cells import Cells
 
 MISSING = np.iinfo(np.int64).min

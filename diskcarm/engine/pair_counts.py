@@ -5,7 +5,7 @@ from typing import Self
 import numpy as np
 
 from diskcarm.jit import kernel
-from diskcarm.model import Array
+from diskcarm.values import Array
 
 CLASS_BITS = 12
 """A slot is a key and one more word: the count, with the class in its low bits. 0 is empty."""

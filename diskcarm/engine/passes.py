@@ -24,7 +24,7 @@ class Pass(ABC, Generic[Total]):
     """
 
     reads: str
-    """Where its blocks are."""
+    """The scratch table that holds its blocks."""
     writes: ClassVar[bool] = False
     """Whether later passes depend on what it leaves in scratch."""
 
@@ -34,7 +34,7 @@ class Pass(ABC, Generic[Total]):
 
     @abstractmethod
     def visit(self, total: Total, block: Any, shard: "Shard") -> None:
-        """Add one block to a thread's total. By default, `block` is its number on the scratch table."""
+        """Add one block to a thread's total. By default, `block` is its number in `reads`."""
 
     def blocks(self, shard: "Shard") -> Iterator[tuple[Any, int]]:
         """Each block, and how many rows it has."""
@@ -49,6 +49,15 @@ class Pass(ABC, Generic[Total]):
                 return next(cursor, None)
 
         return nullcontext([iter(draw, None) for _ in range(shard.resources.workers)])
+
+
+class WritingPass(Pass[int]):
+    """A pass that is made only for what it leaves in scratch."""
+
+    writes = True
+
+    def start(self) -> int:
+        return 0
 
 
 class Runner(Protocol):

@@ -6,7 +6,7 @@ import numpy as np
 
 from diskcarm.discretise.summaries import EXACT_VALUES, NumberSummary
 from diskcarm.engine.hashing import number_keys
-from diskcarm.model import Array
+from diskcarm.values import Array
 
 SCORES_HELD = 2**18
 """Distinct scores kept over all classes. Past its share, a class's nearest scores tie."""

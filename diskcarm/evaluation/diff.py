@@ -1,4 +1,4 @@
-"""The rules of two versions, paired as arrays, since there may be millions."""
+"""What changed between two versions. Rules are paired as arrays, since there may be millions."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, TypeVar, overload
 
 import numpy as np
 
-from diskcarm.model import Array, Model, Rule
-from diskcarm.values import as_category
+from diskcarm.model import Model, Rule
+from diskcarm.values import Array, Label, as_category
 
 PAGE = 5_000
 """Rules that are Python objects at one time."""
@@ -48,6 +48,75 @@ class _Paged(Sequence[Item]):
 
 def _listed(make: Callable[[Array], list[Item]], index: Array) -> Sequence[Item]:
     return tuple(make(index)) if len(index) <= PAGE else _Paged(make, index)
+
+
+class ClassChange(NamedTuple):
+    """How many rows the old version gives one class, and the new version another."""
+
+    old: Label
+    new: Label
+    rows: int
+
+
+@dataclass(frozen=True, repr=False)
+class Difference:
+    model: str
+    old_version: int
+    new_version: int
+    added: Sequence[Rule]
+    gone: Sequence[Rule]
+    changed: Sequence[Change]
+    unchanged: int
+    rows: int | None = None
+    """How many rows both versions predicted; None if they were given none."""
+    moves: tuple[ClassChange, ...] = ()
+    """The commonest first."""
+
+    @property
+    def rows_changed(self) -> int | None:
+        return None if self.rows is None else sum(move.rows for move in self.moves)
+
+    @property
+    def share_changed(self) -> float | None:
+        return (self.rows_changed or 0) / self.rows if self.rows else None
+
+    def to_dict(self) -> dict[str, Any]:
+        """Everything, as JSON values."""
+        members = self.members().items()
+        return {name: list(it) if isinstance(it, Iterator) else it for name, it in members}
+
+    def members(self) -> dict[str, Any]:
+        """As `to_dict`, with an iterator for each list of rules."""
+        names = ["model", "old_version", "new_version", "unchanged"]
+        names += ["rows", "rows_changed", "share_changed"]
+        return {name: getattr(self, name) for name in names} | {
+            "moves": [{"from": old, "to": new, "rows": rows} for old, new, rows in self.moves],
+            "added": map(Rule.to_dict, self.added),
+            "gone": map(Rule.to_dict, self.gone),
+            "changed": ({"old": old.to_dict(), "new": new.to_dict()} for old, new in self.changed),
+        }
+
+    @property
+    def headline(self) -> str:
+        return (
+            f"{self.model!r}, version {self.old_version} to {self.new_version}: "
+            f"{len(self.added):,} rules added, {len(self.gone):,} gone, "
+            f"{len(self.changed):,} changed, {self.unchanged:,} the same"
+        )
+
+    def __repr__(self) -> str:
+        rows = "" if self.rows is None else f"; {self.rows_changed:,} of {self.rows:,} rows change"
+        return f"<Difference {self.headline}{rows}>"
+
+
+def class_changes(counts: Array, old: Model, new: Model) -> tuple[ClassChange, ...]:
+    """From rows by [old class, new class], the commonest first."""
+    changes = (
+        ClassChange(old.classes[before], new.classes[after], int(counts[before, after]))
+        for before, after in np.argwhere(counts).tolist()
+        if as_category(old.classes[before]) != as_category(new.classes[after])
+    )
+    return tuple(sorted(changes, key=lambda change: -change.rows))
 
 
 class RuleChanges(NamedTuple):

@@ -10,7 +10,7 @@ from diskcarm.classifiers.matching import add_matches
 from diskcarm.engine.passes import Shard
 from diskcarm.errors import InputError
 from diskcarm.evaluation.proportions import is_lower
-from diskcarm.model import Array, Model
+from diskcarm.model import Model
 from diskcarm.model.check import Check, ColumnCheck, RuleRate
 from diskcarm.model.profile import DECILES
 from diskcarm.options.settings import Resources
@@ -18,6 +18,7 @@ from diskcarm.prediction.batch import BlockScorer, Encoded, ScoringPass, scored
 from diskcarm.prediction.breakage import Fault, faults
 from diskcarm.prediction.input_counts import InputCounts
 from diskcarm.sources.base import Source
+from diskcarm.values import Array
 from diskcarm.values.conventions import Hints
 
 LARGE_PSI = 0.25
@@ -53,11 +54,11 @@ class _Watch(ScoringPass[_Firing]):
         self.scorer = self.scorers[0].scorer
 
     def no_answers(self) -> _Firing:
-        answers = self.scorer.answers
-        return _Firing(answers.no_scores(), np.zeros((len(answers.rules), 1), np.int64))
+        decision = self.scorer.decision
+        return _Firing(decision.no_scores(), np.zeros((len(decision.rules), 1), np.int64))
 
     def answer(self, total: _Firing, block: Encoded, shard: Shard) -> None:
-        add_matches(block.bitmaps[0], self.scorer.answers.rules.items, total.matches)
+        add_matches(block.bitmaps[0], self.scorer.decision.rules.items, total.matches)
         for scores in self.scorer.score(block.bitmaps[0]):
             scores.add_to(total.scores)
 

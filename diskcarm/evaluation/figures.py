@@ -8,8 +8,8 @@ from typing import Self
 import numpy as np
 
 from diskcarm import values
+from diskcarm.cases.cases import Cases
 from diskcarm.cases.encode import EncodingPass
-from diskcarm.cases.snapshot import Cases
 from diskcarm.classifiers.scoring import Scorer, Scores, add_confusion
 from diskcarm.discretise.summaries import NumberSummary
 from diskcarm.engine.bitmaps import Bitmaps
@@ -17,9 +17,9 @@ from diskcarm.engine.passes import Shard
 from diskcarm.evaluation import auc
 from diskcarm.evaluation.proportions import is_lower
 from diskcarm.mining.counting import CASES, CORRECT, Count
-from diskcarm.model import Array, Model
+from diskcarm.model import Model
 from diskcarm.model.evaluation import Fold, RuleCheck
-from diskcarm.values import Label
+from diskcarm.values import Array, Label
 
 DECAY_LEVEL = 0.01
 """The chance that an unchanged rule is called decayed."""
@@ -57,14 +57,14 @@ class _Outcomes:
 class _Test(EncodingPass[_Outcomes]):
     def __init__(self, model: Model, cases: Cases, classes: list[Label], check_rules: bool) -> None:
         self.scorer, conditions = Scorer.of(model)
-        super().__init__(cases, conditions, formats=cases.table.formats_of(model))
         place = {values.as_category(label): at for at, label in enumerate(classes)}
         # Bitmaps are laid out by the evaluation's classes, so that a rule's class is among them.
         chosen = {name: place[name] for name in cases.selection.classes}
-        self.selection = replace(cases.selection, classes=chosen)
-        self.classes = len(classes)
+        selection = replace(cases.selection, classes=chosen)
+        cases = replace(cases, selection=selection, classes=tuple(classes))
+        super().__init__(cases, conditions, model=model)
         self.of_model = np.array([place[values.as_category(it)] for it in model.classes], np.int32)
-        rules = self.scorer.answers.rules
+        rules = self.scorer.decision.rules
         rules = rules.take(np.arange(len(rules) - 1 if check_rules else 0))
         self.count = Count(rules.items, self.of_model[rules.label], np.ones(len(classes), np.int64))
 
@@ -89,7 +89,7 @@ class _Test(EncodingPass[_Outcomes]):
         else:  # the cases of one rule and class share their probabilities
             pairs, counts = np.unique(scores.first * self.classes + actual, return_counts=True)
             rules, actual = np.divmod(pairs, self.classes)
-            probabilities = scores.answers.by_rule(rules)
+            probabilities = scores.decision.by_rule(rules)
         for summary, label, column in zip(
             total.scores, self.of_model, probabilities.T, strict=True
         ):
@@ -107,8 +107,8 @@ def evaluate_on(
 ) -> Figures:
     assert model.classifier
     work = _Test(model, cases, classes, check_rules)
-    with cases.table.meter.stage("test"):
-        outcomes = cases.table.run(work, "testing")
+    with cases.stage("test"):
+        outcomes = cases.run(work, "testing")
     confusion = outcomes.confusion
     areas = dict(zip(work.of_model.tolist(), map(auc.area, outcomes.scores), strict=True))
     known = [area for area in areas.values() if area is not None]

@@ -15,6 +15,7 @@ from diskcarm.evaluation.holdout import Split
 from diskcarm.evaluation.paired import compare
 from diskcarm.model import Model
 from diskcarm.model.evaluation import FIGURES, Evaluation
+from diskcarm.options.parsers import share
 from diskcarm.progress import log
 from diskcarm.values import as_category
 
@@ -25,6 +26,8 @@ LEAST_LOSS = 0.05
 """By this share must errors, or wrongly ranked pairs, grow. On millions of rows any growth is
 significant, even that between two fits on nearly the same rows."""
 FEW_CASES = 50
+GATE_HOLDOUT = 0.1
+"""Held out when a gate is asked for without a share."""
 
 CLASS_FIGURES = ("cases", "predicted", "precision", "recall", "auc")
 COUNTS = ("cases", "predicted", "rules")
@@ -121,11 +124,21 @@ class Gate:
     rival: Model | None
     """The current version, which the new one must match."""
 
+    @classmethod
+    def of(cls, gate: str | Sequence[str] | None, min_accuracy: Any, rival: Model | None) -> "Gate":
+        """From the options of `fit`."""
+        texts = gate if isinstance(gate, list | tuple) else () if gate is None else [gate]
+        thresholds = list(map(Threshold.parse, texts))
+        if min_accuracy is not None:
+            least = float(share("min_accuracy", min_accuracy, zero=True))
+            thresholds.insert(0, Threshold(Figure("accuracy"), ">=", least))
+        return cls(thresholds, rival)
+
     def check_classes(self, snapshot: Snapshot) -> None:
         """Refuse a mistyped class before the long work of learning."""
         for figure in (each for threshold in self.thresholds for each in threshold.figures):
             if figure.label is not None:
-                figure.class_among(list(snapshot.classes.values()))
+                figure.class_among(snapshot.classes)
 
     def failures(
         self, model: Model, result: Evaluation, snapshot: Snapshot, split: Split

@@ -4,7 +4,6 @@ The scan holds rows out by their keys. That stands unless the table has copies, 
 moved to other rows since the rival was fitted. Rows are then held out by their cells.
 """
 
-from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,9 +13,20 @@ from diskcarm.cases.copies import FEW_ORIGINALS, Copies, Together, draws
 from diskcarm.cases.fingerprints import Fingerprints, identifying_columns
 from diskcarm.cases.snapshot import Snapshot
 from diskcarm.cases.splits import GROUPS, HELD, NEW, NEW_TO_BOTH, SEEN_BEFORE, TARGETS, Holdout
-from diskcarm.engine.passes import Pass, Shard
-from diskcarm.evaluation.seen import BY_NATURE, RowSet, Seen, are_the_training_cases
+from diskcarm.engine.passes import Shard, WritingPass
+from diskcarm.errors import InputError
+from diskcarm.evaluation.seen import (
+    BY_NATURE,
+    RowSet,
+    are_the_training_cases,
+    earlier_holdout,
+    includes_training_rows,
+    rows_seen,
+)
 from diskcarm.model import Model
+from diskcarm.model.provenance import RowsSeen
+from diskcarm.options import parsers
+from diskcarm.sources.base import ROW_ID, Source
 
 
 @dataclass(frozen=True)
@@ -39,18 +49,14 @@ class _Unseen:
 
 
 @dataclass
-class _ByCells(Pass[Counter[Any]]):
+class _ByCells(WritingPass):
     together: Together | None
     """None holds out no row but the rival's."""
     holdout: Holdout
     unseen: _Unseen | None
     reads = TARGETS
-    writes = True
 
-    def start(self) -> Counter[Any]:
-        return Counter()
-
-    def visit(self, total: Counter[Any], block: int, shard: Shard) -> None:
+    def visit(self, total: int, block: int, shard: Shard) -> None:
         held = shard.scratch.get(GROUPS, block) & HELD > 0
         new, moved = np.zeros_like(held), np.zeros_like(held)
         if self.together:
@@ -65,46 +71,61 @@ class _ByCells(Pass[Counter[Any]]):
         shard.scratch.put(GROUPS, block, len(held), (held * HELD + new * NEW).astype(np.uint8))
 
 
+def holdout_of(source: Source, asked: Any, seed: int, rival: Model | None = None) -> Holdout:
+    """How the scan is to hold out the share that the user `asked` for."""
+    part = parsers.share("holdout", asked)
+    if part == 1:
+        raise InputError("--holdout is 100%, which leaves nothing to learn from; give less")
+    earlier = earlier_holdout(rival, source) if rival else None
+    return Holdout(float(part), seed, source.key or (ROW_ID,), earlier)
+
+
 def settle(
     snapshot: Snapshot, holdout: Holdout, copies: Copies | None, rival: Model | None
 ) -> Split:
     """Leave the final groups in scratch."""
-    key_forgotten = rival and rival.key and not snapshot.source.key
-    seen = None if key_forgotten else Seen.of(rival, snapshot.source)
+    key_forgotten = rival and rival.provenance.key and not snapshot.source.key
+    seen = None if key_forgotten else rows_seen(rival, snapshot.source)
     if not copies and not (seen and seen.by_cells):
         known = True if rival is None else _keys_held(snapshot, holdout, rival, seen)
         if known is not None:
-            return Split(identifying_columns(snapshot), False, known)
+            return Split(identifying_columns(snapshot.columns), False, known)
     if seen and not seen.held_out:
         seen = None
     if not copies and not seen:  # nothing says which rows the rival saw
-        snapshot.run(_ByCells(None, holdout, None), "holding out", share=0)
-        return Split(identifying_columns(snapshot), False)
+        snapshot.executor.run(_ByCells(None, holdout, None), "holding out", share=0)
+        return Split(identifying_columns(snapshot.columns), False)
     columns = copies.columns if copies else seen.columns if seen else []
     unseen = None
     if seen and seen.held_out and rival:
-        share, seed = rival.settings["holdout"] * seen.by_cells, rival.settings["seed"]
+        share, seed = (rival.provenance.holdout or 0) * seen.by_cells, rival.provenance.seed
         same_draws = share and (columns, holdout.seed) == (seen.columns, seed)
         listed = None if same_draws else RowSet.parse(seen.held_out)
-        unseen = _Unseen(Fingerprints.of(snapshot, seen.columns, rival), listed, share, seed)
+        unseen = _Unseen(
+            Fingerprints.of(snapshot.columns, seen.columns, rival), listed, share, seed
+        )
     together = Together.of(snapshot, columns, copies.most_equal if copies else 2 * FEW_ORIGINALS)
-    snapshot.run(_ByCells(together, holdout, unseen), "holding out", share=0)
+    snapshot.executor.run(_ByCells(together, holdout, unseen), "holding out", share=0)
     # If no training row is recognised, all may have been changed a little.
-    return Split(columns, True, bool(seen and rival and seen.includes_any(snapshot.cases(), rival)))
+    return Split(
+        columns,
+        True,
+        bool(seen and rival and includes_training_rows(seen, snapshot.cases(), rival)),
+    )
 
 
 def _keys_held(
-    snapshot: Snapshot, holdout: Holdout, rival: Model, seen: Seen | None
+    snapshot: Snapshot, holdout: Holdout, rival: Model, seen: RowsSeen | None
 ) -> bool | None:
     """Whether the keys are known to tell the rival's rows, or just likely to; None if neither."""
     if not holdout.earlier or holdout.earlier.key != holdout.key:
         return None
-    overlap = seen.includes_any(snapshot.cases(NEW_TO_BOTH), rival) if seen else None
+    overlap = includes_training_rows(seen, snapshot.cases(NEW_TO_BOTH), rival) if seen else None
     if overlap:
         return None
     if snapshot.source.key or are_the_training_cases(rival, snapshot.cases(SEEN_BEFORE)):
         return True
     # Some rows were changed or deleted. That leaves the rowids of the others as they were.
     by_nature = seen is not None and seen.repeats >= BY_NATURE
-    stable = overlap is False or by_nature or getattr(snapshot.source, "has_rowid", False)
+    stable = overlap is False or by_nature or snapshot.source.has_rowid
     return False if stable else None

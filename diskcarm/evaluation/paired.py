@@ -12,13 +12,14 @@ from statistics import NormalDist, fmean
 import numpy as np
 
 from diskcarm import values
+from diskcarm.cases.cases import Cases
 from diskcarm.cases.encode import EncodingPass
-from diskcarm.cases.snapshot import Cases
 from diskcarm.classifiers.scoring import Scorer
 from diskcarm.engine.passes import Shard
 from diskcarm.evaluation import auc
 from diskcarm.evaluation.figures import classes_of, evaluate_on
-from diskcarm.model import Array, Model
+from diskcarm.model import Model
+from diskcarm.values import Array
 
 FEWEST_RANKED = 5
 """With fewer cases in a class, or outside it, the variance of its AUC cannot be estimated."""
@@ -38,22 +39,23 @@ class Gap:
     """The chance that the new one would trail by as much if the two were equally good."""
 
 
-class _Compare(EncodingPass[Counter[str]]):
-    """One model's answers, against those of the `other`."""
+class _Contender(EncodingPass[Counter[str]]):
+    """One model's answers. As a pass, it compares them with those of its `rival`."""
 
-    other: "_Compare"
-
-    def __init__(self, model: Model, cases: Cases, ranked: list[int]) -> None:
+    def __init__(
+        self, model: Model, cases: Cases, ranked: list[int], rival: "_Contender | None"
+    ) -> None:
+        self.rival = rival or self
         self.scorer, conditions = Scorer.of(model)
-        super().__init__(cases, conditions, formats=cases.table.formats_of(model))
+        super().__init__(cases, conditions, model=model)
         classes = classes_of(model, cases)
-        trial = evaluate_on(model, cases, classes)
-        self.accuracy = trial.fold.accuracy
+        result = evaluate_on(model, cases, classes)
+        self.accuracy = result.fold.accuracy
         place = {values.as_category(label): at for at, label in enumerate(model.classes)}
         # A class that the model lacks is never predicted, and ranked no better than by chance.
         self.column = np.array([place.get(values.as_category(it), -1) for it in cases.classes])
         known = [label for label in ranked if self.column[label] >= 0]
-        self.ranks = {label: auc.Ranks.of(trial.scores[self.column[label]]) for label in known}
+        self.ranks = {label: auc.Ranks.of(result.scores[self.column[label]]) for label in known}
         areas = [self.ranks[label].area if label in known else 0.5 for label in ranked]
         self.auc = fmean(areas) if areas else None
         self.weight = cases.total / max(len(ranked), 1)
@@ -63,7 +65,7 @@ class _Compare(EncodingPass[Counter[str]]):
 
     def visit(self, total: Counter[str], block: list[int], shard: Shard) -> None:
         right, influence = self._outcomes(block, shard)
-        others_right, others_influence = self.other._outcomes(block, shard)
+        others_right, others_influence = self.rival._outcomes(block, shard)
         total["gained"] += int(np.count_nonzero(right > others_right))
         total["lost"] += int(np.count_nonzero(right < others_right))
         squares = np.rint((influence - others_influence) ** 2 * UNIT)
@@ -90,10 +92,10 @@ def compare(new: Model, old: Model, cases: Cases, copies: float = 1.0) -> dict[s
     """Accuracy, and AUC if a class has enough cases. Each case stands `copies` times in them."""
     smaller = np.minimum(cases.class_cases, cases.total - cases.class_cases)
     ranked = np.flatnonzero(smaller >= FEWEST_RANKED * copies).tolist()
-    first, second = _Compare(new, cases, ranked), _Compare(old, cases, ranked)
-    first.other = second
-    with cases.table.meter.stage("test"):
-        sums = cases.table.run(first, "comparing")
+    second = _Contender(old, cases, ranked, None)
+    first = _Contender(new, cases, ranked, second)
+    with cases.stage("test"):
+        sums = cases.run(first, "comparing")
     gained, lost = (round(sums[name] / copies) for name in ("gained", "lost"))
     gaps = {"accuracy": Gap(first.accuracy, second.accuracy, mcnemar(gained, lost))}
     if first.auc is not None and second.auc is not None:

@@ -6,31 +6,27 @@ of its training rows, which show when they come again, and of held-out rows, whi
 
 import base64
 import math
-import re
 from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
+from diskcarm.cases.cases import Cases
 from diskcarm.cases.copies import SAMPLE, times_appended, times_copied
 from diskcarm.cases.fingerprints import sample_rows
-from diskcarm.cases.snapshot import Cases, Snapshot
-from diskcarm.cases.splits import HELD_OUT, SEEN_BEFORE, Holdout
+from diskcarm.cases.snapshot import Snapshot
+from diskcarm.cases.splits import HELD_OUT, SEEN_BEFORE, TRAINING, Holdout
 from diskcarm.engine import hashing
-from diskcarm.errors import InputError
 from diskcarm.evaluation.figures import evaluate_on
-from diskcarm.model import Array, Model
-from diskcarm.model.evaluation import ROWS_SEEN
+from diskcarm.model import Model
+from diskcarm.model.provenance import RowsSeen
 from diskcarm.sources.base import ROW_ID, Source
-from diskcarm.sources.lookup import tables_read
-from diskcarm.sources.sqlite.source import SqliteSource
+from diskcarm.values import Array
 
 TRAINING_KEPT, HELD_OUT_KEPT = 512, 2_048
 BY_NATURE = 0.9
 """Where this share of rows has an equal, a row's cells do not say which row it is."""
-FEWEST_TELLING = 10
+FEWEST_STRANGERS = 10
 """Sampled rows that must be strangers before the rest are taken to be."""
 MOST_APPENDS = 64
 """Rows that come more often than this are not worth a pass to look for copies."""
@@ -61,74 +57,54 @@ class RowSet:
         return np.asarray((prints <= self.limit) & hashing.among(prints & 0xFFFFFFFF, self.tails))
 
 
-@dataclass(frozen=True)
-class Seen:
-    """As JSON values, since it is kept among the model's settings."""
+def record_rows(snapshot: Snapshot, columns: Sequence[str], by_cells: bool | None) -> RowsSeen:
+    """`by_cells` is None where nothing was held out."""
+    training = snapshot.cases(None if by_cells is None else TRAINING)
+    most = TRAINING_KEPT if by_cells is None else SAMPLE
+    sample = sample_rows(training, columns, most)
+    prints, counts = sample.repeats()
+    times = times_copied(counts, len(columns))
+    if times == 1 and len(counts) and 1 < np.median(counts) <= MOST_APPENDS:
+        times = times_appended(training, columns)
+    # One more of each, so that a sample without repeats does not promise none.
+    repeats = (counts[counts > times].sum() + 1) / (counts.sum() + 1)
+    held_out = None
+    if by_cells is not None and repeats < BY_NATURE:
+        tested = sample_rows(snapshot.cases(HELD_OUT), columns, SAMPLE)
+        limit, unseen = min(sample.limit, tested.limit), tested.repeats()[0]
+        held_out = str(_lowest(np.setdiff1d(unseen, prints), limit, HELD_OUT_KEPT))
+    trained = str(_lowest(prints, sample.limit, TRAINING_KEPT))
+    whole = None if by_cells is None else _checksum(snapshot.cases(), columns)
+    return RowsSeen(list(columns), trained, float(repeats), held_out, bool(by_cells), whole)
 
-    columns: list[str]
-    training: str
-    """A `RowSet`."""
-    repeats: float
-    """The share of new rows that will equal a training row by nature."""
-    held_out: str | None = None
-    """A `RowSet` of rows that equal no training row."""
-    by_cells: bool = False
-    """Whether rows were held out by their fingerprints, and not by their keys."""
-    whole: int | None = None
-    """With a holdout: a checksum of all cases, which tells the table even if its rows repeat."""
 
-    @classmethod
-    def record(cls, training: Cases, columns: Sequence[str], by_cells: bool | None) -> "Seen":
-        """`by_cells` is None where nothing was held out."""
-        most = TRAINING_KEPT if by_cells is None else SAMPLE
-        sample = sample_rows(training, columns, most)
-        prints, counts = sample.repeats()
-        times = times_copied(counts, len(columns))
-        if times == 1 and len(counts) and 1 < np.median(counts) <= MOST_APPENDS:
-            times = times_appended(training, columns)
-        # One more of each, so that a sample without repeats does not promise none.
-        repeats = (counts[counts > times].sum() + 1) / (counts.sum() + 1)
-        held_out = None
-        if by_cells is not None and repeats < BY_NATURE:
-            tested = sample_rows(training.table.cases(HELD_OUT), columns, SAMPLE)
-            limit, unseen = min(sample.limit, tested.limit), tested.repeats()[0]
-            held_out = str(_lowest(np.setdiff1d(unseen, prints), limit, HELD_OUT_KEPT))
-        trained = str(_lowest(prints, sample.limit, TRAINING_KEPT))
-        whole = None if by_cells is None else _checksum(training.table.cases(), columns)
-        return cls(list(columns), trained, float(repeats), held_out, bool(by_cells), whole)
+def rows_seen(model: Model | None, source: Source) -> RowsSeen | None:
+    """None if the model keeps no record, or the source lacks one of its columns."""
+    return None if model is None or lacking(model, source) else model.provenance.rows_seen
 
-    @classmethod
-    def of(cls, model: Model | None, source: Source) -> "Seen | None":
-        """None if the model keeps no record, or the source lacks one of its columns."""
-        if model is None or ROWS_SEEN not in model.settings:
-            return None
-        return None if lacking(model, source) else cls(**model.settings[ROWS_SEEN])
 
-    def to_settings(self) -> dict[str, Any]:
-        return {ROWS_SEEN: asdict(self)}
-
-    def includes_any(self, cases: Cases, model: Model) -> bool | None:
-        """Whether more of the cases equal training rows than nature explains; None if unknown."""
-        if self.repeats >= BY_NATURE:
-            return None
-        training = RowSet.parse(self.training)
-        prints, counts = sample_rows(cases, self.columns, SAMPLE, model).repeats()
-        # Each counts once, since copies among these cases are no further evidence.
-        sampled, found = np.count_nonzero(prints <= training.limit), training.has(prints).sum()
-        # The share of repeats is itself an estimate, from pairs of rows.
-        doubt = 1 + 2 * sampled / max(len(training.tails), 1)
-        expected = sampled * self.repeats
-        most = expected + 4 * math.sqrt(expected * (1 - self.repeats) * doubt)
-        if found > most or (found == sampled and self.repeats**sampled < 0.001):
-            return True
-        all_strangers = sampled == len(counts) and not found
-        return False if all_strangers or sampled >= most + FEWEST_TELLING else None
+def includes_training_rows(seen: RowsSeen, cases: Cases, model: Model) -> bool | None:
+    """Whether more of the cases equal training rows than nature explains; None if unknown."""
+    if seen.repeats >= BY_NATURE:
+        return None
+    training = RowSet.parse(seen.training)
+    prints, counts = sample_rows(cases, seen.columns, SAMPLE, model).repeats()
+    # Each counts once, since copies among these cases are no further evidence.
+    sampled, found = np.count_nonzero(prints <= training.limit), training.has(prints).sum()
+    # The share of repeats is itself an estimate, from pairs of rows.
+    doubt = 1 + 2 * sampled / max(len(training.tails), 1)
+    expected = sampled * seen.repeats
+    most = expected + 4 * math.sqrt(expected * (1 - seen.repeats) * doubt)
+    if found > most or (found == sampled and seen.repeats**sampled < 0.001):
+        return True
+    all_strangers = sampled == len(counts) and not found
+    return False if all_strangers or sampled >= most + FEWEST_STRANGERS else None
 
 
 def lacking(model: Model, source: Source) -> list[str]:
     """The columns by which the model knows its rows, and which the source does not have."""
     present = {name.strip().casefold() for name in source.columns}
-    columns = model.settings.get(ROWS_SEEN, {}).get("columns", ())
+    columns = model.provenance.rows_seen.columns if model.provenance.rows_seen else ()
     return [name for name in columns if name.strip().casefold() not in present]
 
 
@@ -144,18 +120,17 @@ def _lowest(ascending: Array, limit: int, most: int) -> RowSet:
 
 def columns_needed(model: Model, source: Source) -> list[str]:
     """To score the source's rows with the model, and to tell which of them it trained on."""
-    seen = Seen.of(model, source)
+    seen = rows_seen(model, source)
     return [*model.inputs, *(seen.columns if seen else ())]
 
 
 def earlier_holdout(model: Model, source: Source) -> Holdout:
     """Which keys the model did not train on: those that it held out, and any that came later."""
-    then = model.settings
-    by_cells = then.get(ROWS_SEEN, {}).get("by_cells")
-    share = 0 if by_cells else then.get("holdout") or 0
+    then = model.provenance
+    share = 0 if then.rows_seen and then.rows_seen.by_cells else then.holdout or 0
     spelt = {name.strip().casefold(): name for name in source.columns}
-    key = tuple(spelt.get(name.strip().casefold(), name) for name in model.key)
-    return Holdout(share, then.get("seed", 0), key or (ROW_ID,), None, then.get("last_key"))
+    key = tuple(spelt.get(name.strip().casefold(), name) for name in then.key)
+    return Holdout(share, then.seed, key or (ROW_ID,), None, then.last_key)
 
 
 def are_the_training_cases(model: Model, cases: Cases) -> bool:
@@ -181,8 +156,8 @@ def may_have_trained_on(model: Model, snapshot: Snapshot) -> bool | None:
 
     None for rows from elsewhere that are too few for their cells to tell.
     """
-    cases, seen = snapshot.cases(), Seen.of(model, snapshot.source)
-    overlap = seen.includes_any(cases, model) if seen else None
+    cases, seen = snapshot.cases(), rows_seen(model, snapshot.source)
+    overlap = includes_training_rows(seen, cases, model) if seen else None
     if overlap or (overlap is None and are_the_training_cases(model, cases)):
         return True
     if seen and seen.whole is not None and seen.whole == _checksum(cases, seen.columns, model):
@@ -196,16 +171,9 @@ def may_have_trained_on(model: Model, snapshot: Snapshot) -> bool | None:
 
 def _shares_a_table(model: Model, source: Source) -> bool:
     """Going by names, through views and queries."""
-    query = getattr(source, "query", None)
-    if query is not None and query == model.query:
+    trained = model.provenance
+    if source.query is not None and source.query == trained.query:
         return True
-    then, now = {model.table or ""}, {source.name}
-    if isinstance(source, SqliteSource):
-        now = tables_read(source)
-        if model.table or model.query:
-            with suppress(InputError):  # it was fitted elsewhere
-                then = tables_read(SqliteSource(source.path, model.table, model.query, source.wait))
-    elif query is not None:
-        now = set(re.findall(r"\w+", query))
+    then = source.tables_read_by(trained.table, trained.query)
     then |= {name.rpartition(".")[2] for name in then}  # without its schema
-    return bool(set(map(str.lower, then)) & set(map(str.lower, now)))
+    return bool(set(map(str.lower, then)) & set(map(str.lower, source.tables_read())))

@@ -10,11 +10,14 @@ from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 
+from diskcarm.classifiers.kinds import KINDS
 from diskcarm.errors import InputError
-from diskcarm.model import NO_ITEM, Array, Classifier, Column, Condition, Model, Rules
+from diskcarm.model import NO_ITEM, Classifier, Column, Condition, LeftOut, Model, Rules
 from diskcarm.model.by_class import ByClass
 from diskcarm.model.format_1 import with_formats
 from diskcarm.model.profile import SCORE_BINS, SIZE_LEVELS
+from diskcarm.model.provenance import Provenance
+from diskcarm.values import Array
 from diskcarm.values.formats import LITERAL
 
 FORMAT = "diskcarm-model"
@@ -36,6 +39,16 @@ def to_json(model: Model) -> str:
         for field in fields(Model)
         if field.name not in _ARRAYS
     }
+    provenance = model.provenance
+    del document["provenance"]
+    document |= _plain(
+        {
+            "table": provenance.table,
+            "query": provenance.query,
+            "key": provenance.key,
+            "settings": provenance.to_stored(model.settings),
+        }
+    )
     texts = {name: json.dumps(value, allow_nan=False) for name, value in document.items()}
     mined = (f'"{name}": {_long_array(array)}' for name, array in vars(model.mined).items())
     texts["mined"] = "{" + ", ".join(mined) + "}"
@@ -118,6 +131,8 @@ def _typed(value: Any, hint: Any, place: str) -> Any:
         return {name: _typed(member, parts[1], place) for name, member in value.items()}
     if isinstance(hint, type) and is_dataclass(hint) and isinstance(value, dict):
         return hint(**_members(value, hint))
+    if hint is LeftOut:
+        return LeftOut(value)
     fits = hint is Any or type(value) is hint or (hint is float and type(value) is int)
     _require(fits or (origin is Literal and value in parts), f"{place!r} holds {value!r:.40}")
     return value
@@ -137,7 +152,13 @@ def _integers(values: Any, place: str, shape: tuple[int, ...], stop: int = 2**63
 
 
 def _model(document: dict[str, Any]) -> Model:
-    members = _members(document, Model, skip=_ARRAYS)
+    members = _members(document, Model, skip=(*_ARRAYS, "provenance"))
+    source = (
+        _typed(document[name], _hints(Provenance)[name], name) for name in ("table", "query", "key")
+    )
+    members["provenance"], members["settings"] = Provenance.from_stored(
+        *source, members["settings"]
+    )  # type: ignore[call-arg]
     classes, conditions = len(members["classes"]), members["conditions"]
     _require(classes == len(members["class_cases"]), "'class_cases' does not fit the classes")
     _require(classes and min(members["class_cases"]) >= 0, "'class_cases' has no cases")
@@ -153,9 +174,9 @@ def _model(document: dict[str, Any]) -> Model:
     mined = _rules(document["mined"], len(conditions), classes)
     classifier = None
     algorithm = members["algorithm"]
-    _require(algorithm in ("cba", "cmar", "scorecard", "rules"), f"unknown algorithm {algorithm!r}")
-    if algorithm != "rules":
-        classifier = _classifier(document["classifier"], mined, classes, votes=algorithm != "cba")
+    _require(algorithm in KINDS, f"unknown algorithm {algorithm!r}")
+    if KINDS[algorithm].decision:
+        classifier = _classifier(document["classifier"], mined, classes, KINDS[algorithm].votes)
     ids = document["rule_ids"]
     ids = None if ids is None else _integers(ids, "rule_ids", (len(mined),))
     return Model(**members, mined=mined, classifier=classifier, rule_ids=ids)

@@ -5,15 +5,14 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from diskcarm.classifiers.kinds import Answers
+from diskcarm.classifiers.kinds import FirstMatch, decision_of
 from diskcarm.errors import InputError
 from diskcarm.export.inputs import inputs_of
 from diskcarm.export.pmml_elements import element, written
 from diskcarm.export.pmml_fields import Fields
-from diskcarm.export.sql import classifier_of
-from diskcarm.model import NO_ITEM, Array, Condition, Model, Rule
+from diskcarm.model import NO_ITEM, Condition, Model, Rule
 from diskcarm.model.by_class import slices
-from diskcarm.values import Label
+from diskcarm.values import Array, Label
 
 NAMESPACE = "http://www.dmg.org/PMML-4_4"
 
@@ -27,30 +26,28 @@ def to_pmml(model: Model) -> str:
 
 def pmml_parts(model: Model) -> Iterator[str]:
     """The file in pieces, a rule at a time."""
-    classifier = classifier_of(model)
-    if classifier.points is not None:
+    if not isinstance(decision := decision_of(model), FirstMatch):
         raise InputError(
             f"PMML cannot express the vote of {model.algorithm} model {model.name!r};"
             " export it as sql or json, or fit a cba model"
         )
-    items = np.unique(model.mined.take(classifier.rules).items).tolist()
+    items = np.unique(decision.rules.items).tolist()
     conditions = [model.conditions[item] for item in items if item != NO_ITEM]
     inputs = inputs_of(model, sorted(conditions, key=lambda condition: condition.column))
     fields = {column.name: Fields(column) for column in inputs}
-    answers = Answers.of(model)
-    before, _, after = written(_document(model, answers, list(fields.values()))).partition("<_ />")
+    before, _, after = written(_document(model, decision, list(fields.values()))).partition("<_ />")
     yield f'<?xml version="1.0" encoding="UTF-8"?>\n{before.rstrip()}'
     margin = before[before.rindex("\n") :]
-    for positions in slices(np.arange(len(classifier.rules)), len(model.classes)):
-        rules = model.describe(classifier.rules[positions])
-        figures = classifier.decided.dense(positions), answers.by_rule(positions)
+    for positions in slices(np.arange(len(decision.classifier.rules)), len(model.classes)):
+        rules = model.describe(decision.classifier.rules[positions])
+        figures = decision.classifier.decided.dense(positions), decision.by_rule(positions)
         for rule, decided, shares in zip(rules, *figures, strict=True):
             made = _rule(rule, fields, _distribution(model.classes, decided, shares))
             yield margin + written(made, level=len(margin) // 2)
     yield f"{after}\n"
 
 
-def _document(model: Model, answers: Answers, fields: Sequence[Fields]) -> Element:
+def _document(model: Model, decision: FirstMatch, fields: Sequence[Fields]) -> Element:
     """With the element `_` in place of the rules."""
     rules = element("_")
     default: dict[str, Label] = {}
@@ -58,8 +55,8 @@ def _document(model: Model, answers: Answers, fields: Sequence[Fields]) -> Eleme
     if sure:  # with no rule to fire and no default, a row in doubt gets no answer
         rules = element("CompoundRule", _joined("and", sure), rules)
     else:
-        default["defaultScore"] = model.classes[answers.rules.label[-1]]
-        default["defaultConfidence"] = float(answers.certainty[-1])
+        default["defaultScore"] = model.classes[decision.rules.label[-1]]
+        default["defaultConfidence"] = float(decision.certainty[-1])
     method = element("RuleSelectionMethod", criterion="firstHit")
     schema = element(
         "MiningSchema",

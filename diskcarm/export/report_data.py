@@ -1,18 +1,20 @@
 """Everything that the report shows, as JSON values of bounded size."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from diskcarm.model import NO_ITEM, Array, Classifier, Column, Condition, Model, Rules, measures
+from diskcarm.classifiers.kinds import KINDS
+from diskcarm.model import NO_ITEM, Classifier, Column, Condition, Model, Rules
 from diskcarm.model.by_class import ByClass
-from diskcarm.model.evaluation import ROWS_SEEN, Evaluation
+from diskcarm.model.evaluation import Evaluation
+from diskcarm.values import Array
 
 MOST_RULES = 200_000
 """Mined rules listed besides the classifier's."""
 MOST_MARKS = 2_500
 """Of one series in a chart. More would be slow to draw and could not be told apart."""
-ALGORITHMS = {"cba": "CBA", "cmar": "CMAR", "scorecard": "Scorecard", "rules": "Mined rules"}
 
 
 def report_data(model: Model, evaluation: Evaluation | None) -> dict[str, Any]:
@@ -21,19 +23,15 @@ def report_data(model: Model, evaluation: Evaluation | None) -> dict[str, Any]:
     others = np.setdiff1d(np.arange(len(model.mined)), chosen)[:MOST_RULES]
     listed = np.concatenate([chosen, others])
     rules = model.mined.take(listed)
-    class_cases = np.array(model.class_cases)[rules.label]
-    figures = measures.of_rules(rules.cases, rules.correct, class_cases, model.cases)
+    figures = model.measures(listed)
+    settings = replace(model.provenance, rows_seen=None).to_stored(model.settings)
     real = np.flatnonzero(rules.length)  # the default rule has no place in the scatter
     return {
         "name": model.name,
         "about": _about(model),
         "tiles": _tiles(model, evaluation),
         "warnings": model.warnings,
-        "settings": {
-            name: str(at)
-            for name, at in model.settings.items()
-            if at not in (None, []) and name != ROWS_SEEN
-        },
+        "settings": {name: str(at) for name, at in settings.items() if at not in (None, [])},
         "classes": [str(label) for label in model.classes],
         "classCases": model.class_cases,
         "conditions": [str(condition) for condition in model.conditions],
@@ -52,8 +50,15 @@ def report_data(model: Model, evaluation: Evaluation | None) -> dict[str, Any]:
 
 
 def _about(model: Model) -> list[str]:
-    source = f"table {model.table}" if model.table else "a query" if model.query else "a frame"
-    parts = [ALGORITHMS[model.algorithm], f"target {model.target}", f"from {source}"]
+    source = (
+        f"table {model.provenance.table}"
+        if model.provenance.table
+        else "a query"
+        if model.provenance.query
+        else "a frame"
+    )
+    title = KINDS[model.algorithm].title
+    parts = [title[0].upper() + title[1:], f"target {model.target}", f"from {source}"]
     return parts + (
         [f"version {model.version}", (model.created_at or "")[:16]] if model.version else []
     )
@@ -66,10 +71,9 @@ def _tiles(model: Model, evaluation: Evaluation | None) -> list[tuple[str, str, 
         count = len(model.classifier.rules) - 1
         tiles.append(("Rules in the classifier", f"{count:,}", f"on {len(model.inputs):,} columns"))
     search = "by a complete search" if model.complete else "until the budget ran out"
-    if model.algorithm != "scorecard":
+    if KINDS[model.algorithm].is_mined:
         tiles.append(("Rules mined", f"{model.rules_mined:,}", search))
-    if model.training_errors is not None:
-        accuracy = 1 - model.training_errors / model.cases
+    if (accuracy := model.training_accuracy) is not None:
         remark = f"commonest class {max(model.class_cases) / model.cases:.1%}"
         tiles.append(("Training accuracy", f"{accuracy:.1%}", remark))
     if evaluation:
@@ -121,7 +125,7 @@ def _growth(model: Model, classifier: Classifier) -> dict[str, Any] | None:
     by_default = np.concatenate([some.max(axis=1) for some in remaining])
     shown = np.unique(np.linspace(0, len(labels) - 1, MOST_MARKS).astype(int))
     series = {"coverage": covered / model.cases}
-    if model.algorithm != "scorecard":  # whose rules do not each stand for one class
+    if KINDS[model.algorithm].is_mined:
         series["precision"] = correct / covered.clip(1)
     if classifier.points is None:  # a vote's accuracy does not follow from first matches
         series["accuracy"] = (correct + by_default) / model.cases

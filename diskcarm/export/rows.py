@@ -11,9 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from diskcarm.export.text import csv_cell, printable
-from diskcarm.model import Array
 from diskcarm.sources.arrow import from_numbers, from_texts, to_cells
-from diskcarm.values import Cell, as_category
+from diskcarm.values import Array, Cell, as_category
 from diskcarm.values.cells import INTEGER, NULL, REAL, TEXT, Block, Cells
 
 PLAIN = r"^[0-9A-Za-z_][0-9A-Za-z_ .:/@+-]*$"

@@ -9,16 +9,18 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
+from diskcarm.classifiers.kinds import Decision, Vote, decision_of
 from diskcarm.errors import InputError
 from diskcarm.export.inputs import inputs_of
 from diskcarm.export.predicates import Dialect, find_dialect
-from diskcarm.model import NO_ITEM, Classifier, Model
+from diskcarm.model import NO_ITEM, Model
 from diskcarm.model.by_class import ByClass
-from diskcarm.options.settings import Settings
+from diskcarm.options.settings import CellSettings
+from diskcarm.options.table import CellOptions
 from diskcarm.sources.sqlite.layout import bare_query
 from diskcarm.values.conventions import Hints
 from diskcarm.values.settling import with_hints
@@ -36,7 +38,8 @@ MOST_NAMED = 2_000
 """Conditions that can be, as SQLite allows no more columns."""
 
 Condset = tuple[int, ...]
-Vote = tuple[Condset, int]
+Term = tuple[Condset, int]
+"""A rule's points for one class."""
 Stage = dict[str, str]
 """Expressions by name."""
 
@@ -48,7 +51,7 @@ def to_sql(
     table: str | None = None,
     key: str | Sequence[str] | None = None,
     rowid: bool = True,
-    **reading: Any,
+    **reading: Unpack[CellOptions],
 ) -> str:
     """A query that gives `case_id` and `predicted` for each row of the training source or `table`.
 
@@ -57,23 +60,23 @@ def to_sql(
     `na`, `decimal` and `date_order` are as for `predict`.
     """
     model = read_with(model, **reading)
-    classifier = classifier_of(model)
+    decision = decision_of(model)
     sql = find_dialect(dialect)
-    keys = model.key if key is None else (key,) if isinstance(key, str) else tuple(key)
-    table = model.table if table is None else table
+    keys = model.provenance.key if key is None else (key,) if isinstance(key, str) else tuple(key)
+    table = model.provenance.table if table is None else table
     for name in (*model.inputs, *keys, table or ""):
         if "\0" in name:
             raise InputError(f"SQL cannot name {name!r}, which holds a NUL; rename it")
     if table is not None:
         source = sql.table(table)
-    elif model.query is not None:
-        source = f"(\n{bare_query(model.query)}\n)"
+    elif model.provenance.query is not None:
+        source = f"(\n{bare_query(model.provenance.query)}\n)"
     else:
         raise InputError(f"model {model.name!r} was not fitted on a table; name one with --table")
-    is_view = table == model.table and model.settings.get("no_rowid", False)
+    is_view = table == model.provenance.table and model.provenance.no_rowid
     has_rowid = rowid and table is not None and not is_view and sql is find_dialect("sqlite")
     case_id = _case_id(model, keys, has_rowid, sql)
-    predicted = _RuleList.of(model, classifier, sql).predicted(classifier.points)
+    predicted = _RuleList.of(model, decision, sql).predicted(decision)
     return f"SELECT {case_id} AS case_id, {predicted} AS predicted\nFROM {source} AS source"
 
 
@@ -83,20 +86,12 @@ def create_view_sql(model: Model, view: str, *, dialect: str = "sqlite", **optio
     return f"CREATE VIEW {find_dialect(dialect).table(view)} AS\n{query}"
 
 
-def read_with(
-    model: Model, na: Any = None, decimal: str | None = None, date_order: str | None = None
-) -> Model:
+def read_with(model: Model, **options: Unpack[CellOptions]) -> Model:
     """The model, reading its columns with the user's options."""
-    given = Settings.of(na=na, decimal=decimal, date_order=date_order)
+    given = CellSettings.of(**options)
     formats = with_hints(model.formats, Hints("", given.na, given.decimal, given.date_order))
     columns = (replace(it, format=formats.get(it.name, it.format)) for it in model.columns)
     return replace(model, columns=tuple(columns))
-
-
-def classifier_of(model: Model) -> Classifier:
-    if model.classifier is None:
-        raise InputError(f"model {model.name!r} has rules but no classifier; make one with fit")
-    return model.classifier
 
 
 def _case_id(model: Model, keys: Sequence[str], has_rowid: bool, sql: Dialect) -> str:
@@ -122,8 +117,8 @@ class _RuleList:
     """By item."""
 
     @classmethod
-    def of(cls, model: Model, classifier: Classifier, sql: Dialect) -> "_RuleList":
-        rules = model.mined.take(classifier.rules)
+    def of(cls, model: Model, decision: Decision, sql: Dialect) -> "_RuleList":
+        rules = decision.rules
         # A condition matches at least as many cases as any rule that has it. NO_ITEM goes last.
         cases = np.zeros(len(model.conditions) + 1, np.int64)
         np.maximum.at(cases, model.mined.items, model.mined.cases[:, None])
@@ -138,8 +133,8 @@ class _RuleList:
         classes = sql.labels(model.classes)
         return cls(model, sql, condsets, [classes[label] for label in rules.label], tests)
 
-    def predicted(self, points: ByClass | None) -> str:
-        stages = self._first_match() if points is None else self._vote(_whole_numbers(points))
+    def predicted(self, decision: Decision) -> str:
+        stages = self._vote(decision) if isinstance(decision, Vote) else self._first_match()
         inputs = list(inputs_of(self.model, (self.model.conditions[item] for item in self.tests)))
         names = (self.sql.name(column.name) for column in inputs)
         cells = {
@@ -179,22 +174,23 @@ class _RuleList:
         case = f"CASE\n{''.join(branches)}  ELSE {default}\nEND" if branches else default
         return {"predicted": case}
 
-    def _vote(self, points: ByClass) -> list[Stage]:
-        votes: list[list[Vote]] = [[] for _ in self.model.classes]
+    def _vote(self, vote: Vote) -> list[Stage]:
+        points = _whole_numbers(vote.points)
+        votes: list[list[Term]] = [[] for _ in self.model.classes]
         for at, label, given in zip(points.rule, points.label, points.value.tolist(), strict=True):
             votes[label].append((self.condsets[at], given))
         totals = {f"total_{label}": self._total(some) for label, some in enumerate(votes, 1)}
         best = _greatest(list(totals), self.sql.GREATEST)
         winners = list(zip(totals, self.sql.labels(self.model.classes), strict=True))
-        if self.model.algorithm == "cmar":  # the best total is 0 when no rule has voted
-            winners.insert(0, ("0", self.labels[-1]))
+        if vote.no_vote_class is not None:
+            winners.insert(0, ("0", winners[vote.no_vote_class][1]))
         branches = "".join(f"  WHEN {total} THEN {label}\n" for total, label in winners)
         return [totals, {"predicted": f"CASE {best}\n{branches}END"}]
 
     def _matches(self, condset: Condset) -> str:
         return _chain([self.tests[item] for item in condset], " AND ")
 
-    def _total(self, votes: Sequence[Vote], depth: int = 0) -> str:
+    def _total(self, votes: Sequence[Term], depth: int = 0) -> str:
         """The sum of the votes that match. Rules that start alike are skipped together."""
         sure = sum(points for condset, points in votes if not condset)
         terms = [str(sure)] if sure else []
@@ -204,9 +200,9 @@ class _RuleList:
         return _chain(terms, "\n" + "  " * (depth + 1) + "+ ") or self.sql.ZERO
 
 
-def _groups(votes: Sequence[Vote], factor: bool) -> Iterator[tuple[Condset, list[Vote]]]:
+def _groups(votes: Sequence[Term], factor: bool) -> Iterator[tuple[Condset, list[Term]]]:
     """Votes by the conditions that they share, with those conditions taken out."""
-    groups: dict[Condset, list[Vote]] = defaultdict(list)
+    groups: dict[Condset, list[Term]] = defaultdict(list)
     for condset, points in votes:
         groups[condset[:1] if factor else condset].append((condset, points))
     for shared, group in groups.items():

@@ -6,23 +6,27 @@ is the default rule's and stands for "unclassified".
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from enum import StrEnum
 from fractions import Fraction
 
 import numpy as np
 
+from diskcarm.cases.cases import Cases
 from diskcarm.cases.encode import encode
-from diskcarm.cases.snapshot import Cases
 from diskcarm.classifiers.assembly import Built
-from diskcarm.classifiers.cmar import build_cmar, contingency
+from diskcarm.classifiers.cmar import CmarBuilder
 from diskcarm.discretise.items import Items
 from diskcarm.errors import DiskcarmError
-from diskcarm.mining.candidate_gen import Generator, Level
-from diskcarm.mining.cba_rg import mine, room_for
-from diskcarm.mining.counting import count
+from diskcarm.mining.budget import room_for
+from diskcarm.mining.candidate_gen import CandidateGen, Level
+from diskcarm.mining.cba_rg import cba_rg
+from diskcarm.mining.counting import count_ruleitems
 from diskcarm.mining.ruleitems import Ruleitems, condset_order
 from diskcarm.mining.thresholds import Thresholds
-from diskcarm.model import Array, Rules, measures
+from diskcarm.model import Rules
+from diskcarm.options.settings import Settings
+from diskcarm.values import Array
 
 MAX_LENGTH, MAX_RULES, MAX_FREQUENT_SETS = 6, 80_000, 500_000
 CRITICAL_VALUE = 3.8415
@@ -39,24 +43,31 @@ PRESET = {
 }
 
 
-def build_lucs(cases: Cases, items: Items) -> tuple[Built, str | None]:
+class Limit(StrEnum):
+    """Those of the program that can cut mining short."""
+
+    LENGTH = f"{MAX_LENGTH} conditions"
+    RULES = f"{MAX_RULES:,} rules"
+    FREQUENT_SETS = f"{MAX_FREQUENT_SETS:,} frequent sets"
+
+
+def build_lucs(cases: Cases, settings: Settings, items: Items) -> tuple[Built, Limit | None]:
     """The classifier, and the limit that cut mining short, if one did."""
-    settings, meter = cases.table.settings, cases.table.meter
     thresholds = Thresholds.of(cases, settings)
-    with meter.stage("encode"):
-        encode(cases, items.conditions, consume=False)
-    with meter.stage("mine"):
-        limits = _Limits.of(cases, items, int(thresholds.min_counts[0]))
-        mined = mine(cases, items, thresholds, settings, one_class=False, enough=limits.reached)
+    encode(cases, items.conditions, consume=False)
+    with cases.stage("mine"):
+        limits = _Limits(cases, items, int(thresholds.min_counts[0]), settings.min_confidence)
+        mined = cba_rg(cases, items, thresholds, settings, False, stop_after=limits.reached)
     found = mined.found.take(_confident(mined.found.rules, settings.min_confidence))
     found, dropped = _until_full(found)
-    statistic = measures.chi_squared(*contingency(found, cases.class_cases, thresholds.weights))
+    statistic = found.contingency(cases.class_cases, thresholds.weights).chi_squared()
     found = found.take(statistic > CRITICAL_VALUE)  # whatever the sign of the correlation
     ranked = found.take(_ranking(found.rules, _commonest_first(items)))
-    built = build_cmar(cases, ranked, thresholds.weights, settings)
-    built.mined.label[-1] = len(cases.classes) - 1
+    builder, unclassified = CmarBuilder(cases, settings, thresholds), len(cases.classes) - 1
+    coverage = builder.choose_rules(ranked.rules)
+    built = builder.finish(items.conditions, ranked, coverage, default_class=unclassified)
     if dropped or (mined.longer_exist and not limits.hit):
-        return built, f"{MAX_RULES:,} rules" if dropped else f"{MAX_LENGTH} conditions"
+        return built, Limit.RULES if dropped else Limit.LENGTH
     return built, limits.hit
 
 
@@ -99,33 +110,30 @@ def _ranking(rules: Rules, places: Array) -> Array:
     return np.lexsort((*in_tree, _turn(rules), -rules.correct, -percent_confidence(rules)))
 
 
-@dataclass
 class _Limits:
     """Counts what the program would have made so far, to stop where it stops."""
 
-    cases: Cases
-    classless: Iterator[int]
-    frequent_sets: int
-    rules: int = 0
-    hit: str | None = None
-
-    @classmethod
-    def of(cls, cases: Cases, items: Items, least: int) -> "_Limits":
-        classless = _frequent_condsets(cases, items, least)
-        return cls(cases, classless, int((cases.class_cases >= least).sum()) + next(classless, 0))
+    def __init__(self, cases: Cases, items: Items, least: int, min_confidence: Fraction) -> None:
+        self.min_confidence, self.classless = (
+            min_confidence,
+            _frequent_condsets(cases, items, least),
+        )
+        self.frequent_sets = int((cases.class_cases >= least).sum()) + next(self.classless, 0)
+        self.rules = 0
+        self.hit: Limit | None = None
 
     def reached(self, level: Level) -> bool:
         frequent = level.counted.rules.take(level.live)
         if frequent.items.shape[1] == MAX_LENGTH:
             return True
-        self.rules += int(_confident(frequent, self.cases.table.settings.min_confidence).sum())
+        self.rules += int(_confident(frequent, self.min_confidence).sum())
         if self.rules > MAX_RULES:
-            self.hit = f"{MAX_RULES:,} rules"
+            self.hit = Limit.RULES
             return True
         # To the program a class is one more item, so its level also holds the next condsets.
         self.frequent_sets += len(frequent) + next(self.classless, 0)
         if self.frequent_sets > MAX_FREQUENT_SETS:
-            self.hit = f"{MAX_FREQUENT_SETS:,} frequent sets"
+            self.hit = Limit.FREQUENT_SETS
         return self.hit is not None
 
 
@@ -133,20 +141,22 @@ def _frequent_condsets(cases: Cases, items: Items, least: int) -> Iterator[int]:
     """How many condsets of each length are frequent, whatever the class: all count as one."""
     singles = items.singles.take(np.unique(items.singles.items, return_index=True)[1])
     singles = replace(singles, label=np.zeros(len(singles), np.int32))
-    generator = Generator(replace(items, singles=singles), np.array([cases.total]), ())
+    candidate_gen = CandidateGen(replace(items, singles=singles), np.array([cases.total]), ())
     weights = np.ones(len(cases.classes), np.int64)
     while True:
-        room = room_for(cases, generator.length, 0)
-        sets = generator.generate(0, room, complete=True).items
+        room = room_for(cases.resources, candidate_gen.length, 0)
+        sets = candidate_gen(0, room, complete=True).items
         if not len(sets):
             return
         labels = np.zeros(len(sets), np.int32)
-        counted = count(cases, sets[condset_order(sets, labels)], labels, weights, "counting sets")
+        counted = count_ruleitems(
+            cases, sets[condset_order(sets, labels)], labels, weights, "counting sets"
+        )
         crowded, counted = len(sets) == room, counted.take(counted.rules.cases >= least)
         if crowded and len(counted) <= MAX_FREQUENT_SETS:
             raise DiskcarmError(
-                f"the sets of {generator.length} items do not fit in --memory; raise it, or -S"
+                f"the sets of {candidate_gen.length} items do not fit in --memory; raise it, or -S"
             )
-        generator.advance(Level(counted, np.ones(len(counted), bool), np.zeros((len(counted), 2))))
+        candidate_gen.advance(Level.of(counted, np.ones(len(counted), bool)))
         del sets, labels
         yield len(counted)

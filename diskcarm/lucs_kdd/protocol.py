@@ -1,7 +1,6 @@
 """Testing as the LUCS-KDD program does: splits by position in the file, and its own figures."""
 
 import math
-from collections import Counter
 from dataclasses import dataclass
 from itertools import accumulate
 from statistics import fmean
@@ -9,17 +8,20 @@ from typing import Any, Literal
 
 import numpy as np
 
+from diskcarm.cases.cases import Cases
 from diskcarm.cases.encode import encode
-from diskcarm.cases.snapshot import Cases, Snapshot
+from diskcarm.cases.snapshot import Snapshot
 from diskcarm.cases.splits import GROUPS, TARGETS, CountClasses, Selection
-from diskcarm.classifiers.scoring import training_votes
+from diskcarm.classifiers.kinds import ChiSquaredVote
+from diskcarm.classifiers.scoring import count_votes
 from diskcarm.discretise.items import Items, learn_items
-from diskcarm.engine.passes import Pass, Shard
+from diskcarm.engine.passes import Shard, WritingPass
 from diskcarm.errors import InputError
 from diskcarm.lucs_kdd.classifier import build_lucs, item_numbers, percent_confidence
-from diskcarm.model import NO_ITEM, Array, Rules
+from diskcarm.model import NO_ITEM, Rules
 from diskcarm.model.evaluation import Evaluation, Fold
-from diskcarm.values import Label
+from diskcarm.options.settings import Settings
+from diskcarm.values import Array, Label
 
 UNCLASSIFIED = "unclassified"
 
@@ -68,19 +70,15 @@ class LucsEvaluation(Evaluation):
 
 
 @dataclass
-class _DealRuns(Pass[Counter[Any]]):
+class _DealRuns(WritingPass):
     """Make each run of consecutive rows a group."""
 
     ends: Array
     firsts: dict[int, int]
     """The rows before each block."""
     reads = TARGETS
-    writes = True
 
-    def start(self) -> Counter[Any]:
-        return Counter()
-
-    def visit(self, total: Counter[Any], block: int, shard: Shard) -> None:
+    def visit(self, total: int, block: int, shard: Shard) -> None:
         rows = self.firsts[block] + np.arange(len(shard.scratch.get(TARGETS, block)[0]))
         groups = np.searchsorted(self.ends, rows, side="right").astype(np.uint8)
         shard.scratch.put(GROUPS, block, len(rows), groups)
@@ -88,25 +86,34 @@ class _DealRuns(Pass[Counter[Any]]):
 
 def _deal(snapshot: Snapshot, runs: int) -> None:
     """Where the rows do not divide evenly, the first runs are one longer."""
-    size, longer = divmod(snapshot.stats.rows, runs)
+    size, longer = divmod(snapshot.rows, runs)
     if not size:
         raise InputError(
-            f"{snapshot.source.description} has too few cases to split in {runs}; give a longer file"
+            f"{snapshot.source.description} has too few cases to split in {runs}; give more"
         )
-    one_class = Selection(dict.fromkeys(snapshot.classes, 0))
-    sizes = snapshot.run(CountClasses(one_class, by_block=True), "counting cases", share=0)
+    one_class = Selection(dict.fromkeys(snapshot.target.labels, 0))
+    sizes = snapshot.executor.run(CountClasses(one_class, by_block=True), "counting cases", share=0)
     blocks = sorted(block for block, _ in sizes)
     firsts = accumulate((sizes[block, 0] for block in blocks), initial=0)
     ends = np.cumsum(size + (np.arange(runs) < longer))
-    snapshot.run(_DealRuns(ends, dict(zip(blocks, firsts, strict=False))), "splitting", share=0)
+    snapshot.executor.run(
+        _DealRuns(ends, dict(zip(blocks, firsts, strict=False))), "splitting", share=0
+    )
 
 
 def _cases(snapshot: Snapshot, classes: list[int], groups: tuple[int, ...] | None = None) -> Cases:
-    """Laid out as `classifiers.lucs` needs them, with every class whether it occurs or not."""
+    """Laid out as `build_lucs` needs them, with every class whether it occurs or not."""
     selection = Selection({str(label): at for at, label in enumerate(classes[::-1])}, groups)
-    found = snapshot.run(CountClasses(selection), "counting classes", share=0)
+    found = snapshot.executor.run(CountClasses(selection), "counting classes", share=0)
     counts = np.array([found[None, at] for at in range(len(classes) + 1)])
-    return Cases(snapshot, selection, (*classes[::-1], UNCLASSIFIED), counts)
+    return Cases(
+        snapshot.executor,
+        snapshot.columns,
+        snapshot.target,
+        selection,
+        (*classes[::-1], UNCLASSIFIED),
+        counts,
+    )
 
 
 def evaluate_lucs(
@@ -129,12 +136,18 @@ def evaluate_lucs(
         ]
     # An item that is frequent over all classes has at least this many cases of one of them.
     fewest = snapshot.settings.min_support * min(training.total for training, _ in splits)
-    with snapshot.meter.stage("discretise"):
+    with whole.stage("discretise"):
         items = learn_items(
-            whole, np.full(len(whole.classes), math.ceil(fewest / len(classes))), {}
+            whole,
+            snapshot.settings,
+            np.full(len(whole.classes), math.ceil(fewest / len(classes))),
+            {},
         )
-    trials = [_trial(training, held_out, items) for training, held_out in splits]
-    confusion = np.sum([trial.confusion for trial in trials], axis=0)
+    results = [
+        _learn_and_test(training, held_out, snapshot.settings, items)
+        for training, held_out in splits
+    ]
+    confusion = np.sum([result.confusion for result in results], axis=0)
     labels: tuple[Label, ...] = (*classes, UNCLASSIFIED)
     shown = len(classes) + bool(confusion[:, -1].any())
     return LucsEvaluation(
@@ -142,15 +155,15 @@ def evaluate_lucs(
         labels[:shown],
         tuple(map(tuple, confusion[:shown, :shown].tolist())),
         class_auc=(None,) * shown,
-        folds=tuple(trial.fold for trial in trials),
+        folds=tuple(result.fold for result in results),
         source=snapshot.source.description,
-        classifiers=tuple(trial.rules for trial in trials),
-        limits=tuple(dict.fromkeys(trial.limit for trial in trials if trial.limit)),
+        classifiers=tuple(result.rules for result in results),
+        limits=tuple(dict.fromkeys(result.limit for result in results if result.limit)),
     )
 
 
 @dataclass(frozen=True)
-class _Trial:
+class _FoldResult:
     fold: Fold
     confusion: Array
     """With the classes ascending, and then UNCLASSIFIED."""
@@ -158,17 +171,17 @@ class _Trial:
     limit: str | None
 
 
-def _trial(training: Cases, test: Cases, items: Items) -> _Trial:
-    built, limit = build_lucs(training, items)
-    with test.table.meter.stage("test"):
-        encode(test, items.conditions, consume=False)
-        weights = np.ones(len(test.classes))
-        confusion, _ = training_votes(test, "cmar", built.mined, built.classifier, weights)
+def _learn_and_test(training: Cases, test: Cases, settings: Settings, items: Items) -> _FoldResult:
+    built, limit = build_lucs(training, settings, items)
+    encode(test, items.conditions, consume=False)
+    with test.stage("test"):
+        vote = ChiSquaredVote(built.mined.take(built.classifier.rules), built.classifier)
+        confusion, _ = count_votes(test, vote)
     rules = _listed(built.mined.take(built.classifier.rules[:-1]), training, items)
     baseline = int(test.class_cases[training.class_cases.argmax()])
     fold = Fold(test.total, int(confusion.trace()), baseline, len(rules), _auc(confusion[:-1, :-1]))
     order = np.roll(np.arange(len(confusion))[::-1], -1)
-    return _Trial(fold, confusion[np.ix_(order, order)], rules, limit)
+    return _FoldResult(fold, confusion[np.ix_(order, order)], rules, limit)
 
 
 def _auc(confusion: Array) -> float:

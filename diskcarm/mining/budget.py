@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from diskcarm.errors import DiskcarmError
-from diskcarm.mining.candidate_gen import Candidates, Generator
-from diskcarm.model import Array
+from diskcarm.mining.candidate_gen import CandidateGen, Candidates
+from diskcarm.options.settings import Resources
+from diskcarm.values import Array
 
 SMALL_CLASS = 10
 """Two cases that share 30 columns make 2**30 frequent condsets, so a class of fewer cases than
@@ -18,6 +19,13 @@ SPEND = 1 / 2
 
 LAST_SHARE = 1 / 20
 """Once less than this of a pool is left, it all goes to one last length."""
+
+
+def room_for(resources: Resources, length: int, rules_held: int) -> int:
+    """How many candidates of a length fit in memory, with their copies, tables and counts."""
+    rule_bytes = 12 * length + 110
+    candidate_bytes = 28 * length + 130 + 24 * resources.workers
+    return max((resources.spare - rules_held * rule_bytes) // candidate_bytes, 0)
 
 
 @dataclass
@@ -40,53 +48,55 @@ class Budget:
         rest = size - each * len(self.small_classes) if size else None
         self._pools.append(_Pool(np.flatnonzero(~small).tolist(), rest))
 
-    def next_level(self, generator: Generator, room: int) -> dict[int, Candidates]:
+    def next_level(self, candidate_gen: CandidateGen, room: int) -> dict[int, Candidates]:
         """Each class's candidates. Past `room` of them in all, memory would run out."""
         chosen: dict[int, Candidates] = {}
         for pool in self._pools:
-            found = self._from_pool(pool, generator, room)
+            found = self._from_pool(pool, candidate_gen, room)
             pool.last_level = sum(len(some.items) for some in found.values())
             pool.spent += pool.last_level
             chosen |= found
             if (room := room - pool.last_level) < 0:
                 raise DiskcarmError(
-                    f"the rules of {generator.length} conditions do not fit in --memory; set "
+                    f"the rules of {candidate_gen.length} conditions do not fit in --memory; set "
                     "--max-candidates or --max-length lower, or --min-support or --memory higher"
                 )
         return chosen
 
-    def _from_pool(self, pool: _Pool, generator: Generator, room: int) -> dict[int, Candidates]:
-        parents = {label: generator.parents(label) for label in pool.labels}
+    def _from_pool(
+        self, pool: _Pool, candidate_gen: CandidateGen, room: int
+    ) -> dict[int, Candidates]:
+        parents = {label: candidate_gen.parents(label) for label in pool.labels}
         labels = sorted((label for label in parents if parents[label]), key=parents.__getitem__)
         if pool.size is None:
-            return self._all(labels, generator, room + 1)
+            return self._all(labels, candidate_gen, room + 1)
         left = pool.size - pool.spent
         quota = left if left < pool.size * LAST_SHARE else int(left * SPEND)
         if all(self.complete_to[label] is None for label in labels):
             # Where growth has slowed, the whole search may yet fit.
             whole = max(quota, min(left, 2 * pool.last_level))
-            found = self._all(labels, generator, min(whole, room) + 1)
+            found = self._all(labels, candidate_gen, min(whole, room) + 1)
             if sum(len(some.items) for some in found.values()) <= whole:
                 return found
         found = {}
         for served, label in enumerate(labels):
             share = min(-(-quota // (len(labels) - served)), room + 1)
-            found[label] = self._within(label, generator, share)
+            found[label] = self._within(label, candidate_gen, share)
             quota, room = quota - len(found[label].items), room - len(found[label].items)
         return found
 
     @staticmethod
-    def _all(labels: list[int], generator: Generator, most: int) -> dict[int, Candidates]:
+    def _all(labels: list[int], candidate_gen: CandidateGen, most: int) -> dict[int, Candidates]:
         found = {}
         for label in labels:
-            found[label] = generator.generate(label, most, complete=True)
+            found[label] = candidate_gen(label, most, complete=True)
             most -= len(found[label].items)
         return found
 
-    def _within(self, label: int, generator: Generator, share: int) -> Candidates:
+    def _within(self, label: int, candidate_gen: CandidateGen, share: int) -> Candidates:
         if self.complete_to[label] is None:
-            found = generator.generate(label, share + 1, complete=True)
+            found = candidate_gen(label, share + 1, complete=True)
             if len(found.items) <= share:
                 return found
-            self.complete_to[label] = generator.length - 1
-        return generator.generate(label, share, complete=False)
+            self.complete_to[label] = candidate_gen.length - 1
+        return candidate_gen(label, share, complete=False)

@@ -8,18 +8,20 @@ import numpy as np
 from diskcarm.discretise.items import Items
 from diskcarm.engine.hashing import ranks_within
 from diskcarm.mining import condsets
-from diskcarm.mining.pruning import pessimistic_error
 from diskcarm.mining.ruleitems import Ruleitems
-from diskcarm.model import Array, Rules
+from diskcarm.model import Rules
+from diskcarm.model.measures import pessimistic_error
+from diskcarm.values import Array
 
 CASES, ERROR = range(2)
-"""A condset's traits: the cases that it matches, and its pessimistic error rate."""
+"""The figures that pruning compares with those of a ruleitem's subsets: the cases that it matches,
+and its pessimistic error rate."""
 
 
 class Candidates(NamedTuple):
     items: Array
-    least: Array
-    """float64 [candidate, trait]: the least among its subsets of one item fewer."""
+    subsets: Array
+    """float64 [candidate, figure]: the least among its subsets of one item fewer."""
 
 
 @dataclass(frozen=True)
@@ -28,11 +30,20 @@ class Level:
 
     counted: Ruleitems
     live: Array
-    """Whether each is worth extending."""
-    traits: Array
+    """The paper's F_k: whether each is frequent, and worth extending."""
+    figures: Array
+    """float64 [ruleitem, figure]"""
+
+    @classmethod
+    def of(cls, counted: Ruleitems, live: Array, with_errors: bool = False) -> "Level":
+        rules, figures = counted.rules, np.zeros((len(counted), 2))
+        figures[:, CASES] = rules.cases
+        if with_errors:
+            figures[:, ERROR] = pessimistic_error(rules.cases, rules.correct)
+        return cls(counted, live, figures)
 
 
-class Generator:
+class CandidateGen:
     """Makes each level's candidates from the level before.
 
     Where rules must use certain columns, condsets start with one item of each, so no condset
@@ -45,6 +56,7 @@ class Generator:
         shared = np.array([it.operator == "contains" for it in items.conditions], bool)
         self._exclusive = np.where(shared, -1 - np.arange(len(shared)), self._column)
         self._required = [names.get(name, -1) for name in dict.fromkeys(required)]
+        self.required = len(self._required)
         self._class_cases = class_cases
         self._singles = items.singles
         self._singles_of = _by_class(items.singles.label, len(class_cases))
@@ -52,10 +64,6 @@ class Generator:
         self._level_of = self._singles_of
         self.length = 1
         """Of the candidates to come."""
-
-    @property
-    def fixed(self) -> int:
-        return len(self._required)
 
     def advance(self, level: Level) -> None:
         self._level, self.length = level, self.length + 1
@@ -66,24 +74,24 @@ class Generator:
         at = self._level_of[label]
         return len(at) if self._level is None else int(self._level.live[at].sum())
 
-    def generate(self, label: int, most: int, complete: bool) -> Candidates:
-        """Up to `most` candidates. Only with `complete` may they come in any order."""
+    def __call__(self, label: int, most: int, complete: bool) -> Candidates:
+        """Up to `most` candidates of a class. Unless `complete`, the most promising come first."""
         if self._level is None:
             return self._first(label, most, complete)
         level, at = self._level, self._level_of[label]
         live = at[level.live[at]]
         if not complete:
             live = live[self._promising_first(level.counted.rules.take(live), label)]
-        if self.length <= self.fixed + 1 and self.fixed:
+        if self.length <= self.required + 1 and self.required:
             return self._extended(level, live, label, most, complete)
         at = live if complete else np.concatenate([live, at[~level.live[at]]])
-        sets = level.counted.rules.items.take(at, axis=0), len(live), level.traits.take(at, axis=0)
-        return Candidates(*condsets.join(*sets, self._exclusive, self.fixed, complete, most))
+        sets = level.counted.rules.items.take(at, axis=0), len(live), level.figures.take(at, axis=0)
+        return Candidates(*condsets.join(*sets, self._exclusive, self.required, complete, most))
 
     def _additions(self, label: int, complete: bool) -> Array:
         """The single items that a condset of this length may gain."""
         singles = self._singles.take(self._singles_of[label])
-        if self.length <= self.fixed:
+        if self.length <= self.required:
             column = self._required[self.length - 1]
             singles = singles.take(self._column[singles.items[:, 0]] == column)
         return singles.items if complete else singles.items[self._promising_first(singles, label)]
@@ -91,7 +99,9 @@ class Generator:
     def _first(self, label: int, most: int, complete: bool) -> Candidates:
         items = self._additions(label, complete)[:most]
         total, members = self._class_cases.sum(keepdims=True), self._class_cases[[label]]
-        no_condition = [np.inf] * 2 if self.fixed else [*total, *pessimistic_error(total, members)]
+        no_condition = (
+            [np.inf] * 2 if self.required else [*total, *pessimistic_error(total, members)]
+        )
         return Candidates(items, np.tile(no_condition, (len(items), 1)))
 
     def _extended(
@@ -107,21 +117,21 @@ class Generator:
             clash = self._exclusive[sets] == self._exclusive[item]
             clash |= (self._column[sets] == self._column[item]) & (item < sets)
             kept = np.flatnonzero(~clash.any(axis=1))[:room]
-            least = level.traits[parent[kept]] + (np.inf if self.length <= self.fixed else 0)
-            parts.append(Candidates(np.hstack([sets, item])[kept], least))
+            subsets = level.figures[parent[kept]] + (np.inf if self.length <= self.required else 0)
+            parts.append(Candidates(np.hstack([sets, item])[kept], subsets))
             if not (room := room - len(kept)):
                 break
         return Candidates(*map(np.concatenate, zip(*parts, strict=True)))
 
     def _promising_first(self, rules: Rules, label: int) -> Array:
-        """Items take turns to name their best condset, so the chosen cover different cases."""
+        """Each item's best condset, then each item's second, so that they cover varied cases."""
         expected = rules.cases * (self._class_cases[label] / self._class_cases.sum())
         best = np.argsort((expected - rules.correct) / np.sqrt(rules.cases), kind="stable")
         if rules.items.shape[1] > 1:
             turns = _turns(rules.items[best]).min(axis=1, initial=len(best))
             return best[np.argsort(turns, kind="stable")]
-        # Single items alternate between the best overall and the best of each column, so that
-        # no column is starved, and a thousand columns of noise do not crowd out the good ones.
+        # Single items alternate between the best overall and the best of each column. So every
+        # column gets a candidate, yet a thousand columns of noise do not crowd out the good ones.
         in_turns = np.argsort(_turns(self._column[rules.items[best, 0]]), kind="stable")
         rank = np.arange(len(best))
         rank[in_turns] = np.minimum(in_turns, rank)

@@ -1,125 +1,114 @@
-"""The level-wise search that feeds CBA, CMAR and `mine`."""
+"""CBA-RG, the rule generator: the level-wise search that feeds CBA, CMAR and `mine`."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from diskcarm.cases.snapshot import Cases
+from diskcarm.cases.cases import Cases
 from diskcarm.discretise.items import Items
-from diskcarm.mining import condsets
-from diskcarm.mining.budget import Budget
-from diskcarm.mining.candidate_gen import CASES, ERROR, Candidates, Generator, Level
-from diskcarm.mining.counting import count
-from diskcarm.mining.pruning import most_confident, pessimistic_error
+from diskcarm.mining.budget import Budget, room_for
+from diskcarm.mining.candidate_gen import CandidateGen, Candidates, Level
+from diskcarm.mining.counting import count_ruleitems
+from diskcarm.mining.pruning import prune_rules, prune_under_general, worth_extending
 from diskcarm.mining.ruleitems import Ruleitems, condset_order, precedence
 from diskcarm.mining.thresholds import Thresholds
-from diskcarm.model import Array
 from diskcarm.options.settings import Settings
+from diskcarm.values import Array
 
 
 @dataclass(frozen=True)
 class Mined:
     found: Ruleitems
-    """The rules, in order of precedence."""
+    """The CARs, in order of precedence."""
     complete_to: tuple[int | None, ...]
     small_classes: list[int]
-    """Those that were cut short by the small share that they get."""
+    """The classes of few cases whose small budget cut their search short."""
     longer_exist: bool
     """Whether `max_length` ended the search."""
 
 
-def mine(
+def cba_rg(
     cases: Cases,
     items: Items,
     thresholds: Thresholds,
     settings: Settings,
     one_class: bool,
-    enough: Callable[[Level], bool] = lambda level: False,
+    stop_after: Callable[[Level], bool] = lambda level: False,
 ) -> Mined:
-    """Find the rules among the encoded cases. With `one_class`, a condset yields one at most.
+    """Find the CARs among the encoded cases, with one pass for each length k.
 
-    The search ends early after a level that is `enough`.
+    With `one_class`, a condset yields a rule for its most confident class only.
     """
-    generator = Generator(items, cases.class_cases, settings.require)
+    candidate_gen = CandidateGen(items, cases.class_cases, settings.require)
     budget = Budget(settings.max_candidates, cases.class_cases, items.cut_short)
-    levels: list[Ruleitems] = []
-    while generator.length <= (settings.max_length or np.inf):
-        room = room_for(cases, generator.length, sum(map(len, levels)))
-        chosen = budget.next_level(generator, room)
-        if not any(len(some.items) for some in chosen.values()):
+    required, longest = candidate_gen.required, settings.max_length or np.inf
+    cars: list[Ruleitems] = []
+    while (k := candidate_gen.length) <= longest:
+        room = room_for(cases.resources, k, sum(map(len, cars)))
+        by_class = budget.next_level(candidate_gen, room)
+        if not any(len(some.items) for some in by_class.values()):
             break
-        counted, least = _counted(cases, chosen, thresholds, generator.length)
-        level, is_rule = _judged(counted, least, thresholds, settings, one_class)
-        if generator.length < generator.fixed:
-            level = replace(level, live=_frequent(counted, thresholds))
-        else:
-            levels.append(_in_item_order(counted.take(is_rule), generator.fixed))
-        generator.advance(level)
-        if enough(level):
+        ruleitems, subsets = _count_candidates(cases, by_class, thresholds, k)
+        live = thresholds.frequent(ruleitems)
+        if k >= required:  # a shorter condset still lacks a column of --require
+            is_rule = gen_rules(ruleitems, thresholds, one_class)
+            is_rule = prune_rules(ruleitems, is_rule, subsets, settings.prune)
+            cars.append(_in_item_order(ruleitems.take(is_rule), required))
+            live &= worth_extending(ruleitems, subsets, settings.prune)
+        level = Level.of(ruleitems, live, with_errors=settings.prune == "pessimistic")
+        candidate_gen.advance(level)
+        if stop_after(level):
             break
-    longer_exist = generator.length > (settings.max_length or np.inf) and any(
-        len(generator.generate(label, 1, complete=True).items)
-        for label in range(len(cases.classes))
+    longer_exist = candidate_gen.length > longest and any(
+        len(candidate_gen(label, 1, complete=True).items) for label in range(len(cases.classes))
     )
-    found = Ruleitems.joined(levels)
-    levels.clear()
+    found = Ruleitems.joined(cars)
+    cars.clear()  # to free their memory before the sort
     found = found.take(precedence(found, thresholds.weights))
     if settings.prune == "redundant":
-        found = found.take(condsets.without_general(found.rules))
+        found = prune_under_general(found, any_class=False)
     small = [label for label in budget.small_classes if budget.complete_to[label] is not None]
     return Mined(found, tuple(budget.complete_to), small, longer_exist)
 
 
-def room_for(cases: Cases, length: int, rules_held: int) -> int:
-    """How many candidates of a length fit in memory, with their copies, tables and counts."""
-    resources = cases.table.resources
-    rule_bytes = 12 * length + 110
-    candidate_bytes = 28 * length + 130 + 24 * resources.workers
-    return max((resources.spare - rules_held * rule_bytes) // candidate_bytes, 0)
+def gen_rules(ruleitems: Ruleitems, thresholds: Thresholds, one_class: bool) -> Array:
+    """genRules: mark the ruleitems that are rules. They must be in condset order."""
+    is_rule = thresholds.are_met(ruleitems)
+    return _most_confident(ruleitems, is_rule, thresholds.weights) if one_class else is_rule
 
 
-def _counted(
-    cases: Cases, chosen: dict[int, Candidates], thresholds: Thresholds, length: int
+def _most_confident(ruleitems: Ruleitems, eligible: Array, weights: Array) -> Array:
+    """Mark the paper's possible rule of each condset. In a tie it is the first class's."""
+    rules, at = ruleitems.rules, np.flatnonzero(eligible)
+    best = np.zeros(len(eligible), bool)
+    if len(at):
+        items, support = rules.items.take(at, axis=0), weights[rules.label[at]] * rules.correct[at]
+        is_new = np.append(True, np.any([column[1:] != column[:-1] for column in items.T], axis=0))
+        condset = np.cumsum(is_new) - 1
+        highest = np.maximum.reduceat(support, np.flatnonzero(is_new))
+        tops = np.flatnonzero(support == highest[condset])
+        best[at[tops[np.diff(condset[tops], prepend=-1) > 0]]] = True
+    return best
+
+
+def _count_candidates(
+    cases: Cases, by_class: dict[int, Candidates], thresholds: Thresholds, length: int
 ) -> tuple[Ruleitems, Array]:
-    sizes = [len(some.items) for some in chosen.values()]
-    labels = np.repeat(np.array(list(chosen), np.int32), sizes)
-    items, least = map(np.concatenate, zip(*chosen.values(), strict=True))
-    chosen.clear()
+    """The counted candidates in condset order, and their `Candidates.subsets`."""
+    sizes = [len(some.items) for some in by_class.values()]
+    labels = np.repeat(np.array(list(by_class), np.int32), sizes)
+    items, subsets = map(np.concatenate, zip(*by_class.values(), strict=True))
+    by_class.clear()  # to free their memory before the pass
     order = condset_order(items, labels)
-    items, labels, least = items.take(order, axis=0), labels[order], least.take(order, axis=0)
+    items, labels, subsets = items.take(order, axis=0), labels[order], subsets.take(order, axis=0)
     what = f"counting {len(labels):,} rules of length {length}"
-    return count(cases, items, labels, thresholds.weights, what), least
+    return count_ruleitems(cases, items, labels, thresholds.weights, what), subsets
 
 
-def _frequent(counted: Ruleitems, thresholds: Thresholds) -> Array:
-    return np.asarray(counted.rules.correct >= thresholds.min_counts[counted.rules.label])
-
-
-def _judged(
-    counted: Ruleitems, least: Array, thresholds: Thresholds, settings: Settings, one_class: bool
-) -> tuple[Level, Array]:
-    """genRules and pruneRules: what to extend, and which ruleitems are rules."""
-    rules = counted.rules
-    live = _frequent(counted, thresholds)
-    is_rule = rules.correct > 0 if settings.keep_infrequent else live.copy()
-    is_rule &= thresholds.confident(rules.label, rules.correct, counted.weighted_cases)
-    if one_class:
-        is_rule = most_confident(counted, is_rule, thresholds.weights)
-    traits = np.zeros_like(least)
-    traits[:, CASES] = rules.cases
-    if settings.prune == "pessimistic":
-        traits[:, ERROR] = pessimistic_error(rules.cases, rules.correct)
-        is_rule &= traits[:, ERROR] <= least[:, ERROR]
-    if settings.prune == "redundant":
-        # Nothing is more confident than 100%; and where a subset matches the very same cases,
-        # each superset has a shorter twin.
-        live &= (rules.correct < rules.cases) & (rules.cases < least[:, CASES])
-    return Level(counted, live, traits), is_rule
-
-
-def _in_item_order(found: Ruleitems, fixed: int) -> Ruleitems:
-    if not fixed:
+def _in_item_order(found: Ruleitems, required: int) -> Ruleitems:
+    """The items of required columns come first in a candidate, but not in a rule."""
+    if not required:
         return found
-    found.rules.items.sort(axis=1)
+    found = found.with_items(np.sort(found.rules.items, axis=1))
     return found.take(condset_order(found.rules.items, found.rules.label))

@@ -1,6 +1,6 @@
 """Kernels that look condsets up by their subsets: joining candidates, and finding general rules.
 
-A condset's hash is the sum of its items' random 64-bit marks, so a subset's hash is one
+A condset's hash is the sum of its items' random 64-bit hashes, so a subset's hash is one
 subtraction away. Tables are open-addressed rows of (hash, value), where a value of 0 is empty.
 """
 
@@ -8,13 +8,13 @@ import numpy as np
 
 from diskcarm.engine.hashing import scramble
 from diskcarm.jit import kernel
-from diskcarm.model import Array, Rules
+from diskcarm.values import Array
 
 PREFIX, RULE = 1, 2
 """What a node of the CR-tree is."""
 
 
-def marks(count: int) -> Array:
+def item_hashes(count: int) -> Array:
     return scramble(np.arange(count)).view(np.int64)
 
 
@@ -32,25 +32,31 @@ def _slot(table: Array, key: int) -> int:
 
 
 def join(
-    sets: Array, live: int, traits: Array, exclusive: Array, fixed: int, complete: bool, most: int
+    sets: Array,
+    live: int,
+    figures: Array,
+    exclusive: Array,
+    required: int,
+    complete: bool,
+    most: int,
 ) -> tuple[Array, Array]:
-    """Up to `most` condsets one item longer, each with the least `traits` of its known subsets.
+    """Up to `most` condsets one item longer, each with the least `figures` of its known subsets.
 
     The first `live` sets may be extended, and no superset of the others may. Items of one
-    `exclusive` group cannot meet. The first `fixed` items of a set are never left out.
+    `exclusive` group cannot meet. The first `required` items of a set are never left out.
 
     If the level is `complete`, this is Apriori's join: every subset must be live. Otherwise
     two live subsets are enough, and candidates come in the order of their second.
     """
     length = sets.shape[1]
-    free = 1 if complete else length - fixed
+    free = 1 if complete else length - required
     items, least = np.empty((most, length + 1), np.int32), np.empty((most, 2))
-    mark = marks(len(exclusive))
+    item_hash = item_hashes(len(exclusive))
     known, siblings = _table(len(sets)), _table(live * free)
     earlier = np.empty(live * length, np.int64)
-    hashes = np.einsum("sk->s", mark.take(sets))
-    index = mark, hashes, known, siblings, earlier
-    found = _join(sets, live, traits, exclusive, fixed, complete, *index, items, least)
+    hashes = np.einsum("sk->s", item_hash.take(sets))
+    index = item_hash, hashes, known, siblings, earlier
+    found = _join(sets, live, figures, exclusive, required, complete, *index, items, least)
     return items[:found].copy(), least[:found].copy()
 
 
@@ -58,11 +64,11 @@ def join(
 def _join(
     sets: Array,
     live: int,
-    traits: Array,
+    figures: Array,
     exclusive: Array,
-    fixed: int,
+    required: int,
     complete: bool,
-    mark: Array,
+    item_hash: Array,
     hashes: Array,
     known: Array,
     siblings: Array,
@@ -75,9 +81,9 @@ def _join(
         slot = _slot(known, hashes[one])
         known[slot, 0], known[slot, 1] = hashes[one], one + 1
     for one in range(live):
-        for place in range(length - 1 if complete else fixed, length):
+        for place in range(length - 1 if complete else required, length):
             # Siblings differ in one item. They are chained as (set, place of that item).
-            core = hashes[one] - mark[sets[one, place]]
+            core = hashes[one] - item_hash[sets[one, place]]
             slot = _slot(siblings, core)
             link = earlier[one * length + place] = siblings[slot, 1]
             siblings[slot, 0], siblings[slot, 1] = core, one * length + place + 1
@@ -89,21 +95,21 @@ def _join(
                 if found == len(items):
                     return found
                 wanted = True
-                for trait in range(2):
-                    least[found, trait] = min(traits[one, trait], traits[other, trait])
-                for dropped in range(fixed, length):
+                for figure in range(2):
+                    least[found, figure] = min(figures[one, figure], figures[other, figure])
+                for dropped in range(required, length):
                     if dropped != place:
-                        subset = hashes[one] + mark[item] - mark[sets[one, dropped]]
+                        subset = hashes[one] + item_hash[item] - item_hash[sets[one, dropped]]
                         third = known[_slot(known, subset), 1] - 1
                         # A third subset that came earlier has already made this candidate.
                         if third >= live or (third < 0 if complete else 0 <= third < one):
                             wanted = False
                             break
-                        for trait in range(2 if third >= 0 else 0):
-                            least[found, trait] = min(least[found, trait], traits[third, trait])
+                        for figure in range(2 if third >= 0 else 0):
+                            least[found, figure] = min(least[found, figure], figures[third, figure])
                 if wanted:
                     at = length
-                    while at > fixed and sets[one, at - 1] > item:
+                    while at > required and sets[one, at - 1] > item:
                         items[found, at] = sets[one, at - 1]
                         at -= 1
                     items[found, at] = item
@@ -113,26 +119,26 @@ def _join(
     return found
 
 
-def without_general(rules: Rules) -> Array:
-    """Which rules have no more general rule of their class before them.
+def has_no_general(condsets: Array, labels: Array) -> Array:
+    """Which rules have no more general rule with the same label before them.
 
     This is the job of CMAR's CR-tree. Here the tree is a table of its paths' hashes.
     """
-    items = int(rules.items.max(initial=0)) + 1
-    mark = marks(items + int(rules.label.max(initial=0)) + 1)
-    keep, roots = np.zeros(len(rules), bool), mark[items:][rules.label]
-    stack = np.empty((rules.items.shape[1] + 1, 2), np.int64)
-    tree, done = _table(len(rules) // 8 + 1_024), 0
-    while (done := _grow_tree(rules.items, roots, mark, tree, stack, keep)) < len(rules):
-        tree = np.zeros((len(tree) * (4 if done < len(rules) // 2 else 2), 2), np.int64)
+    items = int(condsets.max(initial=0)) + 1
+    item_hash = item_hashes(items + int(labels.max(initial=0)) + 1)
+    keep, roots = np.zeros(len(labels), bool), item_hash[items:][labels]
+    stack = np.empty((condsets.shape[1] + 1, 2), np.int64)
+    tree, done = _table(len(keep) // 8 + 1_024), 0
+    while (done := _grow_tree(condsets, roots, item_hash, tree, stack, keep)) < len(keep):
+        tree = np.zeros((len(tree) * (4 if done < len(keep) // 2 else 2), 2), np.int64)
     return keep
 
 
 @kernel
 def _grow_tree(
-    items: Array, roots: Array, mark: Array, tree: Array, stack: Array, keep: Array
+    items: Array, roots: Array, item_hash: Array, tree: Array, stack: Array, keep: Array
 ) -> int:
-    """Returns how many rules it had room for. Those already marked in `keep` are only added."""
+    """Returns how many rules the tree had room for. A rerun skips the search for those kept."""
     nodes = 0
     for rule in range(len(items)):
         length = 0
@@ -148,7 +154,7 @@ def _grow_tree(
                 depth -= 1
                 continue
             stack[depth, 1] += 1
-            path = stack[depth, 0] + mark[items[rule, place]]
+            path = stack[depth, 0] + item_hash[items[rule, place]]
             node = tree[_slot(tree, path), 1]
             general = node == RULE
             if node == PREFIX:
@@ -157,7 +163,7 @@ def _grow_tree(
         if not general:
             keep[rule], path = True, roots[rule]
             for place in range(length):
-                path += mark[items[rule, place]]
+                path += item_hash[items[rule, place]]
                 slot = _slot(tree, path)
                 nodes += tree[slot, 1] == 0
                 tree[slot, 0], tree[slot, 1] = path, RULE if place == length - 1 else PREFIX

@@ -4,14 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from diskcarm.cases.cases import Cases
 from diskcarm.cases.encode import BITMAPS
-from diskcarm.cases.snapshot import Cases
 from diskcarm.engine.bitmaps import Bitmaps, aligned
 from diskcarm.engine.passes import Pass, Shard
 from diskcarm.engine.simd import count_shared, intersect
 from diskcarm.jit import kernel
 from diskcarm.mining.ruleitems import Ruleitems
-from diskcarm.model import Array, Rules
+from diskcarm.model import Rules
+from diskcarm.values import Array
 
 CASES, CORRECT, WEIGHTED_CASES = range(3)
 SLICE = 2**18
@@ -46,9 +47,11 @@ class Count(Pass[Array]):
                 _count(bitmaps.bits, bitmaps.bounds, self.weights, *candidates, prefixes, by_class)
 
 
-def count(cases: Cases, items: Array, labels: Array, weights: Array, what: str) -> Ruleitems:
-    """Count ruleitems. It is fastest with neighbours that share prefixes."""
-    counts = cases.table.run(Count(items, labels, weights), what, rows=cases.total)
+def count_ruleitems(
+    cases: Cases, items: Array, labels: Array, weights: Array, what: str
+) -> Ruleitems:
+    """The paper's condsupCount and rulesupCount. It is fastest in condset order."""
+    counts = cases.run(Count(items, labels, weights), what, rows=cases.total)
     matched, correct = counts[:, CASES].copy(), counts[:, CORRECT].copy()
     weighted_cases = (
         counts[:, WEIGHTED_CASES].copy() if counts.shape[1] > WEIGHTED_CASES else matched

@@ -1,36 +1,33 @@
-"""Tests that a rule passes or fails by its counts."""
-
-from statistics import NormalDist
+"""Dropping rules that say no more than shorter ones. `subsets` is `Candidates.subsets`."""
 
 import numpy as np
 
+from diskcarm.mining.candidate_gen import CASES, ERROR
+from diskcarm.mining.condsets import has_no_general
 from diskcarm.mining.ruleitems import Ruleitems
-from diskcarm.model import Array
-
-CONFIDENCE_FACTOR = 0.25
-"""C4.5's default. The CBA paper names none."""
+from diskcarm.model.measures import pessimistic_error
+from diskcarm.values import Array
 
 
-def pessimistic_error(cases: Array, correct: Array) -> Array:
-    """C4.5's upper bound on a rule's error rate: exact with no errors, else Wilson's."""
-    cases = np.maximum(cases, 1).astype(float)
-    z = NormalDist().inv_cdf(1 - CONFIDENCE_FACTOR)
-    errors = np.minimum(cases - correct + 0.5, cases)
-    spread = z * np.sqrt(errors * (1 - errors / cases) + z * z / 4)
-    bound = (errors + z * z / 2 + spread) / (cases + z * z)
-    return np.where(correct == cases, 1 - CONFIDENCE_FACTOR ** (1 / cases), bound)
+def prune_rules(ruleitems: Ruleitems, is_rule: Array, subsets: Array, prune: str) -> Array:
+    """pruneRules: unmark a rule whose pessimistic error is higher than with one item fewer."""
+    if prune != "pessimistic":
+        return is_rule
+    error = pessimistic_error(ruleitems.rules.cases, ruleitems.rules.correct)
+    return np.asarray(is_rule & (error <= subsets[:, ERROR]))
 
 
-def most_confident(counted: Ruleitems, eligible: Array, weights: Array) -> Array:
-    """Mark the best eligible class of each condset. The ruleitems are in condset order."""
-    rules, at = counted.rules, np.flatnonzero(eligible)
-    best = np.zeros(len(eligible), bool)
-    if len(at):
-        items, support = rules.items.take(at, axis=0), weights[rules.label[at]] * rules.correct[at]
-        opens = np.append(True, np.any([column[1:] != column[:-1] for column in items.T], axis=0))
-        condset = np.cumsum(opens) - 1
-        tops = np.flatnonzero(
-            support == np.maximum.reduceat(support, np.flatnonzero(opens))[condset]
-        )
-        best[at[tops[np.diff(condset[tops], prepend=-1) > 0]]] = True
-    return best
+def prune_under_general(ranked: Ruleitems, any_class: bool) -> Ruleitems:
+    """Drop each rule that a more general rule precedes: one of its own class, or of any."""
+    labels = np.zeros_like(ranked.rules.label) if any_class else ranked.rules.label
+    return ranked.take(has_no_general(ranked.rules.items, labels))
+
+
+def worth_extending(ruleitems: Ruleitems, subsets: Array, prune: str) -> Array | bool:
+    """False where `prune_under_general` would drop every longer rule with these items.
+
+    That is so for a rule of 100% confidence, which no longer rule can outrank. It is also so for
+    a condset that matches the same cases as a subset, since one of its items then adds nothing.
+    """
+    rules = ruleitems.rules
+    return prune != "redundant" or (rules.correct < rules.cases) & (rules.cases < subsets[:, CASES])

@@ -1,11 +1,13 @@
 """Counted ruleitems, and the two orders that they are put in."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from diskcarm.model import Array, Rules
+from diskcarm.model import Rules
+from diskcarm.model.measures import Contingency
+from diskcarm.values import Array
 
 FLOATS_TELL_APART = 2**26
 """Two different ratios of integers below this are different floats."""
@@ -22,6 +24,16 @@ class Ruleitems:
 
     def take(self, index: Array) -> "Ruleitems":
         return Ruleitems(self.rules.take(index), self.weighted_cases[index])
+
+    def with_items(self, items: Array) -> "Ruleitems":
+        return replace(self, rules=replace(self.rules, items=items))
+
+    def contingency(self, class_cases: Array, weights: Array) -> Contingency:
+        """With the class weights scaled to a mean of 1."""
+        total, label = int(class_cases.sum()), self.rules.label
+        scale = total / int((class_cases * weights).sum())
+        correct, members = self.rules.correct * weights[label], (class_cases * weights)[label]
+        return Contingency(self.weighted_cases * scale, correct * scale, members * scale, total)
 
     @classmethod
     def joined(cls, parts: Sequence["Ruleitems"]) -> "Ruleitems":

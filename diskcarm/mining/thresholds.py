@@ -7,11 +7,10 @@ from fractions import Fraction
 
 import numpy as np
 
-from diskcarm import values
-from diskcarm.cases.snapshot import Cases
-from diskcarm.errors import find_name
-from diskcarm.model import Array
+from diskcarm.cases.cases import Cases
+from diskcarm.mining.ruleitems import Ruleitems
 from diskcarm.options.settings import Settings
+from diskcarm.values import Array
 
 FEWEST_CASES = 2
 """Under support by class, a small class would otherwise get a rule for each single case."""
@@ -27,6 +26,7 @@ class Thresholds:
     min_counts: Array
     min_confidence: list[Fraction]
     weights: Array
+    keep_infrequent: bool = False
 
     @classmethod
     def of(cls, cases: Cases, settings: Settings) -> "Thresholds":
@@ -36,7 +36,7 @@ class Thresholds:
         else:
             counts = [max(math.ceil(settings.min_support * size), FEWEST_CASES) for size in sizes]
         if settings.classes:
-            wanted = {find_class(cases, label) for label in settings.classes}
+            wanted = {cases.find_class(label) for label in settings.classes}
             counts = [count if at in wanted else cases.total + 1 for at, count in enumerate(counts)]
         weights = class_weights(cases, settings.class_weight)
         weighted_cases = (weights * cases.class_cases).tolist()
@@ -45,28 +45,27 @@ class Thresholds:
             max(settings.min_confidence, lift * Fraction(m, sum(weighted_cases)))
             for m in weighted_cases
         ]
-        return cls(np.array(counts, np.int64), confidence, weights)
+        return cls(np.array(counts, np.int64), confidence, weights, settings.keep_infrequent)
 
     @property
     def weighted(self) -> bool:
         return bool((self.weights != 1).any())
 
+    def frequent(self, found: Ruleitems) -> Array:
+        return np.asarray(found.rules.correct >= self.min_counts[found.rules.label])
+
     def confident(self, label: Array, correct: Array, weighted_cases: Array) -> Array:
-        """Whether each ruleitem reaches the minimum confidence."""
         ratios = np.array([share.as_integer_ratio() for share in self.min_confidence], object)
         if ratios.max() * int(weighted_cases.max(initial=1)) < 2**63:
             ratios = ratios.astype(np.int64)
         least, whole = ratios[:, 0][label], ratios[:, 1][label]
         return np.asarray(self.weights[label] * correct * whole >= least * weighted_cases, bool)
 
-
-def find_class(cases: Cases, label: values.Cell) -> int:
-    """The class that the user means, also if a fold happens to lack it (then -1)."""
-    place = f"the target {cases.table.target!r}"
-    name = values.as_category(label) or ""
-    if name not in cases.table.classes and (number := values.as_number(name)) is not None:
-        name = values.as_category(number) or ""
-    return cases.selection.classes.get(find_name(name, cases.table.classes, "class", place), -1)
+    def are_met(self, found: Ruleitems) -> Array:
+        """Whether each ruleitem reaches the minimum support and confidence."""
+        rules = found.rules
+        supported = rules.correct > 0 if self.keep_infrequent else self.frequent(found)
+        return supported & self.confident(rules.label, rules.correct, found.weighted_cases)
 
 
 def class_weights(cases: Cases, asked: str | Mapping[str, float] | None) -> Array:
@@ -75,7 +74,7 @@ def class_weights(cases: Cases, asked: str | Mapping[str, float] | None) -> Arra
     shares = [Fraction(1, size if asked == "balanced" else 1) for size in sizes]
     if isinstance(asked, Mapping):
         for label, cost in asked.items():
-            if (at := find_class(cases, label)) >= 0:
+            if (at := cases.find_class(label)) is not None:
                 shares[at] = Fraction(str(cost))
     whole = sum(share * size for share, size in zip(shares, sizes, strict=True))
     scale = min(math.lcm(*(share.denominator for share in shares)), WEIGHT_LIMIT / 2 / whole)

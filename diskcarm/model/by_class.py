@@ -6,9 +6,8 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
+from diskcarm.values import Array
 
 DENSE_CELLS = 2**18
 """The most cells that are spread out at a time."""

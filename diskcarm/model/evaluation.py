@@ -1,20 +1,16 @@
 """The outcome of an evaluation, as plain values."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from statistics import fmean, stdev
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
-if TYPE_CHECKING:  # the help must not wait for numpy
-    from diskcarm.values import Label
+from diskcarm.values import Label
 
 Method = Literal["cross-validation", "holdout", "test", "in-sample"]
 """The last is a stored model on rows that it may have trained on, which is no test."""
 
 FIGURES = ("cases", "accuracy", "baseline", "balanced_accuracy", "auc", "rules")
 """The single numbers of any evaluation."""
-
-ROWS_SEEN = "rows_seen"
-"""Among a model's settings: fingerprints of some of its rows, which are not for people."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +49,7 @@ class RuleCheck:
 @dataclass(frozen=True)
 class Evaluation:
     method: Method
-    classes: tuple["Label", ...]
+    classes: tuple[Label, ...]
     confusion: tuple[tuple[int, ...], ...]
     """Cases by [actual class][predicted class], over all folds."""
     class_auc: tuple[float | None, ...]
@@ -63,6 +59,13 @@ class Evaluation:
     source: str | None = None
     """The table, query or file of the test cases."""
     seed: int | None = None
+
+    @classmethod
+    def from_fields(cls, fields: dict[str, Any]) -> "Evaluation":
+        """From what `dataclasses.asdict` gives."""
+        folds = tuple(Fold(**fold) for fold in fields["folds"])
+        checks = tuple(RuleCheck(**check) for check in fields["rule_checks"])
+        return replace(cls(**fields), folds=folds, rule_checks=checks)
 
     @property
     def cases(self) -> int:

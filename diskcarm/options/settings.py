@@ -1,200 +1,163 @@
-"""Options: `Settings` decide what is learnt, `Resources` only how it is computed."""
+"""Checked options: `Settings` decide what is learnt, `Resources` only how it is computed."""
 
 import os
-import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, fields
 from fractions import Fraction
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-from diskcarm.errors import InputError, find_name, listed
-from diskcarm.paths import user_path
-
-MAX_COLUMNS = 2_000
-MAX_CLASSES = 1_000
-MAX_CELL_BYTES = 16 * 2**20
-
-CHOICES = {
-    "algorithm": ("cba", "cmar", "scorecard"),
-    "builder": ("m1", "m2"),
-    "support_of": ("class", "all"),
-    "prune": ("redundant", "pessimistic", "none"),
-    "missing": ("item", "skip"),
-    "cover_by": ("correct", "any"),
-    "preset": ("paper",),
-    "decimal": (".", ","),
-    "date_order": ("dmy", "mdy", "ymd"),
-}
-RANGES = {
-    "max_length": (1, 1_000),
-    "max_candidates": (0, 2**31 - 1),
-    "max_bins": (0, 65_536),
-    "max_rules": (1, 100_000),
-    "min_cover": (0, 63),
-    "top": (1, 10_000_000),
-}
-FOR_READING = ("categorical", "na", "decimal", "date_order")
-"""Settings that say how to read rows, and so apply to new rows as well."""
-PAPER = {"support_of": "all", "missing": "skip", "max_bins": 0}
-SCORECARD = {"max_rules": 25, "max_length": 4, "max_bins": 64, "min_support": Fraction(1, 1000)}
-PAPER_CBA = {"max_candidates": 80_000, "prune": "pessimistic"}
+from diskcarm.errors import InputError
+from diskcarm.options.parsers import flag
+from diskcarm.options.table import FLAG, OPTIONS
 
 
-def flag(name: str) -> str:
-    return "--class" if name == "classes" else "--" + name.replace("_", "-")
+def is_given(value: Any) -> bool:
+    return (
+        value is not None
+        and value is not False
+        and not (type(value) in (tuple, list) and not value)
+    )
+
+
+def parsed(name: str, value: Any) -> Any:
+    """An option's checked value. Where it has none, a flag is off and a list is empty."""
+    syntax = OPTIONS[name].syntax
+    if value is None:
+        return False if syntax is FLAG else () if syntax.repeats else None
+    return syntax.parse(name, value)
 
 
 @dataclass(frozen=True)
-class Settings:
-    """Shares are exact fractions, so that 7% of 100 cases is 7. Build one with `of`."""
-
-    algorithm: str = "cba"
-    builder: str = "m2"
-    min_support: Fraction = Fraction(1, 100)
-    min_confidence: Fraction = Fraction(1, 2)
-    min_lift: Fraction | None = None
-    support_of: str = "class"
-    max_length: int | None = None
-    max_candidates: int = 200_000
-    max_bins: int = 16
-    prune: str = "redundant"
-    keep_infrequent: bool = False
-    missing: str = "item"
-    significance: Fraction = Fraction(1, 20)
-    min_cover: int = 3
-    cover_by: str = "correct"
-    max_rules: int | None = None
-    class_weight: str | Mapping[str, float] | None = None
-    preset: str | None = None
-    columns: tuple[str, ...] = ()
-    ignore: tuple[str, ...] = ()
-    numeric: tuple[str, ...] = ()
-    categorical: tuple[str, ...] = ()
-    items: tuple[str, ...] = ()
-    na: tuple[str, ...] = ()
-    decimal: str | None = None
-    date_order: str | None = None
-    classes: tuple[Any, ...] = ()
-    """Mine rules for these classes only."""
-    require: tuple[str, ...] = ()
-    """Mine only rules that use all of these columns."""
-    top: int | None = None
+class _Checked:
+    """Each field is the option of that name."""
 
     @classmethod
-    def of(cls, **options: Any) -> "Settings":
-        """Check options as users give them. None stands for the default."""
-        known = [setting.name for setting in fields(cls)]
-        given = {
-            find_name(name, known, "option", "diskcarm"): value
-            for name, value in options.items()
-            if value is not None
-        }
-        given = {name: _checked(name, value) for name, value in given.items()}
-        # Where a few rules must serve many classes, the best may be right less than half the time.
-        any_confidence = "min_lift" in given or "max_rules" in given
-        implied: dict[str, Any] = {"min_confidence": Fraction(0)} if any_confidence else {}
-        if given.get("algorithm") == "scorecard":
-            implied |= SCORECARD
-        if given.get("preset") == "paper":
-            implied |= PAPER | (PAPER_CBA if given.get("algorithm", "cba") == "cba" else {})
-        return cls(**implied | given)
+    def of(cls, **options: Any) -> Self:
+        """Takes its own from any options, as users give them."""
+        names = [field.name for field in fields(cls)]
+        given = {name: parsed(name, options[name]) for name in names if is_given(options.get(name))}
+        defaults = {name: parsed(name, cls._default(name, given)) for name in names}
+        checked = cls(**defaults | given)
+        checked._check(given)
+        return checked
+
+    @classmethod
+    def _default(cls, name: str, given: Mapping[str, Any]) -> Any:
+        return OPTIONS[name].default
+
+    def _check(self, given: Mapping[str, Any]) -> None:
+        """Refuse options that do not go together."""
+
+
+@dataclass(frozen=True)
+class CellSettings(_Checked):
+    na: tuple[str, ...]
+    decimal: str | None
+    date_order: str | None
+
+
+@dataclass(frozen=True)
+class FileSettings(CellSettings):
+    """None leaves the matter to the file."""
+
+    format: str | None
+    delimiter: str | None
+    quote: str | None
+    no_header: bool
+    skip_rows: int | None
+    header_rows: int | None
+    row_names: bool
+    skip_footer: int | None
+    encoding: str
+    sheet: str | None
+    records: str | None
+    class_item: str | None
+    categorical: tuple[str, ...]
+
+    def _check(self, given: Mapping[str, Any]) -> None:
+        if self.no_header and (self.header_rows or self.row_names):
+            raise InputError("--no-header rules out --header-rows and --row-names; give one")
+        if self.class_item is not None and self.format not in (None, "basket"):
+            raise InputError(f"--class-item is for baskets, but --format is {self.format!r}")
+
+
+@dataclass(frozen=True)
+class Settings(CellSettings):
+    algorithm: str
+    builder: str
+    min_support: Fraction
+    min_confidence: Fraction
+    min_lift: Fraction | None
+    support_of: str
+    max_length: int | None
+    max_candidates: int
+    max_bins: int
+    prune: str
+    keep_infrequent: bool
+    missing: str
+    significance: Fraction
+    min_cover: int
+    cover_by: str
+    max_rules: int | None
+    class_weight: str | Mapping[str, float] | None
+    preset: str | None
+    columns: tuple[str, ...]
+    ignore: tuple[str, ...]
+    numeric: tuple[str, ...]
+    categorical: tuple[str, ...]
+    items: tuple[str, ...]
+    classes: tuple[Any, ...]
+    require: tuple[str, ...]
+    top: int | None
+
+    @classmethod
+    def _default(cls, name: str, given: Mapping[str, Any]) -> Any:
+        algorithm, preset = (
+            given.get("algorithm", OPTIONS["algorithm"].default),
+            given.get("preset"),
+        )
+        present, option = {algorithm, preset, f"{preset} {algorithm}", *given}, OPTIONS[name]
+        others = (value for other, value in option.defaults_with.items() if other in present)
+        return [option.default, *others][-1]
+
+    def _check(self, given: Mapping[str, Any]) -> None:
+        for name in given:
+            if self.algorithm not in (algorithms := OPTIONS[name].algorithms):
+                raise InputError(
+                    f"{flag(name)} is for --algorithm {' or '.join(algorithms)}, and does nothing"
+                    f" for {self.algorithm}; leave it out"
+                )
 
     def to_dict(self) -> dict[str, Any]:
-        """JSON values that `of` reads back."""
+        """Those that apply to the algorithm, as JSON values that `of` reads back."""
         plain: dict[type, Any] = {Fraction: float, tuple: list}
         return {
             name: plain.get(type(value), lambda same: same)(value)
             for name, value in vars(self).items()
+            if self.algorithm in OPTIONS[name].algorithms
         }
 
 
-def _checked(name: str, value: Any) -> Any:
-    if name in CHOICES:
-        if str(value).lower() not in CHOICES[name]:
-            raise InputError(f"{flag(name)} is {value!r}; choose from {listed(CHOICES[name])}")
-        return str(value).lower()
-    if name in RANGES:
-        number = whole_number(name, value, *RANGES[name])
-        if name == "max_bins" and number == 1:
-            raise InputError("--max-bins is 1; give 2 or more, or 0 for no limit")
-        return number
-    if name in ("min_support", "min_confidence", "significance"):
-        return share(name, value, zero=name == "min_confidence")
-    if name == "min_lift":
-        return _positive(name, value)
-    if name == "class_weight":
-        return _class_weight(value)
-    if name == "keep_infrequent":
-        return bool(value)
-    several = (value,) if isinstance(value, str | int | float) else tuple(value)
-    return several if name == "classes" else tuple(map(str, several))
-
-
-def whole_number(name: str, value: Any, least: int, most: int) -> int:
-    if not re.fullmatch(r"-?[0-9]{1,20}", str(value)) or not least <= int(value) <= most:
-        raise InputError(f"{flag(name)} is {value}; give a whole number from {least} to {most:,}")
-    return int(value)
-
-
-def _fraction(text: str) -> Fraction | None:
-    plain = re.fullmatch(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,2})?", text.strip())
-    return Fraction(text) if plain else None
-
-
-def share(name: str, value: Any, zero: bool = False) -> Fraction:
-    """Read `1%` or `0.01`."""
-    text = str(float(value) if isinstance(value, Fraction) else value).strip()
-    number = _fraction(text.removesuffix("%"))
-    valid = f"give a share {'from 0' if zero else 'above 0 and up'} to 1, such as 0.01 or 1%"
-    if number is not None and text.endswith("%"):
-        number /= 100
-    elif number is not None and 1 < number <= 100:
-        valid = f"that is ambiguous: write {text}% for a percentage, or {valid}"
-    if number is None or not 0 <= number <= 1 or (number == 0 and not zero):
-        raise InputError(f"{flag(name)} is {text}; {valid}")
-    return number
-
-
-def _positive(name: str, value: Any) -> Fraction:
-    number = _fraction(str(value))
-    if number is None or number <= 0:
-        raise InputError(f"{flag(name)} has {value!r}; give a number above 0")
-    return number
-
-
-def _class_weight(value: Any) -> str | dict[str, float]:
-    if value == "balanced":
-        return "balanced"
-    if not isinstance(value, Mapping):
-        # A label may itself hold "=" or ",", as "<=50K" does.
-        pair = r"(.+?)=\s*([-+.0-9eE]+)\s*(?:,\s*|$)"
-        if not isinstance(value, str) or not re.fullmatch(f"(?:{pair})", value):
-            raise InputError(
-                f"--class-weight is {value!r}; give 'balanced', or costs such as 'yes=5,no=1'"
-            )
-        value = dict(re.findall(pair, value))
-    costs = {int(it) if isinstance(it, bool) else it: cost for it, cost in value.items()}
-    return {str(label): float(_positive("class_weight", cost)) for label, cost in costs.items()}
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 @dataclass(frozen=True)
-class Resources:
-    """None of these changes a model. Build one with `of`."""
+class Resources(_Checked):
+    """None of these changes a model."""
 
-    memory: int = 512 * 2**20
-    """Bytes for the whole process."""
-    threads: int = field(default_factory=_cores)
-    scratch: Path | None = None
-    wait: float = 60.0
-    """Seconds to wait for a busy database."""
-    scheduler: str | None = None
-    block_rows: int | None = None
-    """The most rows in a block, where the memory budget should not decide."""
+    memory: int
+    threads: int
+    scratch: Path | None
+    wait: float
+    scheduler: str | None
+    block_rows: int | None
+
+    @classmethod
+    def _default(cls, name: str, given: Mapping[str, Any]) -> Any:
+        return _cores() if name == "threads" else OPTIONS[name].default
+
+    def _check(self, given: Mapping[str, Any]) -> None:
+        # On a cluster, the folder is the workers' own.
+        if self.scratch and not self.scheduler and not self.scratch.is_dir():
+            raise InputError(f"--scratch {str(self.scratch)!r} is not a folder; create it")
 
     @property
     def spare(self) -> int:
@@ -206,44 +169,7 @@ class Resources:
         """As many of the threads as the memory can feed."""
         return max(1, min(self.threads, self.spare // (30 * 2**20)))
 
-    @classmethod
-    def of(cls, **options: Any) -> "Resources":
-        """Check options as users give them. None stands for the default."""
-        given = {name: value for name, value in options.items() if value is not None}
-        if "memory" in given:
-            given["memory"] = _memory(given["memory"])
-        for name, most in ("threads", 1_024), ("block_rows", 65_536):
-            if name in given:
-                given[name] = whole_number(name, given[name], 1, most)
-        if "wait" in given:
-            seconds = _fraction(str(given["wait"]))
-            if seconds is None or not 0 <= seconds <= 10**6:
-                raise InputError(f"--wait is {given['wait']}; give seconds from 0 to 1,000,000")
-            given["wait"] = float(seconds)
-        if "scratch" in given:
-            given["scratch"] = user_path(given["scratch"], "--scratch")
-            if not given["scratch"].is_dir() and "scheduler" not in given:  # the workers' own
-                raise InputError(f"--scratch {str(given['scratch'])!r} is not a folder; create it")
-        return cls(**given)
 
-
-MIN_MEMORY = 256 * 2**20
-FILE_MEMORY = 384 * 2**20
-"""The least with which Arrow's buffers for a large data file fit as well."""
-
-
-def _memory(value: Any) -> int:
-    found = re.fullmatch(r"([0-9]+\.?[0-9]*)\s*(?:([kmgt])i?)?b?", str(value).strip().lower())
-    size = int(float(found[1]) * 1024 ** " kmgt".index(found[2] or " ")) if found else 0
-    if size < MIN_MEMORY:
-        raise InputError(f"--memory is {value}; give a size from 256MB up, such as 512MB or 4GB")
-    return size
-
-
-def split_options(options: Mapping[str, Any]) -> tuple[Settings, Resources]:
-    """Sort the keyword arguments of a public function into the two kinds."""
-    names = {resource.name for resource in fields(Resources)}
-    return (
-        Settings.of(**{name: value for name, value in options.items() if name not in names}),
-        Resources.of(**{name: value for name, value in options.items() if name in names}),
-    )
+def _cores() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, 1_024)

@@ -12,16 +12,18 @@ import numpy as np
 from diskcarm.cases.column_reader import ColumnReader
 from diskcarm.cases.encode import BLOCK_BYTES, column_encoders
 from diskcarm.cases.scan import numbered_blocks
+from diskcarm.classifiers.kinds import FirstMatch
 from diskcarm.classifiers.scoring import Scorer
 from diskcarm.engine.bitmaps import Bitmaps
 from diskcarm.engine.passes import Pass, Shard, Total
 from diskcarm.errors import find_names
-from diskcarm.model import Array, Model
+from diskcarm.model import Model
 from diskcarm.options.settings import Resources
 from diskcarm.prediction.breakage import faults, stop_if_broken
 from diskcarm.prediction.input_counts import InputCounts
 from diskcarm.progress import log, rows_bar
 from diskcarm.sources.base import ROW_ID, Source
+from diskcarm.values import Array
 from diskcarm.values.cells import MAX_BLOCK_ROWS, Block
 from diskcarm.values.conventions import Hints
 from diskcarm.values.parsed import Parsed, parse
@@ -30,11 +32,11 @@ from diskcarm.values.settling import Formats, settled, with_hints
 MOST_PROBABILITIES = 2**19
 """Rows times classes in a block, where every class's probability is wanted."""
 
-VERDICTS = "verdicts"
-"""The scratch table of each block's keys and verdicts."""
+ANSWERS = "answers"
+"""The scratch table of each block's keys and answers."""
 
 
-class Verdicts(NamedTuple):
+class BlockAnswers(NamedTuple):
     """A block's answers. Row `i` has entry `codes[i]`, which rows of one CBA rule share."""
 
     codes: Array
@@ -82,9 +84,9 @@ class BlockScorer:
     def probabilities(self, bitmaps: Bitmaps) -> Array:
         return np.concatenate([scores.probabilities for scores in self.scorer.score(bitmaps)])
 
-    def verdicts(self, bitmaps: Bitmaps, every_class: bool) -> Verdicts:
-        if self.scorer.answers.classifier.points is None:
-            return self._by_first_rule(bitmaps, every_class)
+    def answers(self, bitmaps: Bitmaps, every_class: bool) -> BlockAnswers:
+        if isinstance(decision := self.scorer.decision, FirstMatch):
+            return self._by_first_rule(decision, bitmaps, every_class)
         predicted, probability = np.empty(bitmaps.cases, np.int16), np.empty(bitmaps.cases)
         shares = np.empty((bitmaps.cases, self.classes)) if every_class else None
         for scores in self.scorer.score(bitmaps):
@@ -94,15 +96,16 @@ class BlockScorer:
                 shares[scores.cases] = scores.probabilities
         positions = self.scorer.strongest(bitmaps, predicted).astype(np.int32)
         codes = np.arange(bitmaps.cases, dtype=np.uint16)
-        return Verdicts(codes, predicted, probability, positions, shares)
+        return BlockAnswers(codes, predicted, probability, positions, shares)
 
-    def _by_first_rule(self, bitmaps: Bitmaps, every_class: bool) -> Verdicts:
-        answers = self.scorer.answers
+    def _by_first_rule(
+        self, decision: FirstMatch, bitmaps: Bitmaps, every_class: bool
+    ) -> BlockAnswers:
         firsts = [np.asarray(scores.first) for scores in self.scorer.score(bitmaps)]
         positions, codes = distinct(np.concatenate(firsts))
-        predicted = answers.rules.label[positions]
-        shares = answers.by_rule(positions) if every_class else None
-        return Verdicts(codes, predicted, answers.certainty[positions], positions, shares)
+        predicted = decision.rules.label[positions]
+        shares = decision.by_rule(positions) if every_class else None
+        return BlockAnswers(codes, predicted, decision.certainty[positions], positions, shares)
 
 
 def distinct(index: Array) -> tuple[Array, Array]:
@@ -237,7 +240,7 @@ def gather(
 
 
 class Spill(ScoringPass[Array]):
-    """Leaves the scratch table VERDICTS in scratch. Its answers count the rows given each class."""
+    """Leaves the scratch table ANSWERS in scratch. Its answers count the rows given each class."""
 
     def __init__(self, source: Source, model: Model, key: Sequence[str], every_class: bool):
         self.scorer, self.every_class = BlockScorer(model, source), every_class
@@ -249,9 +252,9 @@ class Spill(ScoringPass[Array]):
         return np.zeros(self.scorer.classes, np.int64)
 
     def answer(self, total: Array, block: Encoded, shard: Shard) -> None:
-        verdicts = self.scorer.verdicts(block.bitmaps[0], self.every_class)
-        total += np.bincount(verdicts.predicted.take(verdicts.codes), minlength=len(total))
-        shard.scratch.put(VERDICTS, block.number, len(verdicts.codes), (block.key, verdicts))
+        answers = self.scorer.answers(block.bitmaps[0], self.every_class)
+        total += np.bincount(answers.predicted.take(answers.codes), minlength=len(total))
+        shard.scratch.put(ANSWERS, block.number, len(answers.codes), (block.key, answers))
 
 
 class Compare(ScoringPass[Array]):

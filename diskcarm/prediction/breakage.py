@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from diskcarm.errors import BrokenInputError, listed
-from diskcarm.model import Array, Model
+from diskcarm.model import Model
 from diskcarm.model.profile import SIZE_LEVELS, ColumnProfile, quantiles
 from diskcarm.prediction.input_counts import SIZES, InputCounts
-from diskcarm.values import date_text, number_text
+from diskcarm.values import Array, date_text, number_text
 
 RUN = 20
 CHANCE = 1e-4

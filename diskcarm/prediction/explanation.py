@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from html import escape
 from typing import Any
 
+from diskcarm.classifiers.kinds import KINDS, ModelKind
 from diskcarm.model import Condition, Rule
 from diskcarm.values import Cell, Label
 
@@ -40,12 +41,16 @@ class Explanation:
     def rule_id(self) -> int:
         return self.rule.rule_id
 
+    @property
+    def _kind(self) -> ModelKind:
+        return KINDS[self.algorithm]
+
     def to_dict(self) -> dict[str, Any]:
         """Everything, as JSON values."""
         names = "model", "version", "algorithm", "target", "predicted", "probability", "rule_id"
         first_matches = {"decided": self.decided, "decided_correct": self.decided_correct}
         return {name: getattr(self, name) for name in names} | {
-            "rule": self.rule.to_dict() | (first_matches if self.algorithm == "cba" else {}),
+            "rule": self.rule.to_dict() | ({} if self._kind.votes else first_matches),
             "matching": [rule.to_dict() for rule in self.matching],
             "probabilities": dict(self.probabilities),
             "totals": self.totals and dict(self.totals),
@@ -58,10 +63,10 @@ class Explanation:
     def lines(self) -> Iterator[str]:
         yield f"{self.target} = {self.predicted}, with probability {self.probability:.1%}"
         if self.totals is not None and any(self.totals.values()):
-            what = "Votes" if self.algorithm == "cmar" else "Points"
+            what = "Points" if self._kind.has_base_points else "Votes"
             yield f"{what}: {self._points(self.totals)}"
         # A scorecard's rules are few, and the reader will want to add them up.
-        shown = self.matching if self.algorithm == "scorecard" else self.matching[:MOST_SHOWN]
+        shown = self.matching if self._kind.has_base_points else self.matching[:MOST_SHOWN]
         for rule in shown:
             yield ""
             yield from self._rule_lines(rule)
@@ -76,7 +81,7 @@ class Explanation:
         width = min(max(map(len, tests), default=0), 40)
         for test, condition in zip(tests, rule.conditions, strict=True):
             yield f"  {test:{width}}   this row: {self._cell(condition)}"
-        if not tests and self.algorithm == "scorecard":
+        if not tests and self._kind.has_base_points:
             yield "  the base points, which every row gets"
             return
         if not tests:

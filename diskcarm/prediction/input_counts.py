@@ -7,8 +7,8 @@ import numpy as np
 from diskcarm.cases.column_reader import UNLISTED, Members, rows_by_entry
 from diskcarm.engine import hashing
 from diskcarm.jit import kernel
-from diskcarm.model import Array, Column
-from diskcarm.values import Cell
+from diskcarm.model import Column
+from diskcarm.values import Array, Cell
 from diskcarm.values.evidence import Evidence
 from diskcarm.values.formats import ColumnFormat
 from diskcarm.values.parsed import Parsed

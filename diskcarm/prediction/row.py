@@ -2,28 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from diskcarm.classifiers.kinds import Answers
+from diskcarm.classifiers.kinds import Answer, decision_of
 from diskcarm.errors import InputError
-from diskcarm.model import NO_ITEM, Array, Condition, Kind, Model
+from diskcarm.model import NO_ITEM, Condition, Model
 from diskcarm.prediction.explanation import Explanation
-from diskcarm.values import Cell
+from diskcarm.values import Array, Cell, Kind
 from diskcarm.values.settling import Formats
 from diskcarm.values.shapes import NUMBERS, Shape, token
 
 Row = Mapping[str, Cell]
 """By the model's own column names."""
-
-
-class Verdict(NamedTuple):
-    predicted: int
-    probabilities: Array
-    positions: Array
-    """Of the rules that had a say, from 0."""
-    totals: Array | None = None
 
 
 class _ColumnTests:
@@ -48,8 +40,8 @@ class _ColumnTests:
 
 class RowScorer:
     def __init__(self, model: Model, formats: Formats) -> None:
-        self.model, self.answers, self.formats = model, Answers.of(model), formats
-        items = self.answers.rules.items
+        self.model, self.decision, self.formats = model, decision_of(model), formats
+        items = self.decision.rules.items
         self._items = np.ascontiguousarray(items.T, np.intp)
         self._tests: defaultdict[tuple[str, Kind], _ColumnTests] = defaultdict(_ColumnTests)
         for item in np.unique(items[items != NO_ITEM]).tolist():
@@ -62,17 +54,8 @@ class RowScorer:
             if column in row and self.formats[column].is_unreadable(cell := row[column], kind):
                 raise InputError(f"column {column!r} has {cell!r:.60}, {_fault(cell, kind)}")
 
-    def score(self, row: Row) -> Verdict:
-        answers, points = self.answers, self.answers.classifier.points
-        matching = self._matching(row)
-        if points is None:
-            first = matching[:1]
-            return Verdict(answers.rules.label[first[0]], answers.by_rule(first)[0], first)
-        totals = points.totals(matching)[None]
-        if answers.algorithm == "cmar" and len(matching) > 1:
-            matching = matching[:-1]  # the default rule speaks only when no other does
-        predicted = answers.winners(totals)[0]
-        return Verdict(predicted, answers.by_totals(totals)[0], matching, totals[0])
+    def score(self, row: Row) -> Answer:
+        return self.decision.answer(self._matching(row))
 
     def _matching(self, row: Row) -> Array:
         held = [NO_ITEM]
@@ -83,7 +66,7 @@ class RowScorer:
         return np.flatnonzero(has.take(self._items).all(axis=0))
 
     def explain(self, row: Row) -> Explanation:
-        model, classifier = self.model, self.answers.classifier
+        model, classifier = self.model, self.decision.classifier
         predicted, probabilities, positions, totals = self.score(row)
         if classifier.points is not None:
             given = classifier.points.at(positions, np.array(predicted))

@@ -13,9 +13,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from diskcarm.model import Array
+from diskcarm.sources.base import Source
 from diskcarm.sources.objects import IDLE_ZEROS, far_time, from_objects, naming_far_times, to_json
 from diskcarm.sources.scanning import BLOCK_BYTES, Blocks, Part, arranged, checked, stopping, stored
+from diskcarm.values import Array
 from diskcarm.values.cells import BLOB, INTEGER, NULL, REAL, TEXT, Block, Cells
 
 _is = pa.types
@@ -206,9 +207,9 @@ def from_texts(texts: Sequence[str]) -> Any:
     return pa.Array.from_buffers(pa.large_string(), len(raw), [None, *map(pa.py_buffer, buffers)])
 
 
-@dataclass(frozen=True)
-class ArrowSource:
-    """Implements `Source`. Each call of `batches` starts anew; fields follow `columns` in order."""
+@dataclass
+class ArrowSource(Source):
+    """Each call of `batches` starts anew; fields follow `columns` in order."""
 
     name: str
     description: str

@@ -1,39 +1,51 @@
-"""What the rest of diskcarm asks of anything that holds rows."""
+"""What a source of rows can do. Each kind overrides what it does better than the default."""
 
-from collections.abc import Iterator, Sequence
+import copy
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
-from typing import Protocol
+from pathlib import Path
+from typing import Self
 
-from diskcarm.options.settings import Settings
+from diskcarm.errors import InputError, find_name, listed
+from diskcarm.options.settings import CellSettings
+from diskcarm.values import Cell
 from diskcarm.values.cells import Block
 from diskcarm.values.conventions import Hints
+from diskcarm.values.inference import Inferred
 
 ROW_ID = "\0row"
 """Names a column that any source can give: the rowid, or else the row's number from 1."""
 
 
-class Source(Protocol):
+class Source(ABC):
     """Rows that can be scanned. It holds no lock between scans."""
 
-    @property
-    def name(self) -> str:
-        """What a model of it is called by default: the table's name or the file's stem."""
+    name: str
+    """What a model of it is called by default: the table's name or the file's stem."""
+    description: str
+    """For messages, such as "table 'orders'". It never holds a password."""
+    columns: tuple[str, ...]
+    """Distinct names, in the source's order."""
+    key: tuple[str, ...] = ()
+    """The columns of the primary key."""
+    table: str | None = None
+    query: str | None = None
+    """A database's rows are those of a `table` or of a `query`."""
+    path: Path | None = None
+    """Of a SQLite file or a data file."""
+    is_data_file = False
+    sheet: str | None = None
+    """Of a workbook, if the user chose one."""
+    has_rowid = False
+    lacks_rowid = False
+    """Whether it is SQLite's and yet has none, as a view."""
+    categorical: tuple[str, ...] = ()
+    """Columns declared to be categories, even if they look like numbers."""
+    delimiter: str | None = None
+    """A data file's, or blank if it has none."""
 
-    @property
-    def description(self) -> str:
-        """For messages, such as "table 'orders'". It never holds a password."""
-
-    @property
-    def columns(self) -> tuple[str, ...]:
-        """Distinct names, in the source's order."""
-
-    @property
-    def key(self) -> tuple[str, ...]:
-        """The columns of the declared primary key."""
-
-    def estimate_rows(self) -> int | None:
-        """A quick guess, for progress bars and the check of free disk."""
-
+    @abstractmethod
     def scan(
         self, columns: Sequence[str], block_rows: int, threads: int
     ) -> AbstractContextManager[list[Iterator[Block]]]:
@@ -44,8 +56,94 @@ class Source(Protocol):
         let go, and releases the source.
         """
 
+    @abstractmethod
+    def estimate_rows(self) -> int | None:
+        """A quick guess, for progress bars and the check of free disk."""
 
-def hints_of(source: Source, settings: Settings) -> Hints:
-    """What decides how a source's cells are read, besides the cells."""
-    options = settings.na, settings.decimal, settings.date_order
-    return Hints(source.description, *options, getattr(source, "delimiter", None))
+    @property
+    def shards(self) -> tuple["Source", ...]:
+        return (self,)
+
+    @property
+    def label(self) -> str:
+        """What tells it from other shards in a message."""
+        return self.description if self.path is None else repr(str(self.path))
+
+    @property
+    def imported(self) -> Mapping[str, Inferred]:
+        """How columns were read, if their cells are converted before a scan gives them."""
+        return {}
+
+    def hints(self, settings: CellSettings) -> Hints:
+        """What decides how its cells are read, besides the cells."""
+        options = settings.na, settings.decimal, settings.date_order
+        return Hints(self.description, *options, self.delimiter)
+
+    def find_column(self, name: str) -> str:
+        return find_name(name, self.columns, "column", self.description)
+
+    def is_boolean(self, column: str) -> bool:
+        """Whether the column holds Python's True and False, which are read as 1 and 0."""
+        return False
+
+    def with_key(self, names: str | Sequence[str]) -> Self:
+        """Let these columns stand for the primary key that a file, a view or a query lacks."""
+        key = tuple(map(self.find_column, (names,) if isinstance(names, str) else names))
+        if self.key not in ((), key):
+            raise InputError(
+                f"{self.description} has the primary key {listed(self.key)}; leave --key out"
+            )
+        keyed = copy.copy(self)
+        keyed.key = key
+        return keyed
+
+    def last_key(self, rows_read: int) -> int | None:
+        """The highest key by now, where the key is one integer. By default rows are numbered."""
+        return None if self.key else rows_read
+
+    def row_number_error(self) -> InputError | None:
+        """Why ROW_ID would not lead back to a row. A file's and a frame's order is their own."""
+        return None
+
+    def filtered(self, condition: str) -> "Source":
+        """The rows that meet a condition in SQL, with the keys that they have in the whole."""
+        raise InputError(
+            f"--where needs a database, which {self.description} is not; import it first"
+        )
+
+    def look_up(
+        self, columns: Sequence[str], key: Mapping[str, Cell], most: int
+    ) -> list[tuple[Cell, ...]] | None:
+        """Some rows by their key, or None if it takes a scan to find them."""
+        return None
+
+    def tables_read(self) -> set[str]:
+        """By name, and as far as is known through views and subqueries."""
+        return {self.name}
+
+    def tables_read_by(self, table: str | None, query: str | None) -> set[str]:
+        """The same for another table or query of the same database."""
+        return {table} if table else set()
+
+    def default_store(self) -> Path | None:
+        """Where its models go, unless the user names a store."""
+        return None
+
+    def portable(self) -> "Source":
+        """The source as another machine can open it, whatever its working folder."""
+        if self.path is None or not self.path.is_file():
+            raise InputError(
+                f"the workers of --scheduler cannot read {self.description} from this process;"
+                " give files that they all can open, or a database URL"
+            )
+        moved = copy.copy(self)
+        moved.path = self.path.absolute()
+        return moved
+
+
+def no_key_error(source: Source, more: str = "") -> InputError:
+    """For a database, whose rows have no order."""
+    return InputError(
+        f"{source.description} has no key, and a case_id that counts its rows from 1 would join"
+        f" to the wrong ones; name the columns that identify a row with --key{more}"
+    )

@@ -48,11 +48,10 @@ def frame_source(data: Any) -> Source:
     )
 
 
-class FrameSource:
-    """Implements `Source` over columns that can be sliced."""
+class FrameSource(Source):
+    """Columns that can be sliced."""
 
     name, description = NAME, DESCRIPTION
-    key: tuple[str, ...] = ()
 
     def __init__(self, names: Sequence[Any], columns: Sequence[Any]) -> None:
         self.columns = distinct_names(map(str, names))
@@ -61,7 +60,6 @@ class FrameSource:
             for name, values in zip(self.columns, columns, strict=True)
         }
         self.categorical = tuple(filter(self._is_categorical, self.columns))
-        """Columns declared to be categories, even if they look like numbers."""
         self._rows = len(columns[0]) if columns else 0
         for name, values in self._values.items():
             if len(values) != self._rows:
@@ -81,9 +79,8 @@ class FrameSource:
         )
         return is_coded or hasattr(values, "categories")
 
-    def is_boolean(self, name: str) -> bool:
-        """Whether the column holds True and False, which are read as 1 and 0."""
-        values = self._values[name]
+    def is_boolean(self, column: str) -> bool:
+        values = self._values[column]
         kind = str(getattr(values, "dtype", getattr(values, "type", "object"))).lower()
         if kind not in ("object", "category"):
             return kind.startswith("bool")

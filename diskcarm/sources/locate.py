@@ -14,9 +14,10 @@ from urllib.request import url2pathname
 import sqlalchemy as sa
 
 from diskcarm.errors import InputError
+from diskcarm.options.settings import FileSettings
 from diskcarm.paths import user_path
 from diskcarm.sources.base import Source
-from diskcarm.sources.files.names import STDIN, ReadOptions, is_data_file, is_parquet_folder
+from diskcarm.sources.files.names import STDIN, is_data_file, is_parquet_folder
 from diskcarm.sources.frames import frame_source
 from diskcarm.sources.shards import Shards
 from diskcarm.sources.sqlalchemy import DatabaseSource, parse_url
@@ -35,7 +36,7 @@ def open_source(
     table: str | None = None,
     query: str | None = None,
     wait: float = WAIT,
-    reading: ReadOptions | None = None,
+    reading: FileSettings | None = None,
     scratch: Path | None = None,
 ) -> Source:
     """Take a path or pattern, a list of them, a database URL or engine, a frame, or a source."""
@@ -50,8 +51,20 @@ def open_source(
         shards = [_open_file(path, table, query, wait, reading, scratch) for path in paths]
         return shards[0] if len(shards) == 1 else Shards(shards)
     _refuse_query(query, "a data frame")
-    is_source = hasattr(type(source), "scan") and hasattr(type(source), "estimate_rows")
-    return source if is_source else frame_source(source)
+    return source if isinstance(source, Source) else frame_source(source)
+
+
+def database_path(db: Any) -> Path | None:
+    """The file that a path, or a SQLite URL or engine, names."""
+    if isinstance(db, sa.Engine | sa.URL) or is_url(db):
+        return sqlite_file(db)
+    return user_path(db, "the database") if isinstance(db, str | os.PathLike) else None
+
+
+def is_exported(db: Any) -> bool:
+    """Whether it names a model's JSON file, which may stand for a store."""
+    path = database_path(db)
+    return path is not None and path.suffix.lower() == ".json" and not is_database(path)
 
 
 def is_url(source: Any) -> bool:
@@ -103,10 +116,10 @@ def _open_file(
     table: str | None,
     query: str | None,
     wait: float,
-    reading: ReadOptions | None,
+    reading: FileSettings | None,
     scratch: Path | None,
 ) -> Source:
-    reading = reading or ReadOptions()
+    reading = reading or FileSettings.of()
     if str(path) != STDIN and path.is_file():
         is_data = is_data_file(path) or reading.format or reading.delimiter
         if is_database(path) or (not is_data and path.suffix.lower() in _DATABASE_SUFFIXES):

@@ -1,71 +1,35 @@
 """Finding rows by their key: through an index where there is a database, else by a scan."""
 
-import re
-import sqlite3
+import json
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any
 
 import numpy as np
 
-from diskcarm.model import Array
+from diskcarm.errors import InputError, find_names, listed
 from diskcarm.sources.base import ROW_ID, Source
 from diskcarm.sources.case_id import is_numbered_through
+from diskcarm.sources.objects import key_spellings, to_cell
 from diskcarm.sources.scanning import row_numbers
-from diskcarm.sources.sqlalchemy import DatabaseSource
-from diskcarm.sources.sqlite import cursor
-from diskcarm.sources.sqlite.source import SqliteSource
-from diskcarm.sqlite.connect import quote
-from diskcarm.values import Cell, as_category
+from diskcarm.values import Array, Cell
 from diskcarm.values.cells import MAX_BLOCK_ROWS, Cells
 
 Key = Mapping[str, Cell]
-Rows = list[tuple[Cell, ...]]
+Row = tuple[Cell, ...]
 
 ENOUGH = 2
 """Rows, to tell one from several."""
 
 
-def find_rows(source: Source, columns: Sequence[str], key: Key) -> Rows:
+def find_rows(source: Source, columns: Sequence[str], key: Key) -> list[Row]:
     """Up to two rows with the key. '7' also finds 7, since a command's arguments are all text."""
-    if isinstance(source, SqliteSource):
-        return _in_sqlite(source, columns, key)
-    if isinstance(source, DatabaseSource) and source.query is None and ROW_ID not in key:
-        return source.look_up(columns, key, ENOUGH)
-    return _by_scan(source, columns, key)
+    found = source.look_up(columns, key, ENOUGH)
+    return _by_scan(source, columns, key) if found is None else found
 
 
-def _spellings(cell: Cell) -> tuple[Cell, Cell]:
-    """As given, and as the other of a number and its text."""
-    if not isinstance(cell, str):
-        return cell, as_category(cell)
-    if re.fullmatch(r"0|-?[1-9][0-9]{0,18}", cell) and -(2**63) <= int(cell) < 2**63:
-        return cell, int(cell)
-    # Not 1.10 as 1.1, which a text column may hold as the key of another row.
-    is_real = re.fullmatch(r"-?[0-9]+\.[0-9]+", cell) and repr(float(cell)) == cell
-    return cell, float(cell) if is_real else cell
-
-
-def _in_sqlite(source: SqliteSource, columns: Sequence[str], key: Key) -> Rows:
-    rows = quote(source.table or "") if source.query is None else "temp.carm_rows"
-    terms = {name: source.rowid if name == ROW_ID else quote(name) for name in key}
-    if None in terms.values():  # the rows of a view are only numbered, by a scan
-        return _by_scan(source, columns, key)
-    values = [spelling for cell in key.values() for spelling in _spellings(cell)]
-    where = " AND ".join(f"{term} IN (?, ?)" for term in terms.values())
-    select = f"SELECT {', '.join([*map(quote, columns), 'NULL'])} FROM {rows} WHERE {where}"
-    with cursor.snapshot(source.path, source.wait) as db:
-        _name_query(db, source)
-        return [row[:-1] for row in db.execute(f"{select} LIMIT {ENOUGH}", values)]
-
-
-def _name_query(db: sqlite3.Connection, source: SqliteSource) -> None:
-    if source.query is not None:
-        names = ", ".join(map(quote, source.columns))
-        db.execute("PRAGMA temp_store = MEMORY")
-        db.execute(f"CREATE TEMP VIEW carm_rows ({names}) AS {source.query}")
-
-
-def _by_scan(source: Source, columns: Sequence[str], key: Key) -> Rows:
-    found: Rows = []
+def _by_scan(source: Source, columns: Sequence[str], key: Key) -> list[Row]:
+    found: list[Row] = []
     with source.scan([*key, *columns], MAX_BLOCK_ROWS // 8, 1) as parts:
         first = 1
         for block in (block for part in parts for block in part):
@@ -84,22 +48,36 @@ def _by_scan(source: Source, columns: Sequence[str], key: Key) -> Rows:
 
 
 def _equals(cells: Cells, cell: Cell) -> Array:
-    column, (given, other) = cells.to_array(), _spellings(cell)
+    column, (given, other) = cells.to_array(), key_spellings(cell)
     return np.asarray((column == given) | (column == other))
 
 
-def tables_read(source: SqliteSource, views: bool = True) -> set[str]:
-    """The tables that a scan reads, also through views and subqueries."""
-    names = {source.table or ""}
+def find_row(
+    source: Source, columns: Sequence[str], key_columns: Sequence[str], key: Any
+) -> dict[str, Cell]:
+    """The one row whose `case_id` is `key`."""
+    spelling = find_names(columns, source.columns, source.description)
+    wanted = dict(zip(key_columns, _key_cells(key, key_columns), strict=True))
+    found = find_rows(source, list(spelling.values()), wanted)
+    if len(found) != 1:
+        test = " and ".join(
+            f"{'row id' if name == ROW_ID else name} {cell!r}" for name, cell in wanted.items()
+        )
+        how_many, way_out = ("several rows", "a unique") if found else ("no row", "the right")
+        raise InputError(
+            f"{source.description} has {how_many} with {test}; "
+            f"check --key, or name {way_out} --key-column"
+        )
+    return dict(zip(spelling, found[0], strict=True))
 
-    def note(action: int, table: str | None, *_: object) -> int:
-        if action == sqlite3.SQLITE_READ and table:
-            names.add(table)
-        return sqlite3.SQLITE_OK
 
-    with cursor.snapshot(source.path, source.wait) as db:
-        db.set_authorizer(note)
-        db.execute(f"EXPLAIN {source.statement}").fetchall()
-        db.set_authorizer(None)
-        others = [] if views else db.execute("SELECT name FROM sqlite_master WHERE type = 'view'")
-        return names - {"", *(name for (name,) in others)}
+def _key_cells(key: Any, columns: Sequence[str]) -> list[Cell]:
+    """A key of several columns may also be the JSON array that `predict` wrote."""
+    parts = list(key) if isinstance(key, list | tuple) else [key]
+    if len(parts) == 1 and len(columns) > 1:
+        with suppress(ValueError, TypeError):
+            parts = list(json.loads(parts[0]))
+    if len(parts) != len(columns):
+        names = listed("row id" if name == ROW_ID else name for name in columns)
+        raise InputError(f"the key is {names}; give --key once for each, in that order")
+    return list(map(to_cell, parts))

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from diskcarm.errors import InputError
-from diskcarm.values import Cell
+from diskcarm.values import Cell, as_category
 from diskcarm.values.cells import Cells
 
 IDLE_ZEROS = r"\.0+$|(\.[0-9]*[1-9])0+$"
@@ -111,3 +111,14 @@ def _plain(value: Any) -> Any:
     if isinstance(cell, bytes):
         return cell.hex()
     return None if isinstance(cell, float) and math.isinf(cell) else cell
+
+
+def key_spellings(cell: Cell) -> tuple[Cell, Cell]:
+    """A key as given, and as a number if it is text or as text if it is a number."""
+    if not isinstance(cell, str):
+        return cell, as_category(cell)
+    if re.fullmatch(r"0|-?[1-9][0-9]{0,18}", cell) and -(2**63) <= int(cell) < 2**63:
+        return cell, int(cell)
+    # Not 1.10 as 1.1, which a text column may hold as the key of another row.
+    is_real = re.fullmatch(r"-?[0-9]+\.[0-9]+", cell) and repr(float(cell)) == cell
+    return cell, float(cell) if is_real else cell

@@ -8,7 +8,7 @@ from contextvars import ContextVar
 import numpy as np
 
 from diskcarm.errors import DiskcarmError, InputError
-from diskcarm.options.settings import MAX_CELL_BYTES
+from diskcarm.limits import MAX_CELL_BYTES
 from diskcarm.sources.base import ROW_ID
 from diskcarm.values.cells import INTEGER, Block, Cells
 

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from itertools import accumulate, groupby
+from pathlib import Path
 
 from diskcarm.errors import InputError, find_names, listed
 from diskcarm.sources.base import ROW_ID, Source
@@ -12,25 +13,49 @@ from diskcarm.sources.scanning import Blocks, Part, raise_if_stopped, stopping
 from diskcarm.values.cells import Block
 
 
-class Shards:
-    """Implements `Source`. Each shard is a snapshot of its own, and numbers its own rows."""
+class Shards(Source):
+    """Each shard is a snapshot of its own, and numbers its own rows."""
 
     def __init__(self, sources: Sequence[Source]) -> None:
         if not sources:
             raise InputError("the list of files is empty; give at least one")
-        self.sources = tuple(sources)
-        first = self.sources[0]
-        for other in self.sources[1:]:
+        self._shards = tuple(sources)
+        first = self._shards[0]
+        for other in self._shards[1:]:
             _check_columns(first, other)
         self.name = _shared_name({source.name for source in sources})
-        self.description = f"{label(first)} and {len(sources) - 1:,} more"
+        self.description = f"{first.label} and {len(sources) - 1:,} more"
         self.columns = first.columns
-        self.categorical = getattr(first, "categorical", ())
-        self.delimiter = getattr(first, "delimiter", None)
+        self.categorical = first.categorical
+        self.delimiter = first.delimiter
         self.key = first.key if all(source.key == first.key for source in sources) else ()
 
+    @property
+    def shards(self) -> tuple[Source, ...]:
+        return self._shards
+
+    def last_key(self, rows_read: int) -> None:
+        return None
+
+    def row_number_error(self) -> InputError | None:
+        if all(shard.is_data_file for shard in self._shards):  # they are numbered as one
+            return None
+        return InputError(
+            f"the rowids of {self.description} repeat in each file;"
+            " name the columns that identify a row with --key"
+        )
+
+    def filtered(self, condition: str) -> Source:
+        return Shards([shard.filtered(condition) for shard in self._shards])
+
+    def default_store(self) -> Path:
+        """Named like a data file's store, but so that the pattern will not take it for a shard."""
+        paths = (shard.path.absolute() for shard in self._shards if shard.path)
+        crowded = any(path.parent == Path.cwd() and path.suffix == ".db" for path in paths)
+        return Path(Path(self.name).name + (".sqlite" if crowded else ".db"))
+
     def estimate_rows(self) -> int | None:
-        guesses = [source.estimate_rows() for source in self.sources]
+        guesses = [source.estimate_rows() for source in self._shards]
         known = [rows for rows in guesses if rows is not None]
         return sum(known) * len(guesses) // len(known) if known else None
 
@@ -38,7 +63,7 @@ class Shards:
     def scan(
         self, columns: Sequence[str], block_rows: int, threads: int
     ) -> Iterator[list[Iterator[Block]]]:
-        relays = [_Relay(run) for run in deal(self.sources, threads)]
+        relays = [_Relay(run) for run in deal(self._shards, threads)]
         parts = [Part(relay.blocks(columns, block_rows), relay.release) for relay in relays]
         with stopping(parts) as readers:
             yield readers
@@ -53,7 +78,7 @@ class _Relay:
 
     def blocks(self, columns: Sequence[str], block_rows: int) -> Blocks:
         for source in self._sources:
-            spelling = find_names(columns, [*source.columns, ROW_ID], label(source))
+            spelling = find_names(columns, [*source.columns, ROW_ID], source.label)
             own = [spelling[name] for name in columns]
             with self._changing:
                 parts = self._open.enter_context(source.scan(own, block_rows, 1))
@@ -87,16 +112,11 @@ def _shared_name(names: set[str]) -> str:
     return min(stems) if len(stems) == 1 and min(stems) else "shards"
 
 
-def label(source: Source) -> str:
-    path = getattr(source, "path", None)
-    return source.description if path is None else repr(str(path))
-
-
 def _check_columns(first: Source, other: Source) -> None:
     for has, lacks in (first, other), (other, first):
         present = {name.strip().casefold() for name in lacks.columns}
         if missing := [name for name in has.columns if name.strip().casefold() not in present]:
             raise InputError(
-                f"{label(lacks)} has no column {listed(missing)}, as {label(has)} has;"
+                f"{lacks.label} has no column {listed(missing)}, as {has.label} has;"
                 " give files with the same columns"
             )

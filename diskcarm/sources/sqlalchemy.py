@@ -16,6 +16,7 @@ from urllib.parse import quote, quote_plus
 import sqlalchemy as sa
 
 from diskcarm.errors import BusyError, DiskcarmError, InputError, find_name
+from diskcarm.sources.base import ROW_ID, Source, no_key_error
 from diskcarm.sources.objects import from_objects, to_cell
 from diskcarm.sources.scanning import (
     BLOCK_BYTES,
@@ -61,8 +62,8 @@ def place_of(url: sa.URL) -> str:
     return repr(f"{url.get_backend_name()}://{url.host or ''}/{url.database or ''}")
 
 
-class DatabaseSource:
-    """Implements `Source`. `table` may name its schema, as `sales.orders`."""
+class DatabaseSource(Source):
+    """`table` may name its schema, as `sales.orders`."""
 
     def __init__(
         self,
@@ -74,14 +75,11 @@ class DatabaseSource:
         if table is not None and query is not None:
             raise InputError("both --table and --query were given; give one of them")
         self._engine = database if isinstance(database, sa.Engine) else None
-        self.by_url = self._engine is None
         self._url = database.url if isinstance(database, sa.Engine) else parse_url(database)
         self.place = place_of(self._url)
         self.table, self.query, self.wait = table, query, wait
         self.schema: str | None = None
         self.name, self.description = "query", "the query" if query is not None else "the tables"
-        self.columns: tuple[str, ...] = ()
-        self.key: tuple[str, ...] = ()
         self._rows: int | None = None
         self._where: str | None = None
         with self._transaction() as connection:
@@ -90,8 +88,16 @@ class DatabaseSource:
     def estimate_rows(self) -> int | None:
         return self._rows
 
+    def row_number_error(self) -> InputError:
+        return no_key_error(self)
+
+    def tables_read(self) -> set[str]:
+        return {self.name} if self.query is None else set(re.findall(r"\w+", self.query))
+
+    def portable(self) -> Source:
+        return self if self._engine is None else super().portable()
+
     def filtered(self, condition: str) -> "DatabaseSource":
-        """The rows that meet a condition in the database's SQL."""
         some = copy.copy(self)
         some._where = bare_query(condition)
         return some
@@ -121,8 +127,10 @@ class DatabaseSource:
 
     def look_up(
         self, columns: Sequence[str], key: Mapping[str, Cell], most: int
-    ) -> list[tuple[Cell, ...]]:
-        """Some rows of the table by their key, whose values the database converts to its types."""
+    ) -> list[tuple[Cell, ...]] | None:
+        """The database converts the key's values to its own types."""
+        if self.query is not None or ROW_ID in key:
+            return None
         source = sa.table(self.name, *map(sa.column, {*columns, *key}), schema=self.schema)
         values = {f"key{at}": str(cell) for at, cell in enumerate(key.values())}
         tests = [source.c[name] == sa.bindparam(f"key{at}") for at, name in enumerate(key)]

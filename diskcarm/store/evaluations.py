@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 import sqlalchemy as sa
 
-from diskcarm.model.evaluation import FIGURES, ROWS_SEEN, Evaluation, Fold, RuleCheck
+from diskcarm.model.evaluation import FIGURES, Evaluation, Fold, RuleCheck
 from diskcarm.store import schema
 from diskcarm.store.schema import evaluations, insert_row, insert_rows, rows_of
 
@@ -31,7 +31,7 @@ def write(
         name=name,
         version=version,
         created_at=schema.now(),
-        settings={key: value for key, value in settings.items() if key != ROWS_SEEN},
+        settings={key: value for key, value in settings.items() if key != "rows_seen"},
         **{figure: getattr(evaluation, figure) for figure in SUMMARY},
     )
     for table, parts in (

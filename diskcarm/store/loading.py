@@ -9,12 +9,14 @@ import numpy as np
 import sqlalchemy as sa
 
 from diskcarm.export.json_format import part_from_json
-from diskcarm.model import NO_ITEM, Array, Classifier, Column, Condition, Model, Rules
+from diskcarm.model import NO_ITEM, Classifier, Column, Condition, LeftOut, Model, Rules
 from diskcarm.model.by_class import ByClass
 from diskcarm.model.format_1 import with_formats
 from diskcarm.model.profile import ColumnProfile
+from diskcarm.model.provenance import Provenance
 from diskcarm.store import schema
 from diskcarm.store.schema import BATCH, rows_of
+from diskcarm.values import Array
 from diskcarm.values.formats import ColumnFormat
 
 SPACED = str.maketrans("[,]", "   ")
@@ -27,6 +29,8 @@ def read_model(connection: sa.Connection, header: Any, mined: bool) -> Model:
     conditions = rows_of(connection, schema.conditions.c.model_id, header.model_id)
     whole = mined or header.rules is None
     rule_ids, rules = _read_rules(connection, header, whole)
+    source = header.source_table, header.source_query, tuple(header.source_key)
+    provenance, settings = Provenance.from_stored(*source, header.settings)
     model = Model(
         name=header.name,
         algorithm=header.algorithm,
@@ -37,12 +41,10 @@ def read_model(connection: sa.Connection, header: Any, mined: bool) -> Model:
         conditions=tuple(map(_condition, conditions)),
         mined=rules,
         classifier=_read_classifier(connection, header, rule_ids, len(classes)),
-        settings=header.settings,
+        settings=settings,
         class_weights=None if classes[0].weight is None else tuple(row.weight for row in classes),
         complete_to=tuple(header.complete_to),
-        table=header.source_table,
-        query=header.source_query,
-        key=tuple(header.source_key),
+        provenance=provenance,
         skipped=header.skipped,
         training_errors=header.training_errors,
         warnings=tuple(header.warnings),
@@ -92,7 +94,7 @@ def _read_columns(connection: sa.Connection, model_id: int) -> tuple[Column, ...
             kind=row.kind,
             categorical=row.categorical,
             cuts=tuple(cuts[row.column_index]),
-            left_out=row.left_out,
+            left_out=LeftOut(row.left_out) if row.left_out else None,
             bins=tuple(map(tuple, row.bins)),
         )
         for row in rows_of(connection, schema.columns.c.model_id, model_id)

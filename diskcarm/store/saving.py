@@ -10,10 +10,11 @@ import sqlalchemy as sa
 
 from diskcarm.export.json_format import part_to_json
 from diskcarm.export.predicates import condition_sql
-from diskcarm.model import Array, Classifier, Column, Condition, Model
+from diskcarm.model import Classifier, Column, Condition, Model
 from diskcarm.model.by_class import slices
 from diskcarm.store import schema
 from diskcarm.store.schema import BATCH, insert_row, insert_rows
+from diskcarm.values import Array
 
 
 def write_model(connection: sa.Connection, model: Model) -> None:
@@ -51,10 +52,10 @@ def _write_header(connection: sa.Connection, model: Model) -> int:
         scale=classifier and classifier.scale,
         has_points=classifier and classifier.points is not None,
         training_errors=None if model.training_errors is None else int(model.training_errors),
-        source_table=model.table,
-        source_query=model.query,
-        source_key=model.key,
-        settings=dict(model.settings),
+        source_table=model.provenance.table,
+        source_query=model.provenance.query,
+        source_key=model.provenance.key,
+        settings=model.provenance.to_stored(model.settings),
         complete=model.complete,
         complete_to=model.complete_to,
         warnings=model.warnings,

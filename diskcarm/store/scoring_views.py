@@ -41,7 +41,7 @@ def install(
     """Make a view of `to_sql(model, **arguments)`, in place of any other of that name."""
     run, query = connection.exec_driver_sql, to_sql(model, **arguments)
     note = {"model": model.name, "version": model.version, "follows": follows}
-    note |= {"arguments": arguments, "query": model.query, "digest": _digest(query)}
+    note |= {"arguments": arguments, "query": model.provenance.query, "digest": _digest(query)}
     comment = json.dumps(note).replace("/", "\\/")  # so that nothing in it ends the comment
     triggers = attached(connection, view)
     run(f"DROP VIEW IF EXISTS {quote(view)}")
@@ -117,7 +117,9 @@ def _renewed(
     try:
         with connection.begin_nested():
             # It goes on scoring the same rows, whatever the new version was fitted on.
-            same_rows = replace(model, table=None, query=note["query"])
+            same_rows = replace(
+                model, provenance=replace(model.provenance, table=None, query=note["query"])
+            )
             install(connection, view, same_rows, note["arguments"], follows=True)
             connection.exec_driver_sql(f"SELECT * FROM {quote(view)} LIMIT 0").all()
     except InputError as error:

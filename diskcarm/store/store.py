@@ -16,7 +16,7 @@ from diskcarm.errors import InputError
 from diskcarm.model import Model
 from diskcarm.model.check import Check
 from diskcarm.model.evaluation import Evaluation
-from diskcarm.options.settings import whole_number
+from diskcarm.options.parsers import whole_number
 from diskcarm.sqlite import connect as database
 from diskcarm.store import (
     checks,
@@ -86,7 +86,8 @@ class Store:
             model = versions.number(connection, model)
             saving.write_model(connection, model)
             if evaluation:
-                evaluations.write(connection, evaluation, model.name, model.version, model.settings)
+                settings = model.provenance.to_stored(model.settings)
+                evaluations.write(connection, evaluation, model.name, model.version, settings)
             if make_current:
                 self._make_current(connection, model.name, model.version)
             if keep:

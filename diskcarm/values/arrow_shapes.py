@@ -11,7 +11,6 @@ from diskcarm import values
 from diskcarm.values import Array
 from diskcarm.values.arrow import matching, numbers, texts_of, where, with_texts
 from diskcarm.values.cells import BLOB, Cells
-from diskcarm.values.parsed import Tokens
 from diskcarm.values.shapes import (
     BARE,
     FIRST_UNIT,
@@ -26,6 +25,7 @@ from diskcarm.values.shapes import (
     UNSTYLING,
     WIDE,
     Shape,
+    Tokens,
     token,
 )
 

@@ -4,13 +4,22 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from diskcarm.values import Array
 from diskcarm.values.cells import BLOB, INTEGER, TEXT, Cells
-from diskcarm.values.shapes import EITHER, FLOATS, NUMBERS, Shape, Token, numbers_among, token
+from diskcarm.values.shapes import (
+    EITHER,
+    FLOATS,
+    NUMBERS,
+    Shape,
+    Token,
+    Tokens,
+    numbers_among,
+    token,
+)
 
 FEW = 1_024
 """Up to this many texts are parsed one by one, which spares most runs the loading of Arrow."""
@@ -26,16 +35,6 @@ _DIVISORS = {
     for mark, either in EITHER.items()
 }
 """By decimal mark and shape: what turns a token's value into its number."""
-
-
-class Tokens(NamedTuple):
-    """A `Token` for each text, as arrays."""
-
-    shapes: Array
-    styles: Array
-    bits: Array
-    trimmed: tuple[Array, Array] | None = None
-    """Offsets and bytes without outer spaces, if any text had them."""
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from diskcarm import values
-from diskcarm.values import dates
+from diskcarm.values import Array, dates
 
 
 class Shape(IntEnum):
@@ -179,3 +179,13 @@ def _any_of(with_digits: bool) -> re.Pattern[str]:
 def _number(text: str, shape: Shape) -> int | float:
     plain = text.replace(SEPARATORS.get(shape, " "), "").replace(",", ".")
     return float(plain) if shape in FLOATS else int(plain)
+
+
+class Tokens(NamedTuple):
+    """A `Token` for each text, as arrays."""
+
+    shapes: Array
+    styles: Array
+    bits: Array
+    trimmed: tuple[Array, Array] | None = None
+    """Offsets and bytes without outer spaces, if any text had them."""

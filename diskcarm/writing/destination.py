@@ -5,21 +5,17 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from diskcarm.api.job import Job, data_file
 from diskcarm.errors import InputError, find_names
 from diskcarm.export.sqlite import json_key
 from diskcarm.model import Model
 from diskcarm.paths import same_file
 from diskcarm.sources.base import ROW_ID, Source
 from diskcarm.sources.case_id import key_text
-from diskcarm.sources.lookup import tables_read
-from diskcarm.sources.sqlalchemy import DatabaseSource
 from diskcarm.sources.sqlite.source import SqliteSource
 from diskcarm.sqlite.connect import quote
 from diskcarm.sqlite.ownership import Made
 from diskcarm.sqlite.publish import destination
 from diskcarm.sqlite.tables import Columns, folded
-from diskcarm.store.store import Store
 from diskcarm.values import Label
 from diskcarm.values.cells import Block
 from diskcarm.writing import new_rows
@@ -29,11 +25,12 @@ from diskcarm.writing.predictions import PredictionTable
 
 
 class TableDestination:
-    """In the SQLite source, unless that is read-only; else in the store."""
+    """`rows` are those of the `source` that are to be scored."""
 
     def __init__(
         self,
-        job: Job,
+        path: Path,
+        source: Source,
         rows: Source,
         model: Model,
         key: Sequence[str],
@@ -41,29 +38,26 @@ class TableDestination:
         table: str,
         replace: bool,
         new: bool,
+        wait: float,
     ) -> None:
         """Refuse now whatever can be known to stop the writing."""
-        self._job, self._model, self._key, self.rows = job, model, tuple(key), rows
-        self._sqlite = job.source if isinstance(job.source, SqliteSource) else None
-        in_source = self._sqlite and _is_writable(self._sqlite.path) and self._sqlite.path
-        self.path = in_source or job.needed_store().path
-        Store(self.path, job.resources.wait).check_writable()
+        self.path, self._model, self._key, self.rows = path, model, tuple(key), rows
+        self._sqlite = source if isinstance(source, SqliteSource) else None
         if new and ROW_ID in key and not self._sqlite:
             raise InputError(
                 f"--new cannot know the rows of {rows.description} by their numbers, which any"
                 " other file or frame has too; name the columns that identify a row with --key"
             )
-        is_beside = isinstance(rows, SqliteSource) and same_file(self.path, rows.path)
-        read = tables_read(rows) if isinstance(rows, SqliteSource) and is_beside else ()
-        if not new and folded([table]) <= folded(read):
+        is_beside = self._sqlite is not None and same_file(path, self._sqlite.path)
+        if is_beside and not new and folded([table]) <= folded(rows.tables_read()):
             raise InputError(f"--into {table!r} would replace the rows to predict; rename it")
-        self._table = PredictionTable(self.path, table, answers, self._origin(), replace, new)
-        old = destination(self.path, table, job.resources.wait)
+        self._table = PredictionTable(self.path, table, answers, self._origin(source), replace, new)
+        old = destination(self.path, table, wait)
         self._table.check(old)
         if new and old and old.made and isinstance(rows, SqliteSource):
             self.rows = self._unscored(rows, old.made, is_beside)
 
-    def write(self, ids: CaseIds, blocks: Iterable[Block]) -> dict[Label, int] | None:
+    def write(self, ids: CaseIds, blocks: Iterable[Block], wait: float) -> dict[Label, int] | None:
         """Give the rows by class, if they were added to a table that was there."""
         source, origin = self._sqlite, self._table.origin
         # In the type of the source's key, so that a join can use the index.
@@ -74,24 +68,23 @@ class TableDestination:
         if source and self._key == (ROW_ID,) and ids.last is not None:
             read = find_names(self._model.inputs, source.columns, source.description)
             origin["last_row"] = new_rows.row_print(source, ids.last, list(read.values()))
-        self._table.write(ids, id_type, blocks, self._job.meter.patience(self._job.resources.wait))
+        self._table.write(ids, id_type, blocks, wait)
         return self._table.added
 
-    def _origin(self) -> dict[str, Any]:
-        source = self._job.source
+    def _origin(self, source: Source) -> dict[str, Any]:
         origin: dict[str, Any] = {"target": self._model.target, "key": key_text(source, self._key)}
-        if file := data_file(source):
-            origin |= file_origin(self.path, file, self._job.reading.sheet)
+        if sqlite := self._sqlite:
+            read = {sqlite.table} if sqlite.has_rowid else sqlite.tables_read(views=False)
+            origin["table"] = read.pop() if len(read) == 1 else sqlite.table or ""
+            selected = folded(self._key) == {"rowid"} and sqlite.lacks_rowid
+            origin["by_rowid"] = sqlite.is_rowid(self._key) or selected
+            if not same_file(self.path, sqlite.path):
+                origin["table"] = f"{sqlite.path.name}:{origin['table']}"
+        elif source.path:
+            origin |= file_origin(self.path, source.path, source.sheet)
             origin["by_rowid"] = self._key == (ROW_ID,)
-        elif isinstance(source, DatabaseSource):
+        elif source.table or source.query:
             origin["table"] = source.table
-        elif isinstance(source, SqliteSource):
-            read = {source.table} if source.has_rowid else tables_read(source, views=False)
-            origin["table"] = read.pop() if len(read) == 1 else source.table or ""
-            selected = folded(self._key) == {"rowid"} and not source.has_rowid
-            origin["by_rowid"] = source.is_rowid(self._key) or selected
-            if not same_file(self.path, source.path):
-                origin["table"] = f"{source.path.name}:{origin['table']}"
         return origin
 
     def _unscored(self, rows: SqliteSource, made: Made, is_beside: bool) -> SqliteSource:
@@ -108,5 +101,8 @@ class TableDestination:
         return new_rows.by_lookup(fewer or rows, self._table.name, case_id)
 
 
-def _is_writable(path: Path) -> bool:
-    return os.access(path, os.W_OK) and os.access(path.resolve().parent, os.W_OK)
+def writable_database(source: Source) -> Path | None:
+    """The source's own SQLite file, which takes its predictions unless it is read-only."""
+    if source.is_data_file or not (path := source.path):
+        return None
+    return path if os.access(path, os.W_OK) and os.access(path.resolve().parent, os.W_OK) else None

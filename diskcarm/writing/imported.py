@@ -12,8 +12,9 @@ from typing import Any, Literal
 import sqlalchemy as sa
 
 from diskcarm.errors import InputError, find_name, listed
+from diskcarm.options.settings import FileSettings
 from diskcarm.progress import Meter, rows_bar
-from diskcarm.sources.files.names import ReadOptions, file_stem, is_data_file
+from diskcarm.sources.files.names import file_stem, is_data_file
 from diskcarm.sources.files.readers import open_table
 from diskcarm.sources.files.survey import Survey, categorical_columns, surveyed
 from diskcarm.sqlite import tables
@@ -47,7 +48,7 @@ def import_files(
     *,
     table: str | None = None,
     if_exists: IfExists = "fail",
-    reading: ReadOptions = ReadOptions(),  # noqa: B008  (it is frozen)
+    reading: FileSettings = FileSettings.of(),  # noqa: B008  (it is frozen)
     wait: float = WAIT,
     scratch: Path | None = None,
     meter: Meter | None = None,

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, cast
+from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
 import sqlalchemy as sa
 
-from diskcarm.api.job import Job, data_file
 from diskcarm.errors import InputError, listed
+from diskcarm.progress import Meter
+from diskcarm.sources.base import Source
 from diskcarm.sqlite import publish, tables
 from diskcarm.sqlite.ownership import Made, mark
 from diskcarm.sqlite.tables import Existing
@@ -21,45 +22,40 @@ if TYPE_CHECKING:
     from diskcarm.sources.files.survey import Survey
 
 
-@dataclass
 class KeptFile:
     """The file is read once, so the model and the table are of the same bytes.
 
     The table is written last, so a refusal writes nothing.
     """
 
-    job: Job
-    table: str
-    _survey: "Survey | None" = None
-    _held: ExitStack = field(default_factory=ExitStack)
-    _origin: dict[str, Any] = field(default_factory=dict)
+    def __init__(self, source: Source, db: Path, table: str) -> None:
+        self._source, self._db, self.table = cast("FileSource", source), db, table
+        self._origin = file_origin(db, self._source.path, source.sheet)
+        self._survey: Survey | None = None
+        self._held = ExitStack()
 
-    @classmethod
-    def of(cls, job: Job, table: str | None) -> "KeptFile | None":
-        return cls(job, table or job.source.name) if job.store and data_file(job.source) else None
+    def old_table(self, wait: float) -> Existing | None:
+        return publish.destination(self._db, self.table, wait)
 
-    def check(self) -> None:
-        store = self.job.needed_store()
-        file = data_file(self.job.source) or ""
-        self._origin = file_origin(store.path, file, self.job.reading.sheet)
-        self._check(publish.destination(store.path, self.table, store.wait))
+    def check(self, wait: float) -> None:
+        self._check(self.old_table(wait))
 
     @contextmanager
-    def read(self) -> Iterator[None]:
+    def held(self, meter: Meter | None) -> Iterator[None]:
+        """With a `meter`, the file is read now; else when the table is written."""
         with self._held:
-            if not self.job.resources.scheduler:  # a cluster's worker reads the file for itself
-                with self.job.meter.stage("read"):
-                    self._surveyed()
+            if meter:
+                with meter.stage("read"):
+                    self._read()
             yield
 
     @contextmanager
-    def publishing(self) -> Iterator[sa.Connection]:
+    def publishing(self, wait: float) -> Iterator[sa.Connection]:
         """Write the table, and yield the transaction that makes it appear."""
         from diskcarm.writing.imported import new_table
 
-        store = self.job.patient_store()
-        new = new_table(self.table, self._surveyed(), self._publish)
-        with publish.publishing(store.path, [new], store.wait) as within:
+        new = new_table(self.table, self._read(), self._publish)
+        with publish.publishing(self._db, [new], wait) as within:
             yield within
 
     def _publish(self, connection: sa.Connection, hidden: str, old: Existing | None) -> None:
@@ -71,13 +67,13 @@ class KeptFile:
         tables.swap(connection, hidden, self.table)
         mark(connection, self.table, Made("import", False, self._origin))
 
-    def _surveyed(self) -> "Survey":
+    def _read(self) -> "Survey":
         from diskcarm.writing.imported import check_room
 
         if self._survey is None:
-            self._survey = self._held.enter_context(cast("FileSource", self.job.source).held())
-            _keep_as_typed(self._survey, self.job.source.key)
-            check_room(self.job.needed_store().path, [self._survey])
+            self._survey = self._held.enter_context(self._source.held())
+            _keep_as_typed(self._survey, self._source.key)
+            check_room(self._db, [self._survey])
         return self._survey
 
     def _check(self, old: Existing | None) -> None:
@@ -88,14 +84,14 @@ class KeptFile:
         if old.made.changed:
             raise self._refusal("has been changed since it was imported")
         then = old.made.origin
-        if not old.has_columns(self.job.source.columns) and not is_same_file(then, self._origin):
+        if not old.has_columns(self._source.columns) and not is_same_file(then, self._origin):
             file = repr(then["file"]) if "file" in then else "another file"
             raise self._refusal(f"holds {file}, with the columns {listed(old.columns, 5)}")
 
     def _refusal(self, why: str) -> InputError:
         return InputError(
-            f"table {self.table!r} of {str(self.job.needed_store().path)!r} {why}, and importing"
-            f" {self.job.source.description} would lose it; give the database as the source,"
+            f"table {self.table!r} of {str(self._db)!r} {why}, and importing"
+            f" {self._source.description} would lose it; give the database as the source,"
             " choose another --table or --store, or drop the table"
         )
 

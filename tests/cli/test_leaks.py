@@ -100,7 +100,7 @@ def test_nor_does_a_log_a_run_or_a_traceback(call, monkeypatch):
         log.info("trying %s", "password=hunter2")
         raise KeyError("postgresql://ann:hunter2@db.invalid/shop")
 
-    monkeypatch.setattr("diskcarm.api.fit.fit_classifier", fail)
+    monkeypatch.setattr("diskcarm.api.fit.fit_and_test", fail)
     monkeypatch.setenv("DISKCARM_TRACEBACK", "1")
     errors = call("fit shop.db --target returned", 1).err
     assert "Traceback" in errors

@@ -1,12 +1,11 @@
-from dataclasses import fields
+import re
 from pathlib import Path
 
 import click
 import pytest
 
 from diskcarm.cli.group import COMMANDS, diskcarm
-from diskcarm.options.settings import Resources, Settings
-from diskcarm.sources.files.names import ReadOptions
+from diskcarm.options.table import OPTIONS
 
 FIT = "fit shop.db --target returned"
 
@@ -19,7 +18,7 @@ def settings_after(call, line):
 def test_every_setting_has_a_flag():
     commands = [diskcarm.get_command(click.Context(diskcarm), name) for name in ("fit", "mine")]
     flags = {parameter.name for command in commands for parameter in command.params}
-    settings = {each.name for kind in (Settings, Resources, ReadOptions) for each in fields(kind)}
+    settings = OPTIONS.keys()
     assert settings - flags == {"block_rows"}
 
 
@@ -42,7 +41,10 @@ def test_flag_beats_variable_beats_file(call, monkeypatch):
     expected = {"max_length": 2, "max_bins": 4, "min_cover": 5, "max_candidates": 700}
     expected |= {"ignore": ["price", "payment"], "keep_infrequent": False}
     expected |= {"class_weight": {"yes": 2}}
-    assert settings_after(call, "fit shop.db --max-length 2").items() >= expected.items()
+    assert (
+        settings_after(call, "fit shop.db --algorithm cmar --max-length 2").items()
+        >= expected.items()
+    )
 
 
 @pytest.mark.parametrize(
@@ -105,3 +107,16 @@ def test_a_wrong_call_is_one_line_and_writes_nothing(call, shop, line, message):
     assert message in answer.err
     assert (answer.out, answer.err.count("\n")) == ("", 1)
     assert {path: path.read_bytes() for path in shop.iterdir()} == before
+
+
+def test_a_setting_for_another_algorithm_is_passed_over(call, monkeypatch):
+    monkeypatch.setenv("DISKCARM_SIGNIFICANCE", "1%")
+    assert "significance" not in settings_after(call, FIT)
+    assert settings_after(call, f"{FIT} --algorithm cmar")["significance"] == 0.01
+    assert "does nothing for cba" in call(f"{FIT} --significance 1%", 2).err
+
+
+def test_the_first_screen_of_help_is_for_a_newcomer(call):
+    screen = "\n".join(call("fit --help").out.splitlines()[:20])
+    flags = re.findall(r"^  (--[\w-]+)", screen, re.MULTILINE)
+    assert flags == ["--target", "--table", "--ignore", "--algorithm", "--max-rules", "--holdout"]

@@ -9,7 +9,7 @@ import pytest
 import sqlalchemy as sa
 
 import diskcarm
-from diskcarm.cli import output, rules
+from diskcarm.cli import output, rule_listing
 from diskcarm.export.json_format import from_json
 from diskcarm.export.text import csv_cell
 from tests.shop import ROWS, sql
@@ -33,7 +33,7 @@ MINED = "SELECT rule_id FROM carm_rules WHERE length > 0"
     ],
 )
 def test_rules_agree_with_the_views(call, monkeypatch, options, query):
-    monkeypatch.setattr(rules, "PAGE", 50)
+    monkeypatch.setattr(rule_listing, "PAGE", 50)
     expected = [rule_id for (rule_id,) in sql(query)]
     assert expected
     assert [rule["rule_id"] for rule in call(f"rules shop.db {options} --json").json] == expected

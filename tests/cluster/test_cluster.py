@@ -15,11 +15,11 @@ import pytest
 import diskcarm
 from diskcarm import DiskcarmError, InputError
 from diskcarm.engine.scratch import PREFIX
-from diskcarm.options.settings import MAX_CLASSES
+from diskcarm.limits import MAX_CLASSES
 from tests.cluster.comparing import learnt
 
 distributed = pytest.importorskip("distributed")
-from diskcarm.engine.dask import client  # noqa: E402
+from diskcarm.engine.dask import client as cluster  # noqa: E402
 
 pytestmark = pytest.mark.xdist_group("cluster")
 
@@ -69,7 +69,7 @@ def kill_during(client, monkeypatch):
     """Arrange that a worker dies just as it has been sent the first pass of some kind."""
 
     def arrange(kind, and_then=lambda: None):
-        pids, killed, submit = client.run(os.getpid), [], client.Cluster._submit
+        pids, killed, submit = client.run(os.getpid), [], cluster.Cluster._submit
 
         def deadly(self, pickled, shards):
             sent = submit(self, pickled, shards)
@@ -79,7 +79,7 @@ def kill_during(client, monkeypatch):
                 and_then()
             return sent
 
-        monkeypatch.setattr(client.Cluster, "_submit", deadly)
+        monkeypatch.setattr(cluster.Cluster, "_submit", deadly)
         return killed
 
     return arrange
@@ -140,7 +140,7 @@ def test_a_workers_error_arrives_as_itself(folder, address):
 @pytest.mark.skipif(sys.platform != "linux", reason="looks in /proc")
 def test_scratch_is_on_the_workers_and_goes_when_the_client_dies(folder, client, address):
     program = (
-        "import sys, diskcarm, diskcarm.api.fit as api\n"
+        "import sys, diskcarm, diskcarm.api.learning_job as api\n"
         "api.check_learnable = lambda *_: input('scanned\\n')\n"
         "diskcarm.fit('shards/*.db', target='outcome', scheduler=sys.argv[1])"
     )
@@ -151,7 +151,7 @@ def test_scratch_is_on_the_workers_and_goes_when_the_client_dies(folder, client,
             files = open_scratch(client)
         finally:
             process.kill()
-    assert 2 <= len(files) <= 2 * client.SHARDS_PER_WORKER
+    assert 2 <= len(files) <= 2 * cluster.SHARDS_PER_WORKER
     assert len({Path(file).parent for file in files}) == 2
     assert eventually(lambda: not open_scratch(client))
 
@@ -162,7 +162,7 @@ def test_a_frame_is_refused():
 
 
 def test_no_scheduler(folder, monkeypatch):
-    monkeypatch.setattr(client, "CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.2)
     with socket.socket() as unheard:
         unheard.bind(("127.0.0.1", 0))
         with pytest.raises(DiskcarmError, match="no Dask scheduler answers"):

@@ -123,11 +123,12 @@ def check_cba(model, twin):
     rules = twin.rules(one_class=True)
     assert rules_of(model) == rules
     check_classifier(model, twin, expected := twin.m1(rules))
+    assert twin.m2(rules) == expected
     assert model.training_errors == twin.first_match_errors(expected)
 
 
 def check_cmar(model, twin):
-    rules = [rule for rule in twin.rules(one_class=False) if twin.significant(rule)]
+    rules = twin.cmar_rules()
     assert rules_of(model) == rules
     check_classifier(model, twin, expected := twin.cover(rules))
     votes = [

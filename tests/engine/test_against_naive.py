@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import diskcarm
 from diskcarm.cases import encode
-from diskcarm.classifiers.kinds import Answers
+from diskcarm.classifiers.kinds import decision_of
 from tests import naive
 from tests.engine.tables import (
     RESOURCES,
@@ -51,7 +51,7 @@ def learnt(function, table, seed, **options):
 
 @settings(max_examples=100)
 @given(SEEDS, RESOURCES)
-def test_m1_and_m2_build_the_papers_classifier(seed, resources):
+def test_our_m1_and_m2_and_the_slides_m1_and_m2_build_one_classifier(seed, resources):
     table = random_table(seed)
     options = random_options(seed, table)
     m2 = learnt(diskcarm.fit, table, seed, **options, **resources)
@@ -106,7 +106,7 @@ def test_dropping_redundant_rules_leaves_the_classifier_as_it_was(seed):
 @given(SEEDS)
 def test_probabilities_sum_to_one_and_favour_the_rules_class(seed):
     table = random_table(seed)
-    answers = Answers.of(learnt(diskcarm.fit, table, seed, **random_options(seed, table)))
+    answers = decision_of(learnt(diskcarm.fit, table, seed, **random_options(seed, table)))
     probabilities = answers.by_rule(np.arange(len(answers.rules)))
     assert probabilities.sum(axis=1) == pytest.approx(1)
     assert (probabilities >= 0).all()
@@ -120,7 +120,8 @@ def test_thousands_of_cases_and_rules(algorithm, classes):
     options = {"min_confidence": "0.2", "prune": "none", "max_length": 4}
     model = learnt(diskcarm.fit, table, 0, algorithm=algorithm, **options)
     (check_cba if algorithm == "cba" else check_cmar)(model, naive.Learner(table, **options))
-    for other in {"block_rows": 2_300, "threads": 2}, {"block_rows": 1_000, "builder": "m1"}:
+    builder = "m1" if algorithm == "cba" else None
+    for other in {"block_rows": 2_300, "threads": 2}, {"block_rows": 1_000, "builder": builder}:
         again = learnt(diskcarm.fit, table, 1, algorithm=algorithm, **options, **other)
         assert essence(again) == essence(model)
 

@@ -18,7 +18,7 @@ BUDGETS = st.sampled_from([1, 7, 40, 150, 600])
 
 def with_candidates(function, table, **options):
     """A model, and every (class, condset) that was counted for it."""
-    with mock.patch.object(miner, "count", wraps=cba_rg.count) as count:
+    with mock.patch.object(cba_rg, "count_ruleitems", wraps=cba_rg.count_ruleitems) as count:
         model = function(table, target="y", **options)
     levels = [call.args[1:3] for call in count.call_args_list]
     return model, [

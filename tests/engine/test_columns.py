@@ -274,7 +274,7 @@ def test_a_target_with_few_fractions_or_only_whole_numbers_is_categorical():
         ("fit", {"class_weight": "yess=5"}, "did you mean 'yes'"),
         ("fit", {"class_weight": {"yes": 0}}, "above 0"),
         ("fit", {"class_weight": [1, 5]}, "give 'balanced', or costs"),
-        ("fit", {"top": 5}, "is for mine"),
+        ("fit", {"top": 5}, "is not for fit"),
         ("fit", {"holdout": "100%"}, "nothing to learn from"),
         ("fit", {"holdout": "1e-9"}, "0 to test on"),
         ("fit", {"max_bins": 1}, "2 or more"),

@@ -14,7 +14,7 @@ import diskcarm
 from diskcarm import GateError, InputError
 from diskcarm.cases.snapshot import scan
 from diskcarm.cases.splits import GROUPS, Holdout
-from diskcarm.classifiers.kinds import Answers
+from diskcarm.classifiers.kinds import decision_of
 from diskcarm.evaluation import auc
 from diskcarm.options.settings import Resources, Settings
 from diskcarm.progress import Meter
@@ -26,9 +26,9 @@ from tests.engine.tables import RESOURCES, SEEDS, random_table, repeated
 
 def folds_of(y, folds, seed, **resources):
     source = frame_source({"y": y})
-    with scan(source, "y", Settings(), Resources.of(**resources), Meter()) as table:
+    with scan(source, "y", Settings.of(), Resources.of(**resources), Meter()) as table:
         table.deal_folds(folds, seed)
-        scratch = table.runner.scratch
+        scratch = table.executor.runner.scratch
         return [int(it) for block, _ in scratch.cursor(GROUPS) for it in scratch.get(GROUPS, block)]
 
 
@@ -151,7 +151,7 @@ def test_the_figures_of_a_test_are_scikit_learns(algorithm):
             cells = [None if cell is None else str(cell).replace("'", '"') for cell in cells]
         return [condition.matches(cell) for cell in cells]
 
-    rules, answers = model.describe(model.classifier.rules), Answers.of(model)
+    rules, answers = model.describe(model.classifier.rules), decision_of(model)
     hits = np.array([np.all([[True] * 600, *map(matches, it.conditions)], axis=0) for it in rules])
     if algorithm == "cba":
         probabilities = answers.by_rule(hits.argmax(axis=0))

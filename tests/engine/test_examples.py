@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import diskcarm
-from diskcarm.classifiers.kinds import Answers
+from diskcarm.classifiers.kinds import decision_of
 from diskcarm.model import measures
 from diskcarm.store.store import Store
 from tests import naive
@@ -117,7 +117,7 @@ def test_support_by_class_finds_a_rare_class_that_global_support_loses():
 def test_where_nothing_tells_classes_apart_the_majority_is_likeliest(algorithm):
     model = diskcarm.fit(repeated((7, "x", "no"), (3, "x", "yes")), target="y", algorithm=algorithm)
     assert (model.classes, model.default_class, model.training_errors) == (("no", "yes"), "no", 3)
-    assert Answers.of(model).by_rule(np.array([0])).tolist() == [pytest.approx([0.7, 0.3])]
+    assert decision_of(model).by_rule(np.array([0])).tolist() == [pytest.approx([0.7, 0.3])]
     assert any("never predicted" in warning and "'yes'" in warning for warning in model.warnings)
 
 
@@ -138,8 +138,10 @@ def test_the_classes_of_a_boolean_target_can_be_weighted():
 def test_weighted_chi_squared_has_the_values_of_cmars_example():
     cases, correct, members = np.array([[30, 200], [18, 199], [50, 450]])
     chi_squared, most, weighted = [88.6525, 33.4259], [287.2340, 37.0370], [27.3619, 30.1669]
-    assert measures.chi_squared(cases, correct, members, 500).round(4).tolist() == chi_squared
-    assert measures.weighted_chi_squared(cases, correct, members, 500).round(4).tolist() == weighted
+    table = measures.Contingency(cases, correct, members, 500)
+    assert table.chi_squared().round(4).tolist() == chi_squared
+    assert table.max_chi_squared().round(4).tolist() == most
+    assert table.weighted_chi_squared().round(4).tolist() == weighted
     for at, (p, both, c) in enumerate([(30, 18, 50), (200, 199, 450)]):
         assert round(float(naive.chi_squared(p, both, c, 500)), 4) == chi_squared[at]
         assert round(float(naive.max_chi_squared(p, c, 500)), 4) == most[at]
@@ -189,3 +191,15 @@ def test_in_cmar_weak_rules_seldom_outvote_perfect_ones(data, options, least):
     """Pruning a perfect rule's longer forms leaves its cases to be covered by weaker rules."""
     rows = read(data / "uci/tic-tac-toe.csv")
     assert diskcarm.evaluate(rows, target="class", algorithm="cmar", **options).accuracy >= least
+
+
+def test_cmar_prunes_under_a_more_general_rule_of_another_class():
+    groups = (90, "u", "s", "p"), (4, "u", "t", "p"), (16, "u", "t", "q")
+    table = repeated(*groups, (60, "v", "s", "q"), (60, "v", "t", "r"), columns="a b y")
+
+    def rules(**options):
+        return list(map(str, mined(diskcarm.fit(table, target="y", algorithm="cmar", **options))))
+
+    assert "a = u AND b = t => q" in rules(prune="none")  # at 80%, under a = u => p at 85%
+    assert "a = u => p" in rules()
+    assert "a = u AND b = t => q" not in rules()

@@ -89,8 +89,8 @@ def test_many_classes_coarsen_alike_in_any_order(monkeypatch):
 
 @pytest.fixture
 def forgetful(monkeypatch):
+    monkeypatch.setattr("diskcarm.engine.lossy_counts.FEWEST_TO_THIN", 8)
     monkeypatch.setattr(summaries, "EXACT_CATEGORIES", 8)
-    monkeypatch.setattr(summaries, "EXACT_VALUES", 8)
 
 
 @pytest.mark.usefixtures("forgetful")
@@ -112,13 +112,13 @@ def test_forgetting_rare_values_never_loses_a_frequent_one(seed, resources, bask
 
 @pytest.mark.usefixtures("forgetful")
 def test_a_column_of_ids_is_never_held_whole(monkeypatch):
-    held, add = [], CategorySummary.add
+    held, add = [], CategorySummary.add_members
 
     def watched(summary, *arguments):
         add(summary, *arguments)
         held.append(len(summary.pair_counts) + len(summary.names))
 
-    monkeypatch.setattr(CategorySummary, "add", watched)
+    monkeypatch.setattr(CategorySummary, "add_members", watched)
     table = {"id": [f"id{row}" for row in range(4_000)], "y": [0, 1] * 2_000}
     model = diskcarm.fit(table, target="y", min_support="5%", block_rows=50, threads=1)
     assert model.columns[0].left_out == "no value is frequent"

@@ -7,6 +7,7 @@ import numpy as np
 
 from diskcarm.model import NO_ITEM, Classifier, Column, Condition, Model, Rules
 from diskcarm.model.by_class import ByClass
+from diskcarm.model.provenance import Provenance
 from tests.export import cells
 
 ALGORITHMS = ["cba", "cmar", "scorecard"]
@@ -36,7 +37,7 @@ def build(conditions, condsets, labels, classes, algorithm="cba", points=None, *
             None if points is None else ByClass.of(points),
         ),
         "settings": {"min_support": 0.01},
-        "table": "cases",
+        "provenance": Provenance("cases"),
     }
     return Model(**fields | more)
 

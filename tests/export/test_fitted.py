@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import diskcarm
-from diskcarm.classifiers.kinds import Answers
+from diskcarm.classifiers.kinds import decision_of
 from diskcarm.export.json_format import from_json, to_json
 from diskcarm.export.pmml import to_pmml
 from diskcarm.export.predicates import condition_sql
@@ -68,7 +68,7 @@ def test_pmml(make_db, pypmml):
     written = [
         [float(s.get("probability")) for s in r.findall("{*}ScoreDistribution")] for r in rules
     ]
-    assert written == Answers.of(model).by_rule(np.arange(len(written))).tolist()
+    assert written == decision_of(model).by_rule(np.arange(len(written))).tolist()
 
 
 def test_a_long_list_tests_each_condition_once(make_db):

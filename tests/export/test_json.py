@@ -11,6 +11,7 @@ from diskcarm.export.json_format import from_json, to_json
 from diskcarm.export.sql import to_sql
 from diskcarm.model import Column, Condition, Model
 from diskcarm.model.by_class import ByClass
+from diskcarm.model.provenance import Provenance
 from tests.export import models
 from tests.export.spellings import FORMATS
 
@@ -42,7 +43,7 @@ def test_round_trip(algorithm, rules):
         rule_ids=np.arange(rules + 1) * 3,
         class_weights=(1.0, 0.5),
         complete_to=(None, 3),
-        key=("a", "b"),
+        provenance=Provenance("cases", key=("a", "b"), holdout=0.5, seed=2, last_key=0),
         seconds={"mine": 0.25},
         created_at="2024-03-01 12:00:00",
     )

@@ -8,6 +8,7 @@ from diskcarm.export.postgresql import name
 from diskcarm.export.predicates import condition_sql
 from diskcarm.export.sql import create_view_sql, to_sql
 from diskcarm.model import Condition
+from diskcarm.model.provenance import Provenance
 from diskcarm.sources.objects import to_cell
 from diskcarm.values import as_category
 from diskcarm.values.formats import LITERAL, READ_PLAIN, ColumnFormat
@@ -171,9 +172,15 @@ def test_a_long_classifier_is_not_compiled(db):
 def test_views_keys_and_queries(db):
     fill(db, ["x0"], [["1"]])
     model = models.build(models.thresholds(1), [[0], []], [1, 0], [0, "yes"])
-    db.execute(create_view_sql(replace(model, key=("id", "x0")), 'a "b"', dialect="postgresql"))
+    db.execute(
+        create_view_sql(
+            replace(model, provenance=Provenance("cases", key=("id", "x0"))),
+            'a "b"',
+            dialect="postgresql",
+        )
+    )
     assert db.execute('SELECT * FROM "a ""b"""').fetchall() == [('[0,"1"]', "yes")]
-    constant = replace(model, table=None, query="SELECT 'n/a'::text AS x0")
+    constant = replace(model, provenance=Provenance(query="SELECT 'n/a'::text AS x0"))
     assert db.execute(to_sql(model, dialect="postgresql", table="export.cases")).rowcount == 1
     assert db.execute(to_sql(constant, dialect="postgresql")).fetchall() == [(1, "0")]
 

@@ -9,6 +9,7 @@ import pytest
 from diskcarm.errors import InputError
 from diskcarm.export.sql import create_view_sql, to_sql
 from diskcarm.model import Column, Condition
+from diskcarm.model.provenance import Provenance
 from diskcarm.sqlite.connect import quote
 from diskcarm.values.formats import ColumnFormat
 from tests.export import cells, models
@@ -106,13 +107,19 @@ def test_case_id(db):
     model = replace(IS_X, columns=(*IS_X.columns, Column("rowid", None)))
     assert case_id(model) == 5
     assert case_id(model, key="rowid") == 9
-    assert case_id(replace(model, key=("a",))) == "x"
-    assert case_id(replace(model, key=("a",)), key=()) == 5
-    assert case_id(replace(model, key=("a", "rowid", "b"))) == """["x",9,"x'ff'"]"""
+    assert case_id(replace(model, provenance=Provenance("cases", key=("a",)))) == "x"
+    assert case_id(replace(model, provenance=Provenance("cases", key=("a",))), key=()) == 5
+    assert (
+        case_id(replace(model, provenance=Provenance("cases", key=("a", "rowid", "b"))))
+        == """["x",9,"x'ff'"]"""
+    )
     assert case_id(model, table="seen", rowid=False) == 1
-    assert case_id(replace(model, table=None, query="SELECT a FROM cases; ")) == 1
+    assert case_id(replace(model, provenance=Provenance(query="SELECT a FROM cases; "))) == 1
     for ending in "-- all", "; -- it's all", "; /* open", "AS `it's;--`;\n", "AS [--];":
-        assert case_id(replace(model, table=None, query=f"SELECT a FROM cases {ending}")) == 1
+        assert (
+            case_id(replace(model, provenance=Provenance(query=f"SELECT a FROM cases {ending}")))
+            == 1
+        )
 
 
 def test_a_view_finds_one_case_by_its_key(db):
@@ -132,8 +139,8 @@ def test_a_missing_column_is_an_error(db):
     ("changes", "message"),
     [
         ({"classifier": None}, "no classifier"),
-        ({"table": None}, "--table"),
-        ({"table": "\0"}, "NUL"),
+        ({"provenance": Provenance()}, "--table"),
+        ({"provenance": Provenance("\0")}, "NUL"),
     ],
 )
 def test_refusals(changes, message):

@@ -56,7 +56,7 @@ def test_a_kill_in_the_first_migration_leaves_no_trace_of_it(forks, shop):
 
 
 def test_a_killed_job_s_partial_file_goes_with_the_next(forks, shop):
-    killed_at(forks, "api.predict:_blocks", "predict shop.db --out scores.csv")
+    killed_at(forks, "api.predict:answer_blocks", "predict shop.db --out scores.csv")
     assert not Path("scores.csv").exists()
     assert forks.run("predict shop.db --out scores.csv").status == 0
     assert_tidy()

@@ -7,7 +7,7 @@ import sys
 import numpy as np
 import pytest
 
-from diskcarm.options.settings import FILE_MEMORY, MIN_MEMORY
+from diskcarm.limits import FILE_MEMORY, MIN_MEMORY
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 

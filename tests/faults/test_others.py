@@ -73,11 +73,11 @@ def test_a_lock_that_outlasts_the_wait(forks, shop, mode, statements):
 def test_a_long_run_waits_longer_to_save_and_lets_readers_in(forks, shop):
     point = Checkpoint("store.store:Store.save")
     an_hour = """
-from diskcarm.api import fit
-def saved(job, *arguments, inner=fit._saved, **options):
-    job.meter.seconds["mine"] += 3600
-    return inner(job, *arguments, **options)
-fit._saved = saved
+from diskcarm.api.learning_job import NewVersion
+def saved(version, *arguments, inner=NewVersion.save, **options):
+    version._job.meter.seconds["mine"] += 3600
+    return inner(version, *arguments, **options)
+NewVersion.save = saved
 """
     job = forks.start(f"{FIT} --wait 0", setup=point.setup + an_hour)
     point.reached_by(job)
@@ -111,7 +111,7 @@ def race(forks, command, place):
 
 @pytest.mark.parametrize("command", [FIT, FIT_FILE])
 def test_jobs_side_by_side_on_first_use_under_one_name(forks, shop, command):
-    race(forks, f"{command} --store new.db", "api.fit:_saved")
+    race(forks, f"{command} --store new.db", "api.learning_job:NewVersion.save")
     sizes = sql("SELECT is_current, count(*) FROM carm_rule_history GROUP BY version", "new.db")
     assert sizes == [(current, sizes[0][1]) for current in (0, 0, 1)]
     if command == FIT_FILE:

@@ -5,8 +5,8 @@ from types import SimpleNamespace
 
 import pytest
 
+from diskcarm.options.settings import FileSettings
 from diskcarm.sources.files import opening
-from diskcarm.sources.files.names import ReadOptions
 from diskcarm.writing.imported import import_files
 
 
@@ -43,7 +43,7 @@ def load(tmp_path, write):
     def load(content, name="data.csv", **options):
         path = write(content, name) if isinstance(content, str | bytes) else content
         db = tmp_path / f"{next(numbers)}.db"
-        (done,) = import_files(db, [path], table="t", reading=ReadOptions(**options))
+        (done,) = import_files(db, [path], table="t", reading=FileSettings.of(**options))
         rows = _query(db, "SELECT * FROM t")
         assert done.rows == len(rows)
         names, types = map(list, zip(*done.columns, strict=True))

@@ -14,8 +14,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from diskcarm.errors import InputError
+from diskcarm.options.settings import FileSettings
 from diskcarm.sources.files import survey
-from diskcarm.sources.files.names import ReadOptions, file_stem, is_data_file
+from diskcarm.sources.files.names import file_stem, is_data_file
 from diskcarm.writing.imported import import_files
 
 CLEAN = "city,price,label\nKöln,1.5,yes\nParis,20.25,no\nKöln,,no\nRome,3,yes\n"
@@ -211,7 +212,7 @@ def test_limits(load, monkeypatch):
 )
 def test_bad_options_name_their_flag(option):
     with pytest.raises(InputError, match="--" + next(iter(option)).replace("_", "-")):
-        ReadOptions(**option)
+        FileSettings.of(**option)
 
 
 def test_names_of_data_files():

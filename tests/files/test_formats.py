@@ -9,9 +9,9 @@ import pyarrow.parquet as pq
 import pytest
 
 from diskcarm.errors import InputError
+from diskcarm.options.settings import FileSettings
 from diskcarm.sources.base import ROW_ID
 from diskcarm.sources.files.file_source import FileSource
-from diskcarm.sources.files.names import ReadOptions
 
 ARFF = r"""% A comment
 @RELATION test
@@ -188,7 +188,9 @@ def test_a_held_source_gives_the_cells_of_an_import(load, write, parquet, catego
     text = write("x;day;code\n1,5;13/01/2024;007\n2;;7\nNA;1/2/2024; a \nsome;?;7\n3;?;7\n")
     for path in text, parquet:
         table = load(path, categorical=categorical)
-        source = pickle.loads(pickle.dumps(FileSource(path, ReadOptions(categorical=categorical))))
+        source = pickle.loads(
+            pickle.dumps(FileSource(path, FileSettings.of(categorical=categorical)))
+        )
         assert (source.name, list(source.columns)) == ("data", table.names)
         numbered = [(x, row, x) for row, x in enumerate(table.columns["x"], 1)]
         with source.held():

@@ -145,8 +145,9 @@ def test_reading_does_not_import_pandas(save):
     frame = pd.DataFrame({"b": [b"a"] * 3, "p": pd.period_range("2024", periods=3, freq="M")})
     path = save(pa.table(frame).append_column("t", FAR), "k=v/a.pq")
     code = (
-        "import sys; from diskcarm.sources.files import readers, options;"
-        f"list(readers.open_table({str(path.parent)!r}, options.ReadOptions()).batches());"
+        "import sys; from diskcarm.sources.files import readers;"
+        "from diskcarm.options.settings import FileSettings;"
+        f"list(readers.open_table({str(path.parent)!r}, FileSettings.of()).batches());"
         "sys.exit('pandas' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -20,7 +20,7 @@ PEOPLE = people(400)
 
 
 def scanned(rows, **resources):
-    return scan(frame_source(rows), "y", Settings(), Resources.of(**resources), Meter())
+    return scan(frame_source(rows), "y", Settings.of(), Resources.of(**resources), Meter())
 
 
 def narrow(rows):
@@ -49,7 +49,7 @@ def test_copies_share_a_fold_whatever_the_blocks(rows, sampled, monkeypatch):
         with scanned(rows, **resources) as table:
             table.deal_folds(5, 0)
             join_folds(table, find_copies(table), 5, 0)
-            scratch = table.runner.scratch
+            scratch = table.executor.runner.scratch
             return [int(it) for at, _ in scratch.cursor(GROUPS) for it in scratch.get(GROUPS, at)]
 
     of_row = defaultdict(set)

@@ -98,7 +98,7 @@ def test_a_file_may_have_a_key(refit):
     first = diskcarm.load("t.db")
     edited = [row | {"h": "changed"} for row in reversed(rows)]
     assert refit(edited, key="ID")[1:] == (first.evaluation.cases, "cases that neither trained on")
-    assert first.key == ("id",)
+    assert first.provenance.key == ("id",)
     assert diskcarm.evaluate(rows, holdout=0.1, key="id", **QUICK).folds == first.evaluation.folds
 
 

@@ -40,7 +40,7 @@ def test_the_gaps_are_mcnemars_and_delongs(shape, resources):
     rows = shape(people(300, seed=1))
     new = diskcarm.fit(people(200), target="y", max_length=2)
     old = diskcarm.fit(shape(people(300)), target="y", algorithm="cmar", max_length=2)
-    with scan(frame_source(rows), "y", Settings(), Resources.of(**resources), Meter()) as table:
+    with scan(frame_source(rows), "y", Settings.of(), Resources.of(**resources), Meter()) as table:
         gaps = compare(new, old, table.cases())
     right, was_right = (it.predict(rows) == [row["y"] for row in rows] for it in (new, old))
     assert (gaps["accuracy"].new, gaps["accuracy"].old) == (right.mean(), was_right.mean())

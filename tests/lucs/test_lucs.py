@@ -88,7 +88,7 @@ def test_limits_stop_mining_where_the_program_stops(write, monkeypatch, constant
     rows = random_rows(3, 200)
     result = diskcarm.lucs(write(rows), support=1, confidence=50, test=write(rows))
     check(result, rows, [(rows, rows)], 1, 50, **{limit: most})
-    assert result.limits[0].startswith(f"{most} ")
+    assert result.limits == (builder.Limit[constant.removeprefix("MAX_")],)
 
 
 def test_a_tie_goes_to_the_highest_class_and_no_match_is_wrong(write):

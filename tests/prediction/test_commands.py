@@ -60,13 +60,13 @@ def test_the_rows_to_predict_are_never_replaced(shop, run, rows):
 
 def test_a_failed_write_keeps_the_old_table(shop, monkeypatch):
     diskcarm.predict(shop, into="answers")
-    before, blocks = (tables(shop), select(shop, "SELECT * FROM answers")), predict._blocks
+    before, blocks = (tables(shop), select(shop, "SELECT * FROM answers")), predict.answer_blocks
 
     def failing(*arguments):
         yield next(blocks(*arguments))
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(predict, "_blocks", failing)
+    monkeypatch.setattr(predict, "answer_blocks", failing)
     with pytest.raises(KeyboardInterrupt):
         diskcarm.predict(shop, into="answers", block_rows=100, probabilities=True)
     assert (tables(shop), select(shop, "SELECT * FROM answers")) == before

@@ -1,6 +1,7 @@
 """The model as a Python object."""
 
 import pickle
+import pickletools
 import subprocess
 import sys
 
@@ -199,3 +200,14 @@ def test_a_numbered_column_can_be_the_target():
     frame = pd.DataFrame([["x", 3], ["z", 7]] * 10)
     assert diskcarm.fit(frame, target=1).predict(frame)[:2].tolist() == [3, 7]
     assert diskcarm.evaluate(frame, target=1, folds=2).accuracy == 1
+
+
+def test_a_pickle_names_no_module_that_may_move():
+    rows = {"a": ["u", "v"] * 50, "y": [True, False] * 50}
+    model = diskcarm.fit(rows, target="y", holdout=0.3)
+    packed = pickle.dumps(model, protocol=2)
+    named = [name for code, name, _ in pickletools.genops(packed) if code.name == "GLOBAL"]
+    assert named == ["diskcarm _unpickle"]
+    again = pickle.loads(packed)
+    assert (again.to_json(), again.evaluation) == (model.to_json(), model.evaluation)
+    assert again.predict({"a": "u"}) is True

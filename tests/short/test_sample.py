@@ -4,11 +4,12 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from diskcarm.api.fit import scanned
 from diskcarm.api.job import Job
+from diskcarm.api.learning_job import scan_to_learn
 from diskcarm.cases.sample import ByteCoding, class_quotas, draw_bitmaps, draw_sample
 from diskcarm.engine.passes import Shard
 from diskcarm.model import Condition
+from diskcarm.options.settings import Settings
 
 DIGITS = "abcd"
 CONDITIONS = [
@@ -21,7 +22,7 @@ def drawn(rows, size, draw=draw_sample, names=DIGITS, **resources):
     """Rows are four digits below 30, then a class."""
     frame = {name: [f"v{it}" for it in rows[:, DIGITS.index(name)]] for name in names}
     job = Job.open("fit", frame | {"y": rows[:, 4].tolist()}, None, None, None, resources)
-    with scanned(job, "y", {}) as table:
+    with scan_to_learn(job, "y", Settings.of(), {}) as table:
         cases, coding = table.cases(), [LAYOUT] * (draw is draw_sample)
         return draw(cases, CONDITIONS, *coding, size, np.ones(len(cases.classes), np.int64))
 
@@ -30,7 +31,7 @@ def as_rows(sample):
     return np.column_stack([sample.codes.T, sample.labels])
 
 
-def pair_counts(rows):
+def tally(rows):
     return Counter(map(tuple, rows.tolist()))
 
 
@@ -42,7 +43,7 @@ def random_rows(count, seed=0):
 def test_a_table_that_fits_is_taken_whole():
     rows = random_rows(300).repeat(np.arange(300) % 4, axis=0)
     sample = drawn(rows, len(rows), block_rows=64)
-    assert pair_counts(as_rows(sample)) == pair_counts(rows)
+    assert tally(as_rows(sample)) == tally(rows)
     assert sample.class_weights.tolist() == [1, 1]
 
 
@@ -61,7 +62,7 @@ def test_a_much_repeated_row_keeps_its_share_and_a_rare_class_all_its_cases():
     rare = np.array([[digit, 0, 0, 0, 2] for digit in range(9)])
     rows = np.vstack([random_rows(10_000) * [1, 1, 1, 1, 0], [[1, 2, 3, 4, 0]] * 30_000, rare])
     sample = drawn(rows, 409, block_rows=4_000)
-    found = pair_counts(as_rows(sample))
+    found = tally(as_rows(sample))
     assert found[1, 2, 3, 4, 0] == pytest.approx(300, abs=1)
     assert [found[digit, 0, 0, 0, 1] for digit in range(9)] == [1] * 9
     assert sample.class_weights.tolist() == [100, 1]
@@ -84,7 +85,7 @@ def test_bitmaps_hold_the_same_cases():
     sample, (bitmaps, _) = drawn(rows, 200), drawn(rows, 200, draw_bitmaps)
     bits = np.unpackbits(bitmaps.bits[:-1].view(np.uint8), axis=1, bitorder="little")
     digits = bits[:, bitmaps.places].reshape(4, 30, -1).argmax(axis=1)
-    assert pair_counts(np.column_stack([digits.T, bitmaps.labels])) == pair_counts(as_rows(sample))
+    assert tally(np.column_stack([digits.T, bitmaps.labels])) == tally(as_rows(sample))
 
 
 def test_passes_and_their_totals_can_travel(monkeypatch):

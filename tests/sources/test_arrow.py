@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from diskcarm.errors import InputError
-from diskcarm.options.settings import MAX_CELL_BYTES
+from diskcarm.limits import MAX_CELL_BYTES
 from diskcarm.sources.arrow import ArrowSource, to_cells
 from diskcarm.sources.base import ROW_ID
 from diskcarm.sources.objects import from_objects, to_cell

@@ -7,8 +7,8 @@ import pytest
 import sqlalchemy as sa
 
 from diskcarm.errors import DiskcarmError, InputError
+from diskcarm.options.settings import FileSettings
 from diskcarm.sources.base import ROW_ID
-from diskcarm.sources.files.names import ReadOptions
 from diskcarm.sources.locate import open_source
 from diskcarm.sources.sqlite.source import SqliteSource
 from tests.sources.reading import read_parts, read_rows
@@ -28,7 +28,9 @@ def test_data_files_and_frames(tmp_path):
     for name in "part-1.csv", "part-2.csv", "plain":
         (tmp_path / name).write_text("a,b\n1,x\n")
     assert read_rows(open_source(tmp_path / "part-1.csv")) == [(1, "x")]
-    assert read_rows(open_source(tmp_path / "plain", reading=ReadOptions("csv"))) == [(1, "x")]
+    assert read_rows(open_source(tmp_path / "plain", reading=FileSettings.of(format="csv"))) == [
+        (1, "x")
+    ]
     assert read_rows(open_source([{"a": 1, "b": "x"}])) == [(1, "x")]
     shards = open_source(str(tmp_path / "*.csv"))
     assert (shards.name, read_rows(shards, threads=2)) == ("part", [(1, "x")] * 2)
@@ -66,7 +68,7 @@ def test_shards_are_one_table_in_order(make_db, tmp_path, threads):
     make_db("b, A", [("z", 3), ("w", 4)], file="3.db")
     (tmp_path / "3.db-journal").touch()
     shards = pickle.loads(pickle.dumps(open_source(tmp_path / "*")))
-    assert (shards.name, len(shards.sources), shards.estimate_rows()) == ("cases", 3, 4)
+    assert (shards.name, len(shards.shards), shards.estimate_rows()) == ("cases", 3, 4)
     assert len(read_parts(shards, threads=threads)) == min(threads, 3)
     rows = read_rows(shards, ["a", "b", ROW_ID], threads=threads)
     assert rows == [(1, "x", 1), (2, "y", 2), (3, "z", 1), (4, "w", 2)]

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from diskcarm.errors import BusyError, DiskcarmError, InputError
-from diskcarm.options.settings import MAX_CELL_BYTES
+from diskcarm.limits import MAX_CELL_BYTES
 from diskcarm.sources.base import ROW_ID
 from diskcarm.sources.sqlite import fast_scan
 from diskcarm.sources.sqlite.source import SqliteSource

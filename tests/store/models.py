@@ -7,9 +7,10 @@ from itertools import combinations
 
 import numpy as np
 
-from diskcarm.model import NO_ITEM, Classifier, Column, Condition, Model, Rules
+from diskcarm.model import NO_ITEM, Classifier, Column, Condition, LeftOut, Model, Rules
 from diskcarm.model.by_class import ByClass
 from diskcarm.model.evaluation import Evaluation, Fold, RuleCheck
+from diskcarm.model.provenance import Provenance
 from diskcarm.options.settings import Settings
 
 DAY = 1_704_412_800.0  # 2024-01-05
@@ -67,6 +68,7 @@ def make_model(algorithm="cba", name="shop", target="label"):
     figures = ByClass.of(counts[listed]), ByClass.of(first @ members)
     classifier = Classifier(listed, *figures, None if points is None else ByClass.of(points), scale)
     predicts = algorithm != "rules"
+    source = ("cases", None) if predicts else (None, "SELECT * FROM cases")
     return Model(
         name=name,
         algorithm=algorithm,
@@ -75,7 +77,7 @@ def make_model(algorithm="cba", name="shop", target="label"):
         class_cases=tuple(members.sum(axis=0).tolist()),
         columns=(
             Column("day", "date", cuts=(DAY,), bins=((1, 2, 3), (4, 5, 6))),
-            Column("id", None, left_out="primary key"),
+            Column("id", None, left_out=LeftOut.PRIMARY_KEY),
             Column("it's `odd`", "text", categorical=True),
             Column("price", "number", cuts=(-0.0, CUT), bins=((0, 0, 1), (2, 0, 0), (0, 3, 0))),
             Column("tags", "items", categorical=True),
@@ -83,12 +85,10 @@ def make_model(algorithm="cba", name="shop", target="label"):
         conditions=CONDITIONS,
         mined=rules if predicts else rules.take(np.arange(len(rules) - 1)),
         classifier=classifier if predicts else None,
-        settings=Settings.of(min_support="7%").to_dict() | {"holdout": 0.1, "seed": 3},
+        settings=Settings.of(min_support="7%").to_dict(),
         class_weights=(1.0, 1 / 3, 5.0) if algorithm == "cmar" else None,
         complete_to=(None, 2, None) if algorithm == "cba" else (),
-        table="cases" if predicts else None,
-        query=None if predicts else "SELECT * FROM cases",
-        key=("id",),
+        provenance=Provenance(*source, key=("id",), holdout=0.1, seed=3),
         skipped=2,
         training_errors=30 if predicts else None,
         warnings=("class 2.5 is never predicted",),

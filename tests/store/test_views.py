@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from diskcarm.model import conditions_text
+from diskcarm.model.condition import conditions_text
 from diskcarm.sqlite.connect import quote
 from tests.store.models import COLUMNS, CUT, make_evaluation, make_model, query, table
 
@@ -87,7 +87,11 @@ def test_models_and_their_columns(store):
     model = store.save(make_model())
     (row,) = store.models()
     expected = {"rules": 3, "rules_mined": model.rules_mined, "default_class": model.default_class}
-    expected |= {"training_accuracy": 0.75, "min_support": 0.07, "settings": model.settings}
+    expected |= {
+        "training_accuracy": 0.75,
+        "min_support": 0.07,
+        "settings": model.settings | {"holdout": 0.1, "seed": 3},
+    }
     assert {name: row[name] for name in expected} == expected
     assert query(store.path, "SELECT complete_to FROM carm_classes") == [(None,), (2,), (None,)]
     assert query(store.path, "SELECT cuts FROM carm_columns") == [(1,), (0,), (0,), (2,), (0,)]

@@ -1,46 +1,53 @@
 """CBA-CB: cover the cases with rules, then cut the list where it makes the fewest errors."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from diskcarm.cases.snapshot import Cases
-from diskcarm.classifiers.assembly import Built, assemble
-from diskcarm.classifiers.cba.m1 import build_m1
-from diskcarm.classifiers.coverage import Coverage, cover
-from diskcarm.classifiers.kinds import Answers
-from diskcarm.model import Array, Rules
+from diskcarm.classifiers.assembly import Builder, Built, assemble
+from diskcarm.classifiers.cba.m1 import m1
+from diskcarm.classifiers.cba.m2 import m2
+from diskcarm.classifiers.coverage import Coverage
+from diskcarm.classifiers.kinds import FirstMatch
+from diskcarm.mining.ruleitems import Ruleitems
+from diskcarm.model import Condition, Rules
 from diskcarm.model.by_class import ByClass
 
 
-def build_cba(cases: Cases, rules: Rules, weights: Array, builder: str) -> Built:
-    return as_list(cases, rules, choose_rules(cases, rules, weights, builder), weights)
+class CbaBuilder(Builder):
+    one_class = True
 
+    def choose_rules(self, rules: Rules) -> Coverage:
+        with self.cases.stage("build"):
+            coverage = (m1 if self.settings.builder == "m1" else m2)(self.cases, rules)
+            return self.cut_off(coverage, rules)
 
-def choose_rules(cases: Cases, rules: Rules, weights: Array, builder: str) -> Coverage:
-    with cases.table.meter.stage("build"):
-        coverage = build_m1(cases, rules) if builder == "m1" else cover(cases, rules)
-        return cut_off(coverage, rules.label[coverage.kept], cases.class_cases, weights)
+    def cut_off(self, coverage: Coverage, rules: Rules) -> Coverage:
+        """Stage 3 of M1 and M2: end at the first rule with the lowest totalErrors.
 
+        That is the rule at which the rules so far, and the default class, get the most right.
+        """
+        labels, weights, decided = rules.label[coverage.kept], self.weights, coverage.decided
+        if not len(labels):
+            return coverage
+        by_rules = (decided.at(np.arange(len(labels)), labels) * weights[labels]).cumsum()
+        remaining = (self.cases.class_cases - covered for covered in decided.running_totals())
+        by_default = np.concatenate([(some * weights).max(axis=1) for some in remaining])
+        return coverage.head(int((by_rules + by_default).argmax()) + 1)
 
-def as_list(
-    cases: Cases, rules: Rules, coverage: Coverage, weights: Array, counts: ByClass | None = None
-) -> Built:
-    mined, classifier = assemble(cases, rules, coverage, weights, counts)
-    confusion, decided = np.zeros((len(weights), len(weights)), np.int64), classifier.decided
-    np.add.at(
-        confusion, (decided.label, mined.label[classifier.rules][decided.rule]), decided.value
-    )
-    answers = Answers("cba", mined.take(classifier.rules), classifier, tuple(weights.tolist()))
-    scores = answers.no_scores()
-    np.add.at(scores, answers.bins_of_rules()[decided.rule], decided.value)
-    return Built(mined, classifier, confusion, scores)
-
-
-def cut_off(coverage: Coverage, labels: Array, class_cases: Array, weights: Array) -> Coverage:
-    """Keep the rules up to the first with the lowest total of errors, counting the default's."""
-    if not len(labels):
-        return coverage
-    by_rules = (coverage.decided.at(np.arange(len(labels)), labels) * weights[labels]).cumsum()
-    by_default = [
-        ((class_cases - taken) * weights).max(axis=1) for taken in coverage.decided.running_totals()
-    ]
-    return coverage.head(int((by_rules + np.concatenate(by_default)).argmax()) + 1)
+    def finish(
+        self,
+        conditions: Sequence[Condition],
+        found: Ruleitems,
+        coverage: Coverage,
+        counts: ByClass | None = None,
+    ) -> Built:
+        mined, classifier = assemble(self.cases, found.rules, coverage, self.weights, counts)
+        decision = FirstMatch(
+            mined.take(classifier.rules), classifier, tuple(self.weights.tolist())
+        )
+        confusion, decided = np.zeros((decision.classes,) * 2, np.int64), classifier.decided
+        np.add.at(confusion, (decided.label, decision.rules.label[decided.rule]), decided.value)
+        scores = decision.no_scores()
+        np.add.at(scores, decision.bins_of_rules()[decided.rule], decided.value)
+        return Built(conditions, mined, classifier, confusion, scores)

@@ -1,7 +1,7 @@
 """CBA's M1: take the rules one by one, and delete the cases that each kept rule covers.
 
 The remaining cases are on disk. To spare a pass for each rule, a pass looks ahead as if every
-rule were kept. Its counts hold up to the first rule that takes cases and classifies none of them
+rule were kept. Its counts hold up to the first rule that covers cases and classifies none of them
 correctly; that rule is dropped, and the next pass starts after it.
 """
 
@@ -9,13 +9,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from diskcarm.cases.snapshot import Cases
-from diskcarm.classifiers.coverage import Coverage, Findings, SpillingPass
+from diskcarm.cases.cases import Cases
+from diskcarm.classifiers.coverage import Coverage, Marks, SpillingPass
 from diskcarm.classifiers.matching import NO_RULE, first_matches
 from diskcarm.engine.bitmaps import Bitmaps
 from diskcarm.engine.pair_counts import PairCounts
 from diskcarm.engine.passes import Shard
-from diskcarm.model import Array, Rules
+from diskcarm.model import Rules
+from diskcarm.values import Array
 
 
 @dataclass
@@ -23,7 +24,7 @@ class _LookAhead(SpillingPass):
     just_kept: Array
     """The items of the rules that were kept since the last pass."""
 
-    def visit(self, total: Findings, block: int, shard: Shard) -> None:
+    def visit(self, total: Marks, block: int, shard: Shard) -> None:
         bitmaps: Bitmaps = shard.scratch.get(self.reads, block)
         if len(self.just_kept):
             remains = first_matches(bitmaps, self.just_kept)[0] == NO_RULE
@@ -31,27 +32,28 @@ class _LookAhead(SpillingPass):
         if bitmaps.cases:
             shard.scratch.put(self.spill, block, bitmaps.cases, bitmaps)
             total.spilled += bitmaps.cases
-            # Only a rule that is some remaining case's first correct one can ever be kept.
-            total.named[first_matches(bitmaps, self.items, only=self.labels)] = True
-            taken, labels = first_matches(bitmaps, self.items)[0], bitmaps.labels
-            total.marked[self.correct(taken, labels)] = True
-            total.firsts.add(taken.astype(np.int64), labels, np.ones(len(labels), np.int64))
+            # Only the cRule of some remaining case can ever be kept.
+            total.reachable[first_matches(bitmaps, self.items, only=self.labels)] = True
+            first, labels = first_matches(bitmaps, self.items)[0], bitmaps.labels
+            total.marked[self.c_rules(first, labels)] = True
+            total.class_cases_covered.add(
+                first.astype(np.int64), labels, np.ones(len(labels), np.int64)
+            )
 
 
-def build_m1(cases: Cases, rules: Rules) -> Coverage:
+def m1(cases: Cases, rules: Rules) -> Coverage:
+    """Stage 2. The rules come sorted (stage 1), and `builder.cut_off` is stage 3."""
     ahead, kept = np.arange(len(rules)), [np.empty(0, np.int64)]
     decided, number, remaining = PairCounts(), 0, cases.total
     while len(ahead):
         work = _LookAhead(number, rules.items[ahead], rules.label[ahead], rules.items[kept[-1]])
-        found = cases.table.run(
-            work, "choosing rules", rows=remaining, share=remaining / cases.total
-        )
-        takers, labels, counts = found.firsts.pairs()
-        in_vain = takers[(takers != NO_RULE) & ~found.marked[takers]]
-        dropped = in_vain.min(initial=len(ahead))
-        valid = (takers != NO_RULE) & (takers < dropped)
-        decided.add(ahead[takers[valid]], labels[valid], counts[valid])
-        kept.append(ahead[:dropped][found.marked[:dropped]])
-        ahead = ahead[dropped + 1 :][found.named[dropped + 1 : -1]]
-        number, remaining = number + 1, found.spilled
+        marks = cases.run(work, "choosing rules", rows=remaining, share=remaining / cases.total)
+        covering, labels, counts = marks.class_cases_covered.pairs()
+        unmarked = covering[(covering != NO_RULE) & ~marks.marked[covering]]
+        dropped = unmarked.min(initial=len(ahead))
+        valid = (covering != NO_RULE) & (covering < dropped)
+        decided.add(ahead[covering[valid]], labels[valid], counts[valid])
+        kept.append(ahead[:dropped][marks.marked[:dropped]])
+        ahead = ahead[dropped + 1 :][marks.reachable[dropped + 1 : -1]]
+        number, remaining = number + 1, marks.spilled
     return Coverage.of(np.concatenate(kept), decided, len(cases.classes))

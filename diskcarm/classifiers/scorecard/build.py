@@ -1,24 +1,27 @@
 """From cases to a scorecard: search a bounded sample, then count over all cases."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 
 import numpy as np
 
+from diskcarm.cases.cases import Cases
 from diskcarm.cases.encode import encode
 from diskcarm.cases.sample import ByteCoding, draw_sample
-from diskcarm.cases.snapshot import Cases
 from diskcarm.classifiers.assembly import Built, assemble
 from diskcarm.classifiers.conditions import as_items, in_item_order, with_bounds_merged
 from diskcarm.classifiers.coverage import Coverage
-from diskcarm.classifiers.rule_counts import class_counts, decided_counts
+from diskcarm.classifiers.kinds import LogisticVote
+from diskcarm.classifiers.rule_counts import count_rules
 from diskcarm.classifiers.scorecard.search import Feature, Scorecard, Test, sample_size, search
-from diskcarm.classifiers.scoring import training_votes
-from diskcarm.discretise.items import BYTE_BINS, Items, learn_items
-from diskcarm.mining.thresholds import Thresholds
-from diskcarm.model import Array, Column, Condition, Rules, measures
+from diskcarm.classifiers.scoring import count_votes
+from diskcarm.discretise.items import BYTE_BINS, Items
+from diskcarm.model import Column, Condition
 from diskcarm.model.by_class import ByClass
+from diskcarm.model.measures import Contingency
+from diskcarm.options.settings import Settings
+from diskcarm.values import Array
 
 MOST_BASKET_ITEMS = 1_000
 """Each item of a basket is a feature of its own."""
@@ -55,33 +58,35 @@ class Binned:
 
 
 def build_scorecard(
-    cases: Cases, thresholds: Thresholds, fixed: Mapping[str, Column], last_use: bool
-) -> tuple[Items, Built]:
-    """The items come back with the card's conditions, and with only its thresholds as cuts."""
-    meter = cases.table.meter
-    with meter.stage("discretise"):
-        items = learn_items(cases, thresholds.min_counts, fixed)
-        features = list(_features(cases, items))
-    card = _search(cases, features, thresholds.weights)
+    cases: Cases, settings: Settings, items: Items, weights: Array, last_use: bool
+) -> Built:
+    features = list(_features(cases, items))
+    card = _search(cases, settings, features, weights)
     condsets = [
         with_bounds_merged(features[test.feature].condition(test) for test in rule)
         for rule in card.rules
     ]
     conditions = in_item_order(condsets)
-    with meter.stage("encode"):
-        encode(cases, conditions, consume=last_use)
-    built = _counted(cases, as_items(condsets, conditions), card, thresholds.weights)
-    columns = [_with_cuts_in_use(column, conditions) for column in items.columns]
-    return replace(items, columns=columns, conditions=conditions), built
+    encode(cases, conditions, consume=last_use)
+    counts = count_rules(cases, as_items(condsets, conditions))
+    rules = counts.as_ruleitems(card.points.argmax(axis=1).astype(np.int32), weights).rules
+    coverage, base_class = Coverage(np.arange(len(rules)), counts.decided), int(card.base.argmax())
+    mined, classifier = assemble(cases, rules, coverage, weights, counts.matched, base_class)
+    points = ByClass.of(np.vstack([card.points, card.base]).astype(float))
+    classifier = replace(classifier, points=points, scale=card.scale)
+    with cases.stage("vote"):
+        return Built(
+            conditions, mined, classifier, *count_votes(cases, LogisticVote(mined, classifier))
+        )
 
 
 def _features(cases: Cases, items: Items) -> Iterator[Binned]:
     singles, merit = items.singles, np.zeros(len(items.conditions))
     members = cases.class_cases[singles.label]
-    evidence = measures.chi_squared(singles.cases, singles.correct, members, cases.total)
+    evidence = Contingency(singles.cases, singles.correct, members, cases.total).chi_squared()
     np.maximum.at(merit, singles.items[:, 0], evidence)
 
-    def most_telling(named: list[int], most: int) -> list[Condition]:
+    def strongest(named: list[int], most: int) -> list[Condition]:
         return [
             items.conditions[at] for at in sorted(sorted(named, key=lambda at: -merit[at])[:most])
         ]
@@ -99,14 +104,16 @@ def _features(cases: Cases, items: Items) -> Iterator[Binned]:
             ]
             yield Binned(levels, missing, ordered=True)
         elif column.kind == "items":
-            yield from (Binned([item], None) for item in most_telling(named, MOST_BASKET_ITEMS))
+            yield from (Binned([item], None) for item in strongest(named, MOST_BASKET_ITEMS))
             yield Binned([], missing)
         else:
-            yield Binned(most_telling(named, BYTE_BINS), missing)
+            yield Binned(strongest(named, BYTE_BINS), missing)
 
 
-def _search(cases: Cases, features: list[Binned], class_weights: Array) -> Scorecard:
-    settings, meter, classes = cases.table.settings, cases.table.meter, len(cases.classes)
+def _search(
+    cases: Cases, settings: Settings, features: list[Binned], class_weights: Array
+) -> Scorecard:
+    classes = len(cases.classes)
     assert settings.max_rules and settings.max_length
     features = features or [Binned([], None)]
     # A case with no item of a feature is sampled as 0. XOR turns that into the code for others.
@@ -121,12 +128,12 @@ def _search(cases: Cases, features: list[Binned], class_weights: Array) -> Score
         np.array([at for _, at, _ in placed], np.int64),
         np.array([code for _, _, code in placed], np.uint8),
     )
-    with meter.stage("sample"):
+    with cases.stage("sample"):
         size = sample_size(len(features), classes)
         sample = draw_sample(cases, [row[0] for row in placed], coding, size, class_weights)
     codes, weights = sample.codes, sample.class_weights[sample.labels]
     codes ^= np.array([[len(binned.levels)] for binned in features], np.uint8)
-    with meter.stage("search"):
+    with cases.stage("search"):
         return search(
             codes,
             [binned.feature for binned in features],
@@ -136,27 +143,12 @@ def _search(cases: Cases, features: list[Binned], class_weights: Array) -> Score
             settings.max_rules,
             allow_missing=settings.missing == "item",
             max_length=settings.max_length,
-            threads=cases.table.resources.workers,
+            threads=cases.resources.workers,
         )
 
 
-def _counted(cases: Cases, items: Array, card: Scorecard, weights: Array) -> Built:
-    labels, positions = card.points.argmax(axis=1).astype(np.int32), np.arange(len(items))
-    with cases.table.meter.stage("figures"):
-        counts, decided = class_counts(cases, items), decided_counts(cases, items)
-    rules = Rules(items, labels, counts.dense().sum(axis=1), counts.at(positions, labels))
-    mined, classifier = assemble(cases, rules, Coverage(positions, decided), weights, counts)
-    # The default rule answers as the base points do, not with the majority of what remains.
-    mined.label[-1] = card.base.argmax()
-    mined.correct[-1] = cases.class_cases[mined.label[-1]]
-    points = ByClass.of(np.vstack([card.points, card.base]).astype(float))
-    classifier = replace(classifier, points=points, scale=card.scale)
-    with cases.table.meter.stage("vote"):
-        votes = training_votes(cases, "scorecard", mined, classifier, weights)
-    return Built(mined, classifier, *votes)
-
-
-def _with_cuts_in_use(column: Column, conditions: list[Condition]) -> Column:
+def with_cuts_in_use(column: Column, conditions: Sequence[Condition]) -> Column:
+    """With only the thresholds that the card uses as its cuts."""
     own = [condition for condition in conditions if condition.column == column.name]
     used = {bound for condition in own for bound in (condition.low, condition.high)}
     kept = [at for at, cut in enumerate(column.cuts) if cut in used]

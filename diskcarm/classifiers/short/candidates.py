@@ -5,15 +5,15 @@ from dataclasses import replace
 import numpy as np
 
 from diskcarm.cases.sample import draw_bitmaps
-from diskcarm.cases.snapshot import Cases
-from diskcarm.classifiers import cmar
+from diskcarm.classifiers.assembly import Builder
 from diskcarm.classifiers.conditions import with_bounds_merged
+from diskcarm.classifiers.kinds import KINDS
 from diskcarm.classifiers.short.drafts import ListDraft, Proposals, VoteDraft
 from diskcarm.classifiers.short.greedy import Search
 from diskcarm.mining.counting import CASES, CORRECT, Count
 from diskcarm.mining.ruleitems import Ruleitems
-from diskcarm.mining.thresholds import Thresholds
-from diskcarm.model import NO_ITEM, Array, Condition, Rules, measures
+from diskcarm.model import NO_ITEM, Condition, Rules
+from diskcarm.values import Array
 
 MOST_STARTS = 30_000
 MOST_CONDITIONS = 1_000
@@ -33,62 +33,48 @@ FULL_VOTE = 2**36
 """The vote of a rule that tells its class from the others perfectly, as a whole number."""
 
 
-def are_rules(found: Ruleitems, cases: Cases, thresholds: Thresholds) -> Array:
-    """Which ruleitems reach the minimum support and confidence, and for CMAR are significant."""
-    settings, rules = cases.table.settings, found.rules
-    good = rules.correct >= (1 if settings.keep_infrequent else thresholds.min_counts[rules.label])
-    good &= thresholds.confident(rules.label, rules.correct, found.weighted_cases)
-    if settings.algorithm == "cmar":
-        good &= cmar.significant(found, cases, thresholds.weights, settings.significance)
-    return np.asarray(good)
+def are_rules(found: Ruleitems, builder: Builder) -> Array:
+    return np.asarray(builder.thresholds.are_met(found) & builder.significant(found))
 
 
-class Space:
+class SampledRules:
     """Here each bound of an interval is an item of its own, so that it can move or go."""
 
-    def __init__(
-        self, cases: Cases, conditions: list[Condition], found: Ruleitems, thresholds: Thresholds
-    ) -> None:
-        self.cases, self.thresholds = cases, thresholds
-        self.settings = cases.table.settings
-        starts, self.conditions = _with_bounds_apart(self._most_telling(found), conditions)
+    def __init__(self, builder: Builder, conditions: list[Condition], found: Ruleitems) -> None:
+        self.builder, self.cases, self.settings = builder, builder.cases, builder.settings
+        cases, weights = builder.cases, builder.weights
+        starts, self.conditions = _with_bounds_apart(self._strongest(found), conditions)
         names = [condition.column for condition in self.conditions]
         self._columns = np.unique(names, return_inverse=True)[1]
         bounds = np.array([condition.operator == "interval" for condition in self.conditions], bool)
         self._merges_into = np.where(bounds, self._columns, len(names) + np.arange(len(names)))
         size = min(MOST_CASES, MOST_TOTALS // len(cases.classes))
-        self.sample, stands_for = draw_bitmaps(cases, self.conditions, size, thresholds.weights)
+        self.sample, stands_for = draw_bitmaps(cases, self.conditions, size, weights)
         # The sample's weights are whole numbers, fine enough to be in proportion.
-        self._unit = 2.0 ** (int(cases.class_cases @ thresholds.weights).bit_length() - 53)
+        self._unit = 2.0 ** (int(cases.class_cases @ weights).bit_length() - 53)
         self._weights = np.rint(stands_for / self._unit).astype(np.int64)
         self._starts = self._proposals(starts)
 
     def best_rules(self, size: int) -> tuple[list[list[Condition]], Array]:
         """At most `size` condsets, in the order of a list, and their classes."""
-        kind = ListDraft if self.settings.algorithm == "cba" else VoteDraft
+        kind = VoteDraft if KINDS[self.settings.algorithm].votes else ListDraft
         draft = kind(self.sample, self._weights)
         Search(draft, self._starts, self._columns, self._admit).run(size)
         condsets = [[self.conditions[item] for item in rule.items] for rule in draft.rules]
         labels = np.array([rule.label for rule in draft.rules], np.int32)
         return list(map(with_bounds_merged, condsets)), labels
 
-    def _contingency(self, found: Ruleitems) -> tuple[Array, Array, Array, float]:
-        return cmar.contingency(found, self.cases.class_cases, self.thresholds.weights)
-
-    def _most_telling(self, found: Ruleitems) -> Ruleitems:
-        """The classes take turns to name their rule of highest chi-squared."""
-        matched, correct, members, total = table = self._contingency(found)
-        merit = measures.chi_squared(*table) * np.sign(correct * total - matched * members)
+    def _strongest(self, found: Ruleitems) -> Ruleitems:
+        """Each class's rule of highest chi-squared, then each class's second, and so on."""
+        table = found.contingency(self.cases.class_cases, self.builder.weights)
+        merit = table.chi_squared() * table.correlation
         order = np.lexsort((-merit, found.rules.label))
         labels = found.rules.label[order]
         turns = np.arange(len(order)) - np.searchsorted(labels, labels)
         return found.take(order[np.argsort(turns, kind="stable")[:MOST_STARTS]])
 
     def _proposals(self, found: Ruleitems) -> Proposals:
-        votes = np.zeros(len(found), np.int64)
-        if self.settings.algorithm == "cmar":
-            shares = measures.weighted_chi_squared(*self._contingency(found)) / self.cases.total
-            votes += np.ceil(shares * FULL_VOTE).astype(np.int64)
+        votes = np.ceil(self.builder.votes(found) / self.cases.total * FULL_VOTE).astype(np.int64)
         cost = max(int(ITEM_COST * self._weights.min()), 1)
         return Proposals(found.rules.items, found.rules.label, votes, found.rules.length * cost)
 
@@ -100,13 +86,13 @@ class Space:
         scale = self.cases.class_cases / self.sample.sizes
         correct = np.rint(counts[:, CORRECT] * scale[labels]).astype(np.int64)
         others = counts[:, -1] - counts[:, CORRECT] * self._weights[labels]
-        weighted_cases = correct * self.thresholds.weights[labels] + np.rint(
+        weighted_cases = correct * self.builder.weights[labels] + np.rint(
             others * self._unit
         ).astype(int)
         found = Ruleitems(Rules(items, labels, counts[:, CASES], correct), weighted_cases)
         at_least = correct - np.ceil(DOUBT * np.sqrt(correct * (scale[labels] - 1))).astype(int)
         doubted = replace(found, rules=replace(found.rules, correct=at_least))
-        good = are_rules(doubted, self.cases, self.thresholds)
+        good = are_rules(doubted, self.builder)
         if self.settings.max_length:
             parts = np.sort(np.append(self._merges_into, -1).take(items), axis=1)
             good &= np.count_nonzero(np.diff(parts, prepend=-1), axis=1) <= self.settings.max_length
@@ -128,5 +114,5 @@ def _with_bounds_apart(
             apart = [replace(whole, high=None), replace(whole, low=None)]
         parts[item, : len(apart)] = [numbers.setdefault(part, len(numbers)) for part in apart]
     kept = ((parts[items, 0] != NO_ITEM) | (items == NO_ITEM)).all(axis=1)
-    rules = replace(found.rules, items=parts[items].reshape(len(items), 2 * items.shape[1]))
-    return replace(found, rules=rules).take(kept), list(numbers)
+    found = found.with_items(parts[items].reshape(len(items), 2 * items.shape[1]))
+    return found.take(kept), list(numbers)

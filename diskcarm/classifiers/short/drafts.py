@@ -14,7 +14,8 @@ from diskcarm.classifiers.matching import NO_RULE, first_matches
 from diskcarm.engine.bitmaps import Bitmaps, aligned, set_bits
 from diskcarm.engine.simd import count_shared, intersect, lowest_bit
 from diskcarm.jit import kernel
-from diskcarm.model import NO_ITEM, Array
+from diskcarm.model import NO_ITEM
+from diskcarm.values import Array
 
 
 class Proposal(NamedTuple):

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from diskcarm.classifiers.short.drafts import Draft, Proposal, Proposals
-from diskcarm.model import NO_ITEM, Array
+from diskcarm.model import NO_ITEM
+from diskcarm.values import Array
 
 SHORTLIST = 500
 """Mined rules that are tried at each step, out of all that are tried now and then."""

@@ -1,112 +1,84 @@
 """`--max-rules` for CBA and CMAR: the best short classifier, not the top of a long one.
 
-The most confident rules each cover a sliver, so rules are chosen for the errors that they save
+The most confident rules each cover few cases, so rules are chosen for the errors that they save
 instead. The search starts from mined rules, and may change their conditions and widen their
-intervals, since few rules cannot afford narrow bins. It works on a bounded sample. What it
-chooses is then counted over all cases, held to the same thresholds, and joins the mined rules.
+intervals. It works on a bounded sample. What it chooses is then counted over all cases, held to
+the same thresholds, and added to the mined rules.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from diskcarm.cases.encode import encode
-from diskcarm.cases.snapshot import Cases
-from diskcarm.classifiers import cmar
-from diskcarm.classifiers.assembly import Built
-from diskcarm.classifiers.cba import builder as cba
+from diskcarm.classifiers.assembly import Builder, Built
 from diskcarm.classifiers.conditions import as_items, in_item_order
 from diskcarm.classifiers.coverage import Coverage
-from diskcarm.classifiers.rule_counts import class_counts, decided_counts
-from diskcarm.classifiers.short.candidates import Space, are_rules
+from diskcarm.classifiers.kinds import KINDS
+from diskcarm.classifiers.rule_counts import count_rules
+from diskcarm.classifiers.short.candidates import SampledRules, are_rules
 from diskcarm.mining.ruleitems import Ruleitems, condset_order, precedence
 from diskcarm.mining.thresholds import Thresholds
-from diskcarm.model import NO_ITEM, Array, Condition, Rules
-from diskcarm.model.by_class import ByClass
+from diskcarm.model import NO_ITEM, Condition
 from diskcarm.options.settings import Settings
-
-Entry = tuple[list[Condition], Built]
-"""A classifier, and the conditions that its items stand for."""
+from diskcarm.values import Array
 
 
-@dataclass(frozen=True)
-class Shortener:
-    cases: Cases
-    conditions: list[Condition]
-    found: Ruleitems
-    thresholds: Thresholds
+def build_short(
+    builder: Builder, conditions: list[Condition], found: Ruleitems, size: int, last_use: bool
+) -> Built:
+    """The best classifier of at most `size` rules, by its errors on the training cases."""
 
-    @property
-    def _settings(self) -> Settings:
-        return self.cases.table.settings
+    def head(coverage: Coverage, rules: int) -> Built:
+        return builder.finish(conditions, found, builder.cut_off(coverage.head(rules), found.rules))
 
-    def build(self, size: int, last_use: bool) -> Entry:
-        """The ordinary classifier if it has at most `size` rules, else the best that is found."""
-        ordinary = list(self._ordinary())
-        entries = [self._head(some, size) for some in ordinary if len(some.kept) <= size]
-        entries = entries or [self._head(ordinary[0], size), self._searched(size, last_use)]
-        return max(entries, key=self._merit)
+    def correct(built: Built) -> int:
+        return int(built.confusion.diagonal() @ builder.weights)
 
-    def _merit(self, entry: Entry) -> tuple[int, int]:
-        _, built = entry
-        correct = int(built.confusion.diagonal() @ self.thresholds.weights)
-        return correct, -len(built.classifier.rules)
-
-    def _ordinary(self) -> Iterator[Coverage]:
-        """The rules kept with no limit. A limit lowers the default confidence, so undo that too."""
-        cases, settings, subsets = self.cases, self._settings, [np.arange(len(self.found))]
-        if not settings.min_confidence:
-            usual = Thresholds.of(cases, replace(settings, min_confidence=Settings.min_confidence))
-            subsets.insert(0, np.flatnonzero(are_rules(self.found, cases, usual)))
-        for subset in subsets:
-            rules = self.found.rules.take(subset)
-            if settings.algorithm == "cba":
-                coverage = cba.choose_rules(cases, rules, self.thresholds.weights, settings.builder)
-            else:
-                coverage = cmar.choose_rules(cases, rules, settings)
-            yield Coverage(subset[coverage.kept], coverage.decided)
-
-    def _head(self, coverage: Coverage, size: int) -> Entry:
-        head = coverage.head(size)
-        if self._settings.algorithm == "cba":
-            labels = self.found.rules.label[head.kept]
-            head = cba.cut_off(head, labels, self.cases.class_cases, self.thresholds.weights)
-        return self.conditions, self._built(self.found, head)
-
-    def _built(self, found: Ruleitems, coverage: Coverage, counts: ByClass | None = None) -> Built:
-        if self._settings.algorithm == "cba":
-            return cba.as_list(self.cases, found.rules, coverage, self.thresholds.weights, counts)
-        return cmar.as_vote(self.cases, found, coverage, self.thresholds.weights, counts)
-
-    def _searched(self, size: int, last_use: bool) -> Entry:
-        cases, weights, meter = self.cases, self.thresholds.weights, self.cases.table.meter
-        with meter.stage("sample"):
-            space = Space(cases, self.conditions, self.found, self.thresholds)
-        with meter.stage("search"):
-            condsets, labels = space.best_rules(size)
-        conditions = in_item_order([self.conditions, *condsets])
-        items = as_items(condsets, conditions)
-        with meter.stage("encode"):
-            encode(cases, conditions, consume=last_use)
-        with meter.stage("figures"):
-            counts = class_counts(cases, items).dense()
-            rules = Rules(items, labels, counts.sum(axis=1), counts[np.arange(len(items)), labels])
-            chosen = Ruleitems(rules, counts @ weights)
-            chosen = chosen.take(are_rules(chosen, cases, self.thresholds))
-            found, kept = _joined(self._renumbered(conditions), chosen, weights)
-            kept = kept if self._settings.algorithm == "cba" else np.unique(kept)
-            items = found.rules.items[kept]
-            matched, decided = class_counts(cases, items), decided_counts(cases, items)
-        return conditions, self._built(found, Coverage(kept, decided), matched)
-
-    def _renumbered(self, conditions: list[Condition]) -> Ruleitems:
-        items = as_items([[condition] for condition in self.conditions], conditions)
-        items = np.append(items, NO_ITEM).astype(np.int32).take(self.found.rules.items)
-        return replace(self.found, rules=replace(self.found.rules, items=items))
+    ordinary = list(_choose_without_limit(builder, found))
+    short = [head(coverage, size) for coverage in ordinary if len(coverage.kept) <= size]
+    too_long = next((coverage for coverage in ordinary if len(coverage.kept) > size), None)
+    # A list may be short only because few rules reach 50%. Then the long one shows what is lost.
+    if too_long and (
+        not short or correct(head(too_long, len(too_long.kept))) > max(map(correct, short))
+    ):
+        short += [head(too_long, size), _search(builder, conditions, found, size, last_use)]
+    return max(short, key=lambda built: (correct(built), -len(built.classifier.rules)))
 
 
-def _joined(found: Ruleitems, chosen: Ruleitems, weights: Array) -> tuple[Ruleitems, Array]:
+def _choose_without_limit(builder: Builder, found: Ruleitems) -> Iterator[Coverage]:
+    """From the rules of the usual minimum confidence, and then from all that were mined."""
+    subsets = [np.arange(len(found))]
+    if not builder.settings.min_confidence:
+        usual = replace(builder.settings, min_confidence=Settings.of().min_confidence)
+        subsets.insert(0, np.flatnonzero(Thresholds.of(builder.cases, usual).are_met(found)))
+    for subset in subsets:
+        coverage = builder.choose_rules(found.rules.take(subset))
+        yield Coverage(subset[coverage.kept], coverage.decided)
+
+
+def _search(
+    builder: Builder, mined_conditions: list[Condition], found: Ruleitems, size: int, last_use: bool
+) -> Built:
+    cases, weights = builder.cases, builder.weights
+    with cases.stage("sample"):
+        sampled = SampledRules(builder, mined_conditions, found)
+    with cases.stage("search"):
+        condsets, labels = sampled.best_rules(size)
+    conditions = in_item_order([mined_conditions, *condsets])
+    encode(cases, conditions, consume=last_use)
+    chosen = count_rules(cases, as_items(condsets, conditions), False).as_ruleitems(labels, weights)
+    renumbered = as_items([[condition] for condition in mined_conditions], conditions)
+    found = found.with_items(np.append(renumbered, NO_ITEM).astype(np.int32)[found.rules.items])
+    found, kept = _union(found, chosen.take(are_rules(chosen, builder)), weights)
+    if KINDS[builder.settings.algorithm].votes:  # order does not matter, so list them by precedence
+        kept = np.unique(kept)
+    counts = count_rules(cases, found.rules.items[kept])
+    return builder.finish(conditions, found, Coverage(kept, counts.decided), counts.matched)
+
+
+def _union(found: Ruleitems, chosen: Ruleitems, weights: Array) -> tuple[Ruleitems, Array]:
     """Each rule of either once, in order of precedence, and where the chosen are among them."""
     both = Ruleitems.joined([found, chosen])
     keys = np.column_stack([both.rules.length, both.rules.items - NO_ITEM, both.rules.label])

@@ -5,7 +5,6 @@ write to scratch are kept, so if a worker is lost, others can make its shards ag
 them. A fingerprint of the cells proves that the second scan saw the rows of the first.
 """
 
-import copy
 import pickle
 import time
 import uuid
@@ -16,7 +15,6 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any, cast
 
 from diskcarm.engine.passes import Advance, Pass, Total
@@ -25,8 +23,7 @@ from diskcarm.errors import DiskcarmError, InputError
 from diskcarm.options.settings import Resources
 from diskcarm.progress import log
 from diskcarm.sources.base import Source
-from diskcarm.sources.shards import Shards, deal, label
-from diskcarm.sources.sqlalchemy import DatabaseSource
+from diskcarm.sources.shards import Shards, deal
 
 try:
     import distributed
@@ -67,16 +64,14 @@ class _Shard:
 
     @property
     def label(self) -> str:
-        return label(self.spec.source)
+        return self.spec.source.label
 
 
 class Cluster:
     """Implements `Runner`."""
 
     def __init__(self, source: Source, resources: Resources) -> None:
-        self._sources = [
-            _portable(each) for each in (source.sources if isinstance(source, Shards) else [source])
-        ]
+        self._sources = [shard.portable() for shard in source.shards]
         self._resources, self._address = resources, resources.scheduler
         self._workers: dict[str, _Worker] = {}
         self._shards: list[_Shard] = []
@@ -246,18 +241,3 @@ def _check_rows(shard: _Shard, report: Report) -> None:
             "run the job again"
         )
     shard.fingerprint = seen
-
-
-def _portable(source: Source) -> Source:
-    """The source as another machine can open it, whatever its working folder."""
-    path = getattr(source, "path", None)
-    if path is not None and Path(path).is_file():
-        moved: Any = copy.copy(source)
-        moved.path = Path(path).absolute()
-        return cast(Source, moved)
-    if isinstance(source, DatabaseSource) and source.by_url:
-        return source
-    raise InputError(
-        f"the workers of --scheduler cannot read {source.description} from this process; give "
-        "files that they all can open, or a database URL"
-    )

@@ -53,14 +53,17 @@ def added(total: Any, more: Any) -> Any:
     return total
 
 
-class _Fingerprinted:
-    """Implements `Source`, and hashes every cell that is read, block by block."""
+class _Fingerprinted(Source):
+    """Hashes every cell that is read, block by block."""
 
     def __init__(self, source: Source) -> None:
-        self._source, self.estimate_rows = source, source.estimate_rows
+        self._source = source
         self.name, self.description = source.name, source.description
         self.columns, self.key = source.columns, source.key
         self.fingerprint = b""
+
+    def estimate_rows(self) -> int | None:
+        return self._source.estimate_rows()
 
     @contextmanager
     def scan(

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from diskcarm.errors import InputError
-from diskcarm.options.settings import MAX_CELL_BYTES
+from diskcarm.limits import MAX_CELL_BYTES
 from diskcarm.sources.files.likeness import kind_of
 from diskcarm.sources.files.opening import DataFile
 from diskcarm.sources.files.table import Row, too_long

@@ -8,9 +8,11 @@ import numpy as np
 import pyarrow.compute as pc
 
 from diskcarm.errors import DiskcarmError
+from diskcarm.options.settings import FileSettings
 from diskcarm.progress import log
 from diskcarm.sources.arrow import from_numbers
-from diskcarm.sources.files.names import ReadOptions, file_stem
+from diskcarm.sources.base import Source
+from diskcarm.sources.files.names import file_stem
 from diskcarm.sources.files.readers import open_table
 from diskcarm.sources.files.survey import Survey, categorical_columns, coded, surveyed
 from diskcarm.sources.files.table import Table
@@ -20,27 +22,31 @@ from diskcarm.values.cells import INTEGER, NULL, TEXT, Block, Cells
 from diskcarm.values.inference import Inferred
 
 
-class FileSource:
-    """Implements `Source`. It holds only names and options, so it can be pickled."""
+class FileSource(Source):
+    """It holds only names and options, so it can be pickled."""
 
-    key: tuple[str, ...] = ()
+    path: Path
+    is_data_file = True
     _survey: Survey | None = None
 
     def __init__(
-        self, path: str | Path, reading: ReadOptions | None = None, scratch: Path | None = None
+        self, path: str | Path, reading: FileSettings | None = None, scratch: Path | None = None
     ) -> None:
-        self.path, self.reading, self.scratch = path, reading or ReadOptions(), scratch
+        self.path, self.reading, self.scratch = Path(path), reading or FileSettings.of(), scratch
         table = open_table(path, self.reading, scratch)
         self.name, self.description = file_stem(path), table.description
+        self.sheet = self.reading.sheet
         self.columns, self._rows, self.key = tuple(table.names), table.rows, table.key
         self.categorical = categorical_columns(table, self.reading)
-        """Columns declared to be categories, even if they look like numbers."""
         self.delimiter = "" if table.typed else table.delimiter
 
     @property
     def imported(self) -> dict[str, Inferred]:
         """While it is held: how each column was read on its way to being stored."""
         return self._survey.inferred if self._survey else {}
+
+    def default_store(self) -> Path:
+        return Path(self.name + ".db")
 
     def estimate_rows(self) -> int | None:
         return self._survey.rows if self._survey else self._rows

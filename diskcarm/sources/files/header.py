@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import islice, pairwise
 
 from diskcarm.errors import InputError, counted, listed
-from diskcarm.options.settings import MAX_COLUMNS
+from diskcarm.limits import MAX_COLUMNS
+from diskcarm.options.parsers import DELIMITERS
 from diskcarm.sources.files.body import Body
 from diskcarm.sources.files.dialect import COMMENT_MARKS, Dialect, usual_width
 from diskcarm.sources.files.likeness import Likeness
-from diskcarm.sources.files.names import DELIMITER_NAMES
 from diskcarm.sources.files.opening import DataFile
 from diskcarm.sources.files.table import Batch, Row, Table, in_batches, no_rows, too_wide
 
@@ -111,7 +111,7 @@ class _Head:
     def _inner_dialect(self) -> Dialect | None:
         """Whole lines may lie in one column, as when a spreadsheet has not split them."""
         given, whole = self.reading.delimiter, [row.cells[0] for row in self.rows if row.reach == 1]
-        if len(whole) <= max(1, 0.9 * len(self.rows)) or given == DELIMITER_NAMES["none"]:
+        if len(whole) <= max(1, 0.9 * len(self.rows)) or given == DELIMITERS["none"]:
             return None
         named = self.rows[0].filled
         fitting = (sum(cell.count(mark) + 1 == named for cell in whole) for mark in "\t;|,")
@@ -122,7 +122,7 @@ class _Head:
             if usual and mark == given:
                 return Dialect(mark, '"')
             if usual and (mark in whole[0] or mark not in (" ", ":", self.reading.decimal)):
-                name = next((name for name, each in DELIMITER_NAMES.items() if each == mark), mark)
+                name = next((name for name, each in DELIMITERS.items() if each == mark), mark)
                 raise self._doubt(
                     f"its one column looks like several; give --delimiter {name!r} to split it,"
                     " --format basket if it lists items, or --delimiter none if it is one"

@@ -8,7 +8,7 @@ from itertools import chain, islice
 from typing import Any
 
 from diskcarm.errors import InputError, counted
-from diskcarm.options.settings import MAX_CELL_BYTES, MAX_COLUMNS
+from diskcarm.limits import MAX_CELL_BYTES, MAX_COLUMNS
 from diskcarm.sources.files.header import table_of_rows
 from diskcarm.sources.files.json_shapes import find_records
 from diskcarm.sources.files.opening import DataFile

@@ -19,8 +19,9 @@ from typing import IO, Any
 import pyarrow as pa
 
 from diskcarm.errors import InputError, listed
-from diskcarm.options.settings import MAX_CELL_BYTES
-from diskcarm.sources.files.names import STDIN, ReadOptions, unpacked_name
+from diskcarm.limits import MAX_CELL_BYTES
+from diskcarm.options.settings import FileSettings
+from diskcarm.sources.files.names import STDIN, unpacked_name
 
 CHUNK_CHARACTERS = 2**22
 MAX_LINE = MAX_CELL_BYTES + 2**20
@@ -39,7 +40,9 @@ _copies: dict[object, IO[bytes]] = {}
 class DataFile:
     """One reading of a file: its options, and what the user must be told of it."""
 
-    def __init__(self, path: str | Path, reading: ReadOptions, scratch: Path | None = None) -> None:
+    def __init__(
+        self, path: str | Path, reading: FileSettings, scratch: Path | None = None
+    ) -> None:
         self.path, self.reading, self.scratch = Path(path), reading, scratch
         self.description = "standard input" if str(path) == STDIN else repr(str(path))
         self.suffix = unpacked_name(path).suffix.lower()

@@ -8,11 +8,12 @@ from functools import partial
 from pathlib import Path
 
 from diskcarm.errors import InputError, counted
+from diskcarm.options.settings import FileSettings
 from diskcarm.sources.files.arff import read_arff
 from diskcarm.sources.files.baskets import holds_baskets, read_baskets, read_num
 from diskcarm.sources.files.delimited import read_csv
 from diskcarm.sources.files.json_lines import read_json_lines
-from diskcarm.sources.files.names import FORMAT_OF_SUFFIX, ReadOptions, is_parquet_folder
+from diskcarm.sources.files.names import FORMAT_OF_SUFFIX, is_parquet_folder
 from diskcarm.sources.files.opening import DataFile
 from diskcarm.sources.files.parquet import read_parquet
 from diskcarm.sources.files.partitions import read_folder
@@ -48,10 +49,10 @@ NO_TABLES = {
 }
 
 
-def open_table(path: str | Path, reading: ReadOptions, scratch: Path | None = None) -> Table:
+def open_table(path: str | Path, reading: FileSettings, scratch: Path | None = None) -> Table:
     """Read as little of the file, or of a folder of Parquet files, as shows its columns."""
     if is_parquet_folder(Path(path)):
-        parquet = ReadOptions("parquet")
+        parquet = FileSettings.of(format="parquet")
         return read_folder(Path(path), lambda each: open_table(each, parquet, scratch))
     file = DataFile(path, reading, scratch)
     table = READERS[reading.format or _format_of(file, reading)](file)
@@ -65,7 +66,7 @@ def open_table(path: str | Path, reading: ReadOptions, scratch: Path | None = No
     return replace(table, batches=batches, notes=file.notes)
 
 
-def _format_of(file: DataFile, reading: ReadOptions) -> str:
+def _format_of(file: DataFile, reading: FileSettings) -> str:
     with file.unpacked() as stream:
         start = stream.read(2**16).removeprefix(codecs.BOM_UTF8)
     for opening, what in NO_TABLES.items():

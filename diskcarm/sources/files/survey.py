@@ -16,10 +16,10 @@ from typing import IO
 import numpy as np
 
 from diskcarm.errors import InputError, find_name, listed
-from diskcarm.options.settings import MAX_CELL_BYTES
+from diskcarm.limits import MAX_CELL_BYTES
+from diskcarm.options.settings import FileSettings
 from diskcarm.progress import rows_bar
 from diskcarm.sources.arrow import to_cells
-from diskcarm.sources.files.names import ReadOptions
 from diskcarm.sources.files.table import Batch, Table, no_scratch, too_long
 from diskcarm.values import Kind
 from diskcarm.values.cells import MAX_BLOCK_ROWS, Block
@@ -36,7 +36,7 @@ SPILL_IN_MEMORY = 2**22
 class Survey:
     """The rows of files that have the same columns, in whatever order, as one table."""
 
-    def __init__(self, tables: Sequence[Table], reading: ReadOptions, spill: IO[bytes]) -> None:
+    def __init__(self, tables: Sequence[Table], reading: FileSettings, spill: IO[bytes]) -> None:
         self.tables, self.reading, self.spill = tables, reading, spill
         self.names = tuple(tables[0].names)
         self.evidence = [Evidence(name) for name in self.names]
@@ -145,7 +145,7 @@ def coded(table: Table, batch: Batch, places: Sequence[int]) -> Iterator[Block]:
         yield block
 
 
-def categorical_columns(table: Table, reading: ReadOptions) -> tuple[str, ...]:
+def categorical_columns(table: Table, reading: FileSettings) -> tuple[str, ...]:
     """The columns that the file or the user declares to be categories."""
     asked = [
         find_name(name, table.names, "column", table.description) for name in reading.categorical
@@ -156,7 +156,7 @@ def categorical_columns(table: Table, reading: ReadOptions) -> tuple[str, ...]:
 @contextmanager
 def surveyed(
     tables: Sequence[Table],
-    reading: ReadOptions,
+    reading: FileSettings,
     scratch: Path | None,
     as_text: Collection[str] = (),
 ) -> Iterator[Survey]:

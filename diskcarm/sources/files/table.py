@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from diskcarm.errors import DiskcarmError, InputError
-from diskcarm.options.settings import MAX_CELL_BYTES, MAX_COLUMNS
+from diskcarm.limits import MAX_CELL_BYTES, MAX_COLUMNS
 from diskcarm.sources.scanning import distinct_names
 from diskcarm.values.arrow import text_array
 from diskcarm.values.cells import MAX_BLOCK_ROWS

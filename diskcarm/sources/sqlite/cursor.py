@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from diskcarm.errors import DiskcarmError, InputError
-from diskcarm.options.settings import MAX_CELL_BYTES
+from diskcarm.limits import MAX_CELL_BYTES
 from diskcarm.sources.scanning import BLOCK_BYTES, Blocks, checked, raise_if_stopped
 from diskcarm.sqlite import connect as database
 from diskcarm.sqlite.connect import MOMENT, PIN, explained, failure, reading_uri

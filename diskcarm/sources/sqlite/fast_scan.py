@@ -12,12 +12,12 @@ from typing import Any
 import numpy as np
 
 from diskcarm.errors import BusyError
-from diskcarm.model import Array
 from diskcarm.sources.scanning import BLOCK_BYTES, Blocks, too_long
 from diskcarm.sources.sqlite import kernels
 from diskcarm.sources.sqlite.cursor import MAX_ROW_BYTES, Select, patiently
 from diskcarm.sqlite import native
 from diskcarm.sqlite.connect import MOMENT, PIN, reading_uri
+from diskcarm.values import Array
 from diskcarm.values.cells import Block, Cells
 
 _STAMPS = 0xFFFF

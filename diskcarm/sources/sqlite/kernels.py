@@ -17,10 +17,10 @@ from numba import types
 from numba.extending import intrinsic
 
 from diskcarm.jit import kernel
-from diskcarm.model import Array
-from diskcarm.options.settings import MAX_CELL_BYTES
+from diskcarm.limits import MAX_CELL_BYTES
 from diskcarm.sources.scanning import BLOCK_BYTES
 from diskcarm.sqlite.native import ROW, external
+from diskcarm.values import Array
 from diskcarm.values.cells import BLOB, INTEGER, NULL, REAL, TEXT
 
 LONG_CELL, LONG_ROW, NO_MEMORY = -1, -2, -3

@@ -2,14 +2,15 @@
 
 import copy
 import sqlite3
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from itertools import pairwise
 from pathlib import Path
 
-from diskcarm.errors import InputError
-from diskcarm.options.settings import MAX_COLUMNS
-from diskcarm.sources.base import ROW_ID
+from diskcarm.errors import BusyError, InputError
+from diskcarm.limits import MAX_COLUMNS
+from diskcarm.sources.base import ROW_ID, Source, no_key_error
+from diskcarm.sources.objects import key_spellings
 from diskcarm.sources.scanning import Part, arranged, stopping, stored
 from diskcarm.sources.sqlite import cursor
 from diskcarm.sources.sqlite.cursor import Select, unreadable
@@ -23,11 +24,14 @@ from diskcarm.sources.sqlite.layout import (
 from diskcarm.sources.sqlite.ranges import boundaries, survey
 from diskcarm.sqlite.connect import OWN_PREFIX, WAIT, quote
 from diskcarm.sqlite.tables import affinity
+from diskcarm.values import Cell
 from diskcarm.values.cells import Block
 
 
-class SqliteSource:
-    """Implements `Source`. `table` is the name as the file spells it, or None for a query."""
+class SqliteSource(Source):
+    """`table` is the name as the file spells it, or None for a query."""
+
+    path: Path
 
     def __init__(
         self,
@@ -52,12 +56,9 @@ class SqliteSource:
             self._stretches = survey(db, self.name, layout.rowid or "") if layout.seekable else None
         self._layout, self.columns, self.key = layout, layout.columns, layout.key
         self.rowid = layout.rowid
+        self.has_rowid, self.lacks_rowid = self.rowid is not None, self.rowid is None
         self._tests: tuple[str, ...] = ()
         """Conditions that every row of a scan meets."""
-
-    @property
-    def has_rowid(self) -> bool:
-        return self._layout.rowid is not None
 
     @property
     def sql_name(self) -> str:
@@ -100,14 +101,56 @@ class SqliteSource:
         """Before any condition is applied."""
         return None if self._stretches is None else sum(each.rows for each in self._stretches)
 
-    def last_key(self) -> int | None:
-        """The highest key by now, where the key is one integer."""
+    def last_key(self, rows_read: int) -> int | None:
         key = self.key or ([self.rowid] if self.rowid else [])
-        if self.table is None or len(key) != 1:
+        if not key:
+            return rows_read
+        if self.table is not None and len(key) == 1:
+            with suppress(BusyError), cursor.snapshot(self.path, self.wait) as db:
+                [(last,)] = db.execute(f"SELECT max({quote(key[0])}) FROM {quote(self.table)}")
+                return last if isinstance(last, int) else None
+        return None
+
+    def row_number_error(self) -> InputError | None:
+        more = ", or select the table's rowid" + ", or use --where" * (self.table is None)
+        return None if self.has_rowid else no_key_error(self, more)
+
+    def look_up(
+        self, columns: Sequence[str], key: Mapping[str, Cell], most: int
+    ) -> list[tuple[Cell, ...]] | None:
+        if ROW_ID in key and self.lacks_rowid:
             return None
+        tests = [f"{self.rowid if name == ROW_ID else quote(name)} IN (?, ?)" for name in key]
+        select = self._rows(", ".join([*map(quote, columns), "NULL"]), tests)
+        values = [spelling for cell in key.values() for spelling in key_spellings(cell)]
         with cursor.snapshot(self.path, self.wait) as db:
-            (last,) = db.execute(f"SELECT max({quote(key[0])}) FROM {quote(self.table)}").fetchone()
-        return last if isinstance(last, int) else None
+            return [row[:-1] for row in db.execute(f"{select} LIMIT {most}", values)]
+
+    def tables_read(self, views: bool = True) -> set[str]:
+        names = {self.table or ""}
+
+        def note(action: int, table: str | None, *_: object) -> int:
+            if action == sqlite3.SQLITE_READ and table:
+                names.add(table)
+            return sqlite3.SQLITE_OK
+
+        with cursor.snapshot(self.path, self.wait) as db:
+            db.set_authorizer(note)
+            db.execute(f"EXPLAIN {self.statement}").fetchall()
+            db.set_authorizer(None)
+            others = (
+                [] if views else db.execute("SELECT name FROM sqlite_master WHERE type = 'view'")
+            )
+            return names - {"", *(name for (name,) in others)}
+
+    def tables_read_by(self, table: str | None, query: str | None) -> set[str]:
+        if table or query:
+            with suppress(InputError):  # it is of another database
+                return SqliteSource(self.path, table, query, self.wait).tables_read()
+        return super().tables_read_by(table, query)
+
+    def default_store(self) -> Path:
+        return self.path
 
     @contextmanager
     def scan(

@@ -5,13 +5,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from diskcarm.api.job import PathLike, database_path
 from diskcarm.errors import DiskcarmError, InputError
 from diskcarm.export.output_file import check_output
 from diskcarm.model import Model
-from diskcarm.paths import same_file
+from diskcarm.paths import PathLike, same_file
 from diskcarm.sources.files.names import STDIN, is_data_file
-from diskcarm.sources.locate import expand, is_database, open_source
+from diskcarm.sources.locate import database_path, expand, is_database, open_source
 from diskcarm.sqlite.connect import MOMENT, connect
 from diskcarm.sqlite.ownership import registered
 from diskcarm.sqlite.tables import folded

@@ -1,0 +1,160 @@
+"""Everything that a run learns."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from diskcarm.model.column import Column
+from diskcarm.model.condition import Condition
+from diskcarm.model.measures import of_rules
+from diskcarm.model.provenance import Provenance
+from diskcarm.model.rule import NO_ITEM, Classifier, Rule, Rules
+from diskcarm.values import Array, Kind, Label
+from diskcarm.values.formats import LITERAL, ColumnFormat
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """Everything learnt from one table. It predicts without the miner or the table."""
+
+    name: str
+    algorithm: str
+    """`cba`, `cmar` or `scorecard`; `rules` for mined rules with no classifier."""
+    target: str
+    classes: tuple[Label, ...]
+    class_cases: tuple[int, ...]
+    columns: tuple[Column, ...]
+    """Every column of the source but the target, by name."""
+    conditions: tuple[Condition, ...]
+    mined: Rules
+    """Every rule in order of precedence, then the default rule if there is a classifier."""
+    classifier: Classifier | None
+    settings: Mapping[str, Any]
+    """The options of the run, as JSON values."""
+    class_weights: tuple[float, ...] | None = None
+    complete_to: tuple[int | None, ...] = ()
+    """Per class, the length up to which mining was complete; None if no budget cut it short."""
+    provenance: Provenance = field(default_factory=Provenance)
+    skipped: int = 0
+    """Rows that had no target."""
+    training_errors: int | None = None
+    warnings: tuple[str, ...] = ()
+    passes: Mapping[str, float] = field(default_factory=dict)
+    seconds: Mapping[str, float] = field(default_factory=dict)
+    version: int = 0
+    """From 1 once stored."""
+    first_rule_id: int = 1
+    """Rule `i` of `mined` has the id `first_rule_id + i`."""
+    created_at: str | None = None
+    rule_ids: Array | None = None
+    """Where only the classifier's rules were loaded, their ids. Read them through `ids`."""
+    rules_not_loaded: int = 0
+    target_kind: Kind | None = "text"
+    target_format: ColumnFormat = LITERAL
+    scores: tuple[int, ...] = ()
+    """Training cases by `score_bins` or, with over two classes, by predicted class. A model that
+    has them has the profiles of its columns too."""
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.headline}>"
+
+    @property
+    def title(self) -> str:
+        return f"{self.name!r} version {self.version}" if self.version else repr(self.name)
+
+    @property
+    def headline(self) -> str:
+        rules = len(self.classifier.rules) - 1 if self.classifier else self.rules_mined
+        return (
+            f"{self.title}: {rules:,} {self.algorithm if self.classifier else 'mined'} "
+            f"rule{'s' * (rules != 1)} for {self.target!r}, from {self.cases:,} cases"
+        )
+
+    def ids(self, index: Array) -> Array:
+        """The ids of the rules at these indexes of `mined`."""
+        return index + self.first_rule_id if self.rule_ids is None else self.rule_ids[index]
+
+    @property
+    def cases(self) -> int:
+        return sum(self.class_cases)
+
+    @property
+    def complete(self) -> bool:
+        return all(length is None for length in self.complete_to)
+
+    @property
+    def rules_mined(self) -> int:
+        return len(self.mined) + self.rules_not_loaded - (self.classifier is not None)
+
+    @property
+    def default_class(self) -> Label | None:
+        return self.classes[int(self.mined.label[-1])] if self.classifier else None
+
+    @cached_property
+    def inputs(self) -> tuple[str, ...]:
+        """The columns that the classifier reads."""
+        rules = self.mined.take(self.classifier.rules) if self.classifier else self.mined
+        used = np.unique(rules.items[rules.items != NO_ITEM]).tolist()
+        return tuple(sorted({self.conditions[item].column for item in used}))
+
+    @property
+    def target_column(self) -> Column:
+        return Column(self.target, self.target_kind, format=self.target_format)
+
+    @cached_property
+    def column(self) -> Mapping[str, Column]:
+        """By name."""
+        return {column.name: column for column in self.columns}
+
+    @cached_property
+    def formats(self) -> Mapping[str, ColumnFormat]:
+        """Of the columns that the classifier reads."""
+        return {name: self.column[name].format for name in self.inputs}
+
+    @property
+    def training_accuracy(self) -> float | None:
+        return None if self.training_errors is None else 1 - self.training_errors / self.cases
+
+    def measures(self, index: Array) -> dict[str, Array]:
+        """Of the rules at these indexes of `mined`, by name."""
+        class_cases = np.array(self.class_cases)[self.mined.label[index]]
+        counts = self.mined.cases[index], self.mined.correct[index]
+        return of_rules(*counts, class_cases, self.cases)
+
+    def describe(self, index: Array) -> list[Rule]:
+        """The rules at these indexes of `mined`."""
+        rules, figures = self.mined.take(index), self.measures(index)
+        rows = zip(*(figure.tolist() for figure in figures.values()), strict=True)
+        return [
+            Rule(
+                rule_id=rule_id,
+                position=self.positions.get(at),
+                conditions=tuple(self.conditions[item] for item in items if item != NO_ITEM),
+                label=self.classes[label],
+                points=self.points_of(at),
+                **dict(zip(figures, row, strict=True)),
+            )
+            for at, rule_id, items, label, row in zip(
+                index.tolist(),
+                self.ids(index).tolist(),
+                rules.items.tolist(),
+                rules.label.tolist(),
+                rows,
+                strict=True,
+            )
+        ]
+
+    @cached_property
+    def positions(self) -> dict[int, int]:
+        """The classifier's positions, from 1, by index of `mined`."""
+        listed = self.classifier.rules.tolist() if self.classifier else []
+        return {at: position for position, at in enumerate(listed, 1)}
+
+    def points_of(self, at: int) -> dict[Label, float]:
+        if not self.classifier or self.classifier.points is None or at not in self.positions:
+            return {}
+        points = self.classifier.points.row(self.positions[at] - 1)
+        return {self.classes[label]: given for label, given in points.items()}

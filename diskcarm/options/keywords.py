@@ -1,0 +1,47 @@
+"""Making a function's typed `**options` as strict at run time as they are to a type checker."""
+
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar, get_args
+
+from diskcarm.errors import InputError, find_name
+from diskcarm.options.parsers import flag
+from diskcarm.options.table import OPTIONS
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+
+def signature_of(function: Callable[..., Any]) -> inspect.Signature:
+    """With a keyword for each member of the group in `**options: Unpack[Group]`."""
+    signature = inspect.signature(function)
+    *named, options = signature.parameters.values()
+    hints = get_args(options.annotation)[0].__annotations__
+    named += [
+        inspect.Parameter(name, options.KEYWORD_ONLY, default=None, annotation=_plain(hint))
+        for name, hint in hints.items()
+    ]
+    return signature.replace(parameters=named)
+
+
+def _plain(hint: Any) -> Any:
+    return hint.__origin__ if hasattr(hint, "__metadata__") else hint
+
+
+def keywords(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Show each option in `help`, and refuse the keywords that are not among them."""
+    signature = signature_of(function)
+    known = signature.parameters.keys()
+
+    @wraps(function)
+    def checked(*arguments: Arguments.args, **given: Arguments.kwargs) -> Result:
+        for name in given.keys() - known:
+            if name in OPTIONS:
+                raise InputError(f"{flag(name)} is not for {function.__name__}; leave it out")
+            meant = find_name(name, known, "option", function.__name__)
+            raise InputError(f"no option {name!r} in {function.__name__}; did you mean {meant!r}?")
+        return function(*arguments, **given)
+
+    checked.__signature__ = signature  # type: ignore[attr-defined]
+    return checked
