@@ -7,7 +7,7 @@ from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, nullcontext
 from functools import reduce
 from operator import iadd
-from typing import Any, ClassVar, Generic, Protocol, TypeVar
+from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
 
 from diskcarm.engine.scratch import Scratch, default_folder
 from diskcarm.options.settings import Resources
@@ -15,6 +15,15 @@ from diskcarm.sources.base import Source
 
 Total = TypeVar("Total")
 Advance = Callable[[int], None]
+
+
+class Additive:
+    """A total whose `+=` adds each attribute: flags in a bool array by "or", lists end to end."""
+
+    def __iadd__(self, other: Self) -> Self:
+        for name, part in vars(self).items():
+            setattr(self, name, iadd(part, getattr(other, name)))
+        return self
 
 
 class Pass(ABC, Generic[Total]):
