@@ -1,4 +1,5 @@
 import ast
+import re
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -39,3 +40,11 @@ def test_imports_point_one_way():
 def test_imports_make_no_cycle():
     order = TopologicalSorter({module: set(imported(module)) for module in MODULES}).static_order()
     assert set(order) == MODULES.keys()
+
+
+def test_the_map_from_the_papers_names_functions_that_exist():
+    page = (ROOT.parent / "docs" / "architecture.md").read_text()
+    rows = re.findall(r"\| `(\w+)` \| `([\w/]+\.py)` \|", page)
+    assert len(rows) > 10
+    for name, file in rows:
+        assert re.search(rf"(def|class) {name}\b", (ROOT / file).read_text()), name

@@ -9,9 +9,7 @@ from diskcarm.evaluation.drift import compare
 from diskcarm.model import Model
 from diskcarm.model.check import Check
 from diskcarm.options.keywords import keywords
-from diskcarm.options.table import (
-    ScanOptions,
-)
+from diskcarm.options.table import ScanOptions
 from diskcarm.paths import PathLike
 from diskcarm.sources.locate import is_exported
 
@@ -36,7 +34,7 @@ def check(
     model = find_classifier(source, name, version, store, options.get("wait"), table)
     if save and (is_exported(store) or not model.version):
         raise InputError("--save needs a model in a store; name that file with --store")
-    job = open_job("check", source, [model], table, query, store, options)
+    job = open_job("check", source, model, table, query, store, options)
     if save:
         job.needed_store().check_writable()
     with job.recorded() if save else nullcontext():

@@ -7,9 +7,7 @@ from diskcarm.errors import InputError, listed
 from diskcarm.evaluation.diff import Difference, class_changes, rule_changes
 from diskcarm.model import Model
 from diskcarm.options.keywords import keywords
-from diskcarm.options.table import (
-    ScanOptions,
-)
+from diskcarm.options.table import ScanOptions
 from diskcarm.sources.locate import database_path
 from diskcarm.store.store import Store
 
@@ -40,7 +38,7 @@ def diff(
     from diskcarm.prediction.batch import Compare, scored
 
     both, source = [old, later], db if source is None else source
-    job = open_job("diff", source, both, table, query, database_path(db), options)
+    job = open_job("diff", source, later, table, query, database_path(db), options)
     with scored(job.source, job.resources, job.hints, Compare(job.source, both)) as (total, _):
         counts = total.answers
     moves = class_changes(counts, old, later)

@@ -17,12 +17,7 @@ from diskcarm.model.evaluation import Evaluation
 from diskcarm.options.keywords import keywords
 from diskcarm.options.parsers import flag, whole_number
 from diskcarm.options.settings import Settings, is_given
-from diskcarm.options.table import (
-    ClusterOptions,
-    FitOptions,
-    ScanOptions,
-    options_in,
-)
+from diskcarm.options.table import FitOptions, StoredTestOptions, options_in
 from diskcarm.paths import PathLike, as_text
 from diskcarm.progress import log
 from diskcarm.sources.locate import is_exported
@@ -56,14 +51,14 @@ def evaluate(
     """
     if target is None:
         given = {"folds": folds, "holdout": holdout, "cuts_from": cuts_from, **options}
-        for option in given.keys() - options_in(ScanOptions) - options_in(ClusterOptions).keys():
+        for option in given.keys() - options_in(StoredTestOptions):
             if is_given(given[option]):
                 raise InputError(f"{flag(option)} is for learning new models; give a --target too")
         no_store = "give --target to cross-validate, or --name and --store to test a model"
         model = find_classifier(source, name, version, store, options.get("wait"), table, no_store)
         if save and is_exported(store):
             raise InputError("--save needs a model in a store, not one in a JSON file")
-        job = open_job("evaluate", source, [model], table, query, store, options, model.target)
+        job = open_job("evaluate", source, model, table, query, store, options, model.target)
         return _test_stored(job, model, options, save)
     if isinstance(name, Model) or version is not None or (name and not save):
         raise InputError("give --target to cross-validate, or --name to test a model; not both")

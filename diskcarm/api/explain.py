@@ -9,11 +9,7 @@ from diskcarm.api.stored import find_classifier, open_job
 from diskcarm.errors import InputError, find_name, listed
 from diskcarm.model import Model
 from diskcarm.options.keywords import keywords
-from diskcarm.options.table import (
-    CellOptions,
-    ScanOptions,
-    options_in,
-)
+from diskcarm.options.table import CellOptions, ScanOptions, options_in
 from diskcarm.paths import PathLike
 from diskcarm.prediction.explanation import Explanation
 from diskcarm.prediction.row import RowScorer
@@ -62,7 +58,7 @@ def explain(
     if key is None:
         cells: Any = {name: options.get(name) for name in options_in(CellOptions)}
         return FittedModel.of(model).explain(given, no_check=no_check, **cells)
-    job = open_job("explain", source, [model], table, query, store, options)
+    job = open_job("explain", source, model, table, query, store, options)
     stored = find_row(job.source, absent, key_of(job.source, model, key_column), key)
     typed = {name: to_cell(given[name]) for name in model.inputs if name in given}
     scorer = RowScorer(model, _formats(job, model, stored))

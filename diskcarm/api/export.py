@@ -13,9 +13,7 @@ from diskcarm.export.sql import read_with, to_sql
 from diskcarm.options.keywords import keywords
 from diskcarm.options.parsers import flag
 from diskcarm.options.settings import Resources, is_given
-from diskcarm.options.table import (
-    CellOptions,
-)
+from diskcarm.options.table import CellOptions
 from diskcarm.paths import PathLike
 from diskcarm.sources.locate import database_path, is_exported
 from diskcarm.store.recording import recorded

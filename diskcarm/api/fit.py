@@ -14,9 +14,7 @@ from diskcarm.evaluation.tested_fit import fit_and_test
 from diskcarm.model import Model
 from diskcarm.options.keywords import keywords
 from diskcarm.options.settings import Settings
-from diskcarm.options.table import (
-    FitOptions,
-)
+from diskcarm.options.table import FitOptions
 from diskcarm.paths import PathLike
 from diskcarm.sqlite.tables import folded
 

@@ -16,11 +16,7 @@ from diskcarm.model import Model, Rule
 from diskcarm.model.evaluation import Evaluation
 from diskcarm.options.keywords import keywords
 from diskcarm.options.settings import CellSettings
-from diskcarm.options.table import (
-    CellOptions,
-    ClusterOptions,
-    ScanOptions,
-)
+from diskcarm.options.table import CellOptions, ScanOptions, StoredTestOptions
 from diskcarm.paths import PathLike
 from diskcarm.prediction.explanation import Explanation
 from diskcarm.prediction.row import Row, RowScorer
@@ -37,9 +33,6 @@ class RowOptions(CellOptions, total=False):
 class RowsOptions(RowOptions, ScanOptions, total=False):
     table: str | None
     query: str | None
-
-
-class TestOptions(ScanOptions, ClusterOptions): ...
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -117,7 +110,7 @@ class FittedModel(Model):
         query: str | None = None,
         store: PathLike | None = None,
         save: bool = False,
-        **options: Unpack[TestOptions],
+        **options: Unpack[StoredTestOptions],
     ) -> Evaluation:
         """Accuracy, the confusion matrix and decayed rules, on rows that have the target."""
         from diskcarm.api.evaluate import evaluate
@@ -186,7 +179,7 @@ class FittedModel(Model):
         if isinstance(data, list | tuple) and not data:
             data = {name: [] for name in self.inputs}
         table, query, no_check = options.get("table"), options.get("query"), options.get("no_check")
-        job = open_job("predict", data, [self], table, query, None, options)
+        job = open_job("predict", data, self, table, query, None, options)
         return gather(job.source, job.resources, job.hints, self, probabilities, bool(no_check))
 
     def _one_row(self, data: Any, options: Mapping[str, Any]) -> Row | None:

@@ -7,9 +7,7 @@ from diskcarm.engine.scratch import default_folder
 from diskcarm.errors import InputError
 from diskcarm.options.keywords import keywords
 from diskcarm.options.settings import FileSettings, Resources
-from diskcarm.options.table import (
-    ImportOptions,
-)
+from diskcarm.options.table import ImportOptions
 from diskcarm.paths import PathLike
 from diskcarm.progress import Meter
 from diskcarm.sources.files.names import is_data_file

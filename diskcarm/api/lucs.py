@@ -13,9 +13,7 @@ from diskcarm.lucs_kdd.protocol import LucsEvaluation, evaluate_lucs
 from diskcarm.options.keywords import keywords
 from diskcarm.options.parsers import share
 from diskcarm.options.settings import FileSettings, Resources, Settings
-from diskcarm.options.table import (
-    MachineOptions,
-)
+from diskcarm.options.table import MachineOptions
 from diskcarm.paths import PathLike
 from diskcarm.progress import Meter
 from diskcarm.sources.files.baskets import CLASS, ITEMS

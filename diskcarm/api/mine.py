@@ -10,9 +10,7 @@ from diskcarm.errors import InputError
 from diskcarm.model import Model
 from diskcarm.options.keywords import keywords
 from diskcarm.options.settings import Settings
-from diskcarm.options.table import (
-    MineOptions,
-)
+from diskcarm.options.table import MineOptions
 from diskcarm.paths import PathLike
 
 

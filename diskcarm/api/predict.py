@@ -16,9 +16,7 @@ from diskcarm.export.predictions import answer_blocks, answer_columns, as_arrays
 from diskcarm.export.table_file import format_of, write_rows
 from diskcarm.model import Model
 from diskcarm.options.keywords import keywords
-from diskcarm.options.table import (
-    ScanOptions,
-)
+from diskcarm.options.table import ScanOptions
 from diskcarm.paths import PathLike
 from diskcarm.prediction.batch import Spill, check_inputs, scored
 from diskcarm.progress import log
@@ -89,7 +87,7 @@ def predict(
         check_output(path)
     format = format_of(path, as_json)
     model = find_classifier(source, name, version, store, options.get("wait"), table)
-    job = open_job("predict", source, [model], table, query, store, options)
+    job = open_job("predict", source, model, table, query, store, options)
     keys = key_of(job.source, model, key)
     if complaint := no_key(job.source, keys):
         if into is not None or path is not None or where is not None:

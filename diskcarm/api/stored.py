@@ -1,6 +1,6 @@
 """What the functions that use a stored model start from: the model, and the rows to apply it to."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -83,7 +83,7 @@ def _fitted_on(store: Store, table: str) -> str | None:
 def open_job(
     command: str,
     source: Any,
-    models: Sequence[Model],
+    model: Model,
     table: str | None,
     query: str | None,
     store: PathLike | None,
@@ -92,11 +92,9 @@ def open_job(
 ) -> Job:
     """Open the rows. By default they are the model's own table, if the source has it."""
     store, job = None if is_exported(store) else store, None
-    if table is None and query is None and models[-1].provenance.table:
+    if table is None and query is None and model.provenance.table:
         with suppress(InputError):
-            job = Job.open(
-                command, source, models[-1].provenance.table, None, store, options, target
-            )
+            job = Job.open(command, source, model.provenance.table, None, store, options, target)
     job = job or Job.open(command, source, table, query, store, options, target)
-    job.run.model, job.run.version = models[-1].name, models[-1].version or None
+    job.run.model, job.run.version = model.name, model.version or None
     return job

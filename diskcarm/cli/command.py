@@ -14,7 +14,7 @@ from diskcarm.cli.group import COMMANDS, diskcarm
 from diskcarm.cli.output import log, logging_to_stderr
 from diskcarm.errors import InputError, find_name
 from diskcarm.options.settings import parsed
-from diskcarm.options.table import OPTIONS
+from diskcarm.options.table import OPTIONS, StoredTestOptions, options_in
 from diskcarm.paths import same_file
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -80,6 +80,14 @@ def _variable(*parts: str | None) -> str:
     return "_".join(["diskcarm", *map(str, parts)]).upper().replace("-", "_")
 
 
+def _applies(name: str, given: dict[str, Any]) -> bool:
+    """Whether an option has a use with the algorithm of a call, which may learn nothing."""
+    if "algorithm" not in given or name not in OPTIONS or name in options_in(StoredTestOptions):
+        return True
+    algorithm = parsed("algorithm", given["algorithm"] or OPTIONS["algorithm"].default)
+    return given["target"] is not None and algorithm in OPTIONS[name].algorithms
+
+
 class Command(click.Command):
     def __init__(self, *arguments: Any, first: Sequence[str] = (), **attributes: Any) -> None:
         super().__init__(*arguments, **attributes)
@@ -102,10 +110,8 @@ class Command(click.Command):
         ]
         self.settable = {it.key: it for it in self.params if isinstance(it, Option) and it.key}
         for key, option in self.settable.items():
-            option.envvar = [
-                _variable(self.name, key),
-                *[_variable(key)] * option.is_shared(self.name),
-            ]
+            shared = [_variable(key)] if option.is_shared(self.name) else []
+            option.envvar = [_variable(self.name, key), *shared]
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         try:
@@ -124,14 +130,17 @@ class Command(click.Command):
 
     def invoke(self, ctx: click.Context) -> Any:
         with logging_to_stderr(quiet=ctx.params.pop("quiet")):
+            given = dict(ctx.params)
             for key, option in self.settable.items():
-                self._pass_over(ctx, key, option)
+                self._pass_over(ctx, key, option, given)
             out, config = ctx.params.get("out"), ctx.meta.get(_CONFIG_FILE)
             if out and config and same_file(out, config):
                 raise InputError(f"--out {out!r} would overwrite the --config file; name another")
             return super().invoke(ctx)
 
-    def _pass_over(self, ctx: click.Context, key: str, option: Option) -> None:
+    def _pass_over(
+        self, ctx: click.Context, key: str, option: Option, given: dict[str, Any]
+    ) -> None:
         """Leave out a variable or key that is meant for other calls."""
         name = str(option.name)
         source = ctx.get_parameter_source(name)
@@ -142,14 +151,8 @@ class Command(click.Command):
                 " type it, or set it under [%s]",
                 *(self.name, key, self.name),
             )
-        if (
-            source is not ParameterSource.COMMANDLINE
-            and "algorithm" in ctx.params
-            and name in OPTIONS
-        ):
-            algorithm = parsed("algorithm", ctx.params["algorithm"] or OPTIONS["algorithm"].default)
-            if algorithm not in OPTIONS[name].algorithms:
-                ctx.params[name] = None
+        if source is not ParameterSource.COMMANDLINE and not _applies(name, given):
+            ctx.params[name] = None
 
     def sections(self, ctx: click.Context) -> dict[str, list[tuple[str, str]]]:
         """The help of the options, by heading."""

@@ -32,15 +32,15 @@ def _plain(hint: Any) -> Any:
 def keywords(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """Show each option in `help`, and refuse the keywords that are not among them."""
     signature = signature_of(function)
-    known = signature.parameters.keys()
+    known, place = signature.parameters.keys(), function.__qualname__.removesuffix(".__init__")
 
     @wraps(function)
     def checked(*arguments: Arguments.args, **given: Arguments.kwargs) -> Result:
         for name in given.keys() - known:
             if name in OPTIONS:
-                raise InputError(f"{flag(name)} is not for {function.__name__}; leave it out")
-            meant = find_name(name, known, "option", function.__name__)
-            raise InputError(f"no option {name!r} in {function.__name__}; did you mean {meant!r}?")
+                raise InputError(f"{flag(name)} is not for {place}; leave it out")
+            meant = find_name(name, known, "option", place)
+            raise InputError(f"no option {name!r} in {place}; did you mean {meant!r}?")
         return function(*arguments, **given)
 
     checked.__signature__ = signature  # type: ignore[attr-defined]

@@ -13,11 +13,9 @@ from diskcarm.options.table import FLAG, OPTIONS
 
 
 def is_given(value: Any) -> bool:
-    return (
-        value is not None
-        and value is not False
-        and not (type(value) in (tuple, list) and not value)
-    )
+    """A command passes a flag that was not typed as False."""
+    is_empty = isinstance(value, tuple | list) and not value
+    return value is not None and value is not False and not is_empty
 
 
 def parsed(name: str, value: Any) -> Any:

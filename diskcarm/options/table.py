@@ -284,8 +284,12 @@ class ScanOptions(ImportOptions, MachineOptions):
     """Of a function that applies a model to rows."""
 
 
+class StoredTestOptions(ScanOptions, ClusterOptions):
+    """Of a test of a stored model."""
+
+
 class LearningOptions(
-    ScanOptions, ClusterOptions, SelectionOptions, ColumnOptions, RuleOptions, MiningOptions
+    StoredTestOptions, SelectionOptions, ColumnOptions, RuleOptions, MiningOptions
 ): ...
 
 

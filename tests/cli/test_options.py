@@ -113,6 +113,7 @@ def test_a_setting_for_another_algorithm_is_passed_over(call, monkeypatch):
     monkeypatch.setenv("DISKCARM_SIGNIFICANCE", "1%")
     assert "significance" not in settings_after(call, FIT)
     assert settings_after(call, f"{FIT} --algorithm cmar")["significance"] == 0.01
+    call("evaluate shop.db --name orders")
     assert "does nothing for cba" in call(f"{FIT} --significance 1%", 2).err
 
 
