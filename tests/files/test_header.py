@@ -161,6 +161,38 @@ def test_stray_quotes_join_no_rows(load, chunking, monkeypatch, mark, between):
     assert len(load(text, quote="double").rows) == 2 + between
 
 
+@pytest.mark.parametrize("between", [0, 9])
+def test_a_true_line_break_excuses_no_stray_quote(load, chunking, monkeypatch, between):
+    monkeypatch.setattr(header, "HEAD_ROWS", 5)
+    good = 'id,title,label\n1,"two\nlines",no\n' + "1,x,no\n" * between
+    with pytest.raises(InputError, match=f"line {between + 4} of .* --quote none"):
+        load(good + '2,"Big night,yes\n3,y,no\n4,Record 12",no\n5,z,no\n')
+    assert len(load(good + '2,"two\nmore",yes\n').rows) == between + 2
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["full name", "Ann Lee"],
+        ["full name", *["Ann Lee", "Jo Ng", "Ann Ng"] * 9],
+        ["name of guest", "Ann de Lee", "Jo van Ng"],
+        ["order time", "2024-01-02 10:30:00", "2024-01-03 11:00:00"],
+    ],
+)
+def test_one_column_is_not_split_at_its_spaces_unasked(load, lines):
+    text = "\n".join(lines)
+    with pytest.raises(InputError, match=r"--delimiter 'space' .* --delimiter none"):
+        load(text)
+    assert load(text, delimiter="none").columns == {lines[0]: lines[1:]}
+
+
+@pytest.mark.parametrize(
+    "text", ["size label\n1 yes\n2 no\n", "a    b\nred  yes\n", "a b c\n" + WORDS.replace(",", " ")]
+)
+def test_figures_alignment_or_categories_show_that_spaces_separate(load, text):
+    assert load(text).names == text.partition("\n")[0].split()
+
+
 def test_cells_may_span_lines(load, chunking):
     table = load('id,text,label\n1,"Hi, Bob\nthanks, Al",yes\n2,"a\n\nb",no\n')
     assert (table.columns["text"], table.notes) == (["Hi, Bob\nthanks, Al", "a\n\nb"], "")

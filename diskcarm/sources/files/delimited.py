@@ -16,12 +16,20 @@ import pyarrow.csv as arrow_csv
 
 from diskcarm.errors import InputError
 from diskcarm.sources.files.body import Body
-from diskcarm.sources.files.dialect import COMMENT_MARKS, Dialect, Splitter, usual_width
+from diskcarm.sources.files.dialect import (
+    COMMENT_MARKS,
+    Dialect,
+    Splitter,
+    look_like_rows,
+    usual_width,
+)
 from diskcarm.sources.files.header import find_header
+from diskcarm.sources.files.likeness import kind_of
 from diskcarm.sources.files.opening import DataFile
 from diskcarm.sources.files.table import Batch, Row, Table, in_batches, joined
 from diskcarm.values import Array
-from diskcarm.values.arrow import flags, matching, text_array, where
+from diskcarm.values.arrow import flags, matching, numbers, text_array, where
+from diskcarm.values.shapes import DATES, token
 
 DELIMITERS = "\t", ";", "|", ","
 """The rarest within cells comes first, and wins a tie."""
@@ -96,7 +104,9 @@ def _find_delimiter(file: DataFile, sample: str, quote: str) -> str:
         width = usual_width(rows)
         if width > 1:
             shares[mark] = sum(len(row.cells) == width for row in rows) / len(rows)
-            if len(rows[0].cells) > 1:
+            if mark == " " and _may_be_phrases(rows, width, sample):
+                del shares[mark]
+            elif len(rows[0].cells) > 1:
                 in_first_row.add(mark)
             elif width == 2 and mark in (" ", decimal):
                 del shares[mark]  # one column, of people's names or of fractions
@@ -114,6 +124,20 @@ def _find_delimiter(file: DataFile, sample: str, quote: str) -> str:
     return best or (";" if decimal == "," else ",")
 
 
+def _may_be_phrases(rows: list[Row], width: int, sample: str) -> bool:
+    """Whether the spaces may lie within the cells of one column, as in `Ann Lee` or a timestamp."""
+    body = [row.cells for row in rows[1:] if len(row.cells) == width]
+    if not body or re.search(r'(?m)\S  +\S|^"', sample):  # aligned or quoted fields
+        return False
+    if all(token(" ".join(cells)).shape in DATES for cells in body):
+        return True
+    columns = list(zip(*body, strict=True))
+    if any(2 * list(map(kind_of, column)).count("word") <= len(body) for column in columns):
+        return False
+    # First names and surnames recur too, so it takes three columns for categories to count.
+    return width == 2 or all(2 * len(set(column)) > len(body) for column in columns)
+
+
 def _batches(splitter: Splitter, body: Body) -> Iterator[Batch]:
     for chunk in splitter.chunks:
         if (above := body.first_line - 1 - splitter.line) > 0:
@@ -123,8 +147,8 @@ def _batches(splitter: Splitter, body: Body) -> Iterator[Batch]:
         fields = [] if body.inner else _by_arrow(chunk, splitter.dialect, len(body.header))
         rows = len(fields[0]) if fields else 0
         margins = [fields[place] for place in set(range(len(fields))).difference(body.kept)]
-        trusted = rows == lines_in_chunk or splitter.dialect.spans_lines
-        if not (rows and trusted and _rows_like(margins, [], rows).all()):
+        doubtful = 0 < rows != lines_in_chunk and _has_stray_quote(chunk, fields, splitter.dialect)
+        if not rows or doubtful or not _rows_like(margins, [], rows).all():
             yield from in_batches(body.cells(splitter.rows(chunk)))
             continue
         splitter.line += lines_in_chunk
@@ -135,6 +159,21 @@ def _batches(splitter: Splitter, body: Body) -> Iterator[Batch]:
             splitter.file.skips["repeated header"] += int(copies.sum())
         if not skipped.all():
             yield [where(fields[place], ~skipped) for place in body.kept]
+
+
+def _has_stray_quote(chunk: str, fields: Batch, dialect: Dialect) -> bool:
+    """Whether Arrow made one row of lines that each look like a row."""
+    if dialect.spans_lines:
+        return False
+    lines, width = chunk.split("\n")[:-1], len(fields)
+    spans = np.sum([numbers(pc.count_substring(field, "\n"), np.int32) for field in fields], 0) + 1
+    if spans.sum() != len(lines):
+        return True
+    starts = spans.cumsum() - spans
+    is_full = np.array([line.count(dialect.delimiter) for line in lines]) == width - 1
+    suspects = np.flatnonzero(np.add.reduceat(is_full, starts, dtype=int) > 1)
+    joined_lines = (lines[starts[row] : starts[row] + spans[row]] for row in suspects)
+    return any(look_like_rows(some, dialect, width) for some in joined_lines)
 
 
 def _by_arrow(chunk: str, dialect: Dialect, width: int) -> Batch:

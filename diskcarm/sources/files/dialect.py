@@ -99,13 +99,12 @@ class Splitter:
             if dialect.split(dialect.quote.strip("\\") + lines[-1]) is None:
                 continue
             cells = dialect.split("\n".join(lines)) or []
-            if not dialect.spans_lines and _are_rows(lines, dialect, len(cells)):
+            if not dialect.spans_lines and look_like_rows(lines, dialect, len(cells)):
                 name = "single" if dialect.quote == "'" else "double"
                 raise InputError(
                     f"{place} opens a quote that joins {len(lines):,} lines, each like a row;"
                     f" {way_out}, or --quote {name} if they are one row"
                 )
-            dialect.spans_lines = True
             return cells
         raise InputError(f"{place} opens a quote that is not closed; close it, or {way_out}")
 
@@ -114,7 +113,7 @@ class Splitter:
         return bool(self._pending)
 
 
-def _are_rows(lines: list[str], dialect: Dialect, width: int) -> bool:
+def look_like_rows(lines: list[str], dialect: Dialect, width: int) -> bool:
     """Whether most have a row's fields, and figures or words alike in front of the quote."""
     if dialect.delimiter == "," and all(re.search(m, "\n".join(lines)) for m in (", ", r",\S")):
         return False  # the commas of prose, beside those of the file
