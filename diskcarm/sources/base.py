@@ -44,6 +44,8 @@ class Source(ABC):
     """Columns declared to be categories, even if they look like numbers."""
     delimiter: str | None = None
     """A data file's, or blank if it has none."""
+    missing_words: tuple[str, ...] = ()
+    """The `--na` with which the table was imported."""
 
     @abstractmethod
     def scan(
@@ -76,8 +78,8 @@ class Source(ABC):
 
     def hints(self, settings: CellSettings) -> Hints:
         """What decides how its cells are read, besides the cells."""
-        options = settings.na, settings.decimal, settings.date_order
-        return Hints(self.description, *options, self.delimiter)
+        na = tuple(dict.fromkeys((*settings.na, *self.missing_words)))
+        return Hints(self.description, na, settings.decimal, settings.date_order, self.delimiter)
 
     def find_column(self, name: str) -> str:
         return find_name(name, self.columns, "column", self.description)

@@ -28,6 +28,9 @@ class Shards(Source):
         self.columns = first.columns
         self.categorical = first.categorical
         self.delimiter = first.delimiter
+        self.missing_words = tuple(
+            word for word in first.missing_words if all(word in it.missing_words for it in sources)
+        )
         self.key = first.key if all(source.key == first.key for source in sources) else ()
 
     @property

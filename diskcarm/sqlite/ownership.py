@@ -6,7 +6,8 @@ ours. No trigger sees ALTER TABLE, so `carm_made` also keeps the definition.
 """
 
 import json
-from collections.abc import Mapping
+import sqlite3
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 import sqlalchemy as sa
@@ -21,6 +22,7 @@ _CREATE = f"""CREATE TABLE IF NOT EXISTS {REGISTER} (
     kind TEXT NOT NULL, name TEXT NOT NULL COLLATE NOCASE, changed INTEGER,
     definition TEXT, origin TEXT NOT NULL, PRIMARY KEY (kind, name)
 )"""
+_DEFINITION = "SELECT sql FROM sqlite_master WHERE type = 'table' AND name = ? COLLATE NOCASE"
 
 
 class Made(NamedTuple):
@@ -122,6 +124,27 @@ def registered(connection: sa.Connection, kind: str) -> dict[str, dict[str, Any]
     return {row.name: json.loads(row.origin) for row in connection.exec_driver_sql(select, (kind,))}
 
 
+def note_missing_words(connection: sa.Connection, table: str, words: Sequence[str]) -> None:
+    """Record the `--na` of an import. The table now holds NULL there, but raw files will not.
+
+    The note is apart from `Made`, because a table that `import` makes belongs to the user.
+    """
+    unregister(connection, "missing", table)
+    if words:
+        note = {"words": words, "definition": _definition(connection, table)}
+        register(connection, "missing", table, note)
+
+
+def missing_words(db: sqlite3.Connection, table: str) -> tuple[str, ...]:
+    """The `--na` of the import that made a table, unless another table has since taken its name."""
+    if db.execute(_DEFINITION, [REGISTER]).fetchone():
+        select = f"SELECT origin FROM {REGISTER} WHERE kind = 'missing' AND name = ?"
+        for (text,) in db.execute(select, [table]).fetchall():
+            note, now = json.loads(text), db.execute(_DEFINITION, [table]).fetchone()
+            if now and now[0].startswith(note["definition"][:-1]):  # it may have gained columns
+                return tuple(note["words"])
+    return ()
+
+
 def _definition(connection: sa.Connection, table: str) -> str | None:
-    select = "SELECT sql FROM sqlite_master WHERE type = 'table' AND name = ? COLLATE NOCASE"
-    return connection.exec_driver_sql(select, (table,)).scalar()
+    return connection.exec_driver_sql(_DEFINITION, (table,)).scalar()

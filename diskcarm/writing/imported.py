@@ -19,6 +19,7 @@ from diskcarm.sources.files.readers import open_table
 from diskcarm.sources.files.survey import Survey, categorical_columns, surveyed
 from diskcarm.sqlite import tables
 from diskcarm.sqlite.connect import WAIT, failure
+from diskcarm.sqlite.ownership import note_missing_words
 from diskcarm.sqlite.publish import NewTable, Publish, destination, publishing
 from diskcarm.sqlite.tables import Existing, affinity, folded
 from diskcarm.values.cells import Block
@@ -75,7 +76,8 @@ def import_files(
             _refuse_losses(survey, kinds, name, if_exists)
             surveys.append(survey)
             imported.append(_summary(name, survey, old))
-            new.append(new_table(name, survey, partial(_publish, db, name, if_exists, file)))
+            publish = partial(_publish, db, name, if_exists, file, reading.na)
+            new.append(new_table(name, survey, publish))
         check_room(db, surveys)
         with meter.stage("import"), publishing(db, new, meter.patience(wait)):
             pass
@@ -110,6 +112,7 @@ def _publish(
     table: str,
     if_exists: IfExists,
     file: dict[str, Any],
+    na: Sequence[str],
     connection: sa.Connection,
     hidden: str,
     old: Existing | None,
@@ -123,6 +126,7 @@ def _publish(
         tables.refill(connection, hidden, kept)
     else:
         tables.swap(connection, hidden, table)
+    note_missing_words(connection, table, na)
 
 
 def check_room(db: Path, surveys: Sequence[Survey]) -> None:

@@ -11,7 +11,7 @@ from diskcarm.errors import InputError, listed
 from diskcarm.progress import Meter
 from diskcarm.sources.base import Source
 from diskcarm.sqlite import publish, tables
-from diskcarm.sqlite.ownership import Made, mark
+from diskcarm.sqlite.ownership import Made, mark, note_missing_words
 from diskcarm.sqlite.tables import Existing
 from diskcarm.values.column_types import ColumnType
 from diskcarm.writing.moved_rows import drop_stale_predictions
@@ -66,6 +66,7 @@ class KeptFile:
         drop_stale_predictions(connection, hidden, self.table, old, self._origin)
         tables.swap(connection, hidden, self.table)
         mark(connection, self.table, Made("import", False, self._origin))
+        note_missing_words(connection, self.table, self._source.reading.na)
 
     def _read(self) -> "Survey":
         from diskcarm.writing.imported import check_room

@@ -23,6 +23,7 @@ from diskcarm.sources.sqlite.layout import (
 )
 from diskcarm.sources.sqlite.ranges import boundaries, survey
 from diskcarm.sqlite.connect import OWN_PREFIX, WAIT, quote
+from diskcarm.sqlite.ownership import missing_words
 from diskcarm.sqlite.tables import affinity
 from diskcarm.values import Cell
 from diskcarm.values.cells import Block
@@ -54,6 +55,7 @@ class SqliteSource(Source):
                 code = getattr(error, "sqlite_errorcode", 0)
                 raise unreadable(self.description, code, f"{error}{advice}", self.path) from error
             self._stretches = survey(db, self.name, layout.rowid or "") if layout.seekable else None
+            self.missing_words = missing_words(db, self.table) if self.table else ()
         self._layout, self.columns, self.key = layout, layout.columns, layout.key
         self.rowid = layout.rowid
         self.has_rowid, self.lacks_rowid = self.rowid is not None, self.rowid is None
