@@ -82,8 +82,8 @@ def measured_fit(client: Any, pattern: str, **options: Any) -> tuple[Any, dict[s
             self.cost.sent += len(pickled) + len(pickle.dumps([shard.plan for shard in shards]))
             return super()._submit(pickled, shards)
 
-        def _report(self, future: Any) -> Any:
-            report = super()._report(future)
+        def _await_report(self, future: Any) -> Any:
+            report = super()._await_report(future)
             self.cost.returned += len(pickle.dumps(report))
             return report
 

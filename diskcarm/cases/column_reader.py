@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from diskcarm import values
+from diskcarm.cases.json_arrays import first_mentions, split_arrays
 from diskcarm.engine import hashing
+from diskcarm.engine.searching import floors
 from diskcarm.jit import kernel
 from diskcarm.values import Array, Kind
 from diskcarm.values.cells import BLOB, INTEGER, NULL, REAL, TEXT, Cells
@@ -64,7 +66,7 @@ class ColumnReader:
             members = Members(category_keys(cells), None, lambda at: _categories(cells, at))
         if not self.format.categories or (self.format.literal and self.kind == "items"):
             return members
-        listed = self._order.take(hashing.floors(members.keys, self._ascending))
+        listed = self._order.take(floors(members.keys, self._ascending))
         listed[self._keys.take(listed) != members.keys] = UNLISTED
         at = np.flatnonzero((listed == UNLISTED) & (members.keys != hashing.MISSING))
         if len(at):  # a quick sieve, so that Python need not fold a column of ids
@@ -157,7 +159,7 @@ def _caseless(text: Array) -> Array:
 def _items(cells: Cells, is_list: Array) -> tuple[Members, Callable[[Array], tuple[Array, Array]]]:
     """The members, and a function that gives the spans of those that lie plainly in the text."""
     text = cells.text
-    entries, starts, stops, plain = hashing.split_arrays(cells, is_list)
+    entries, starts, stops, plain = split_arrays(cells, is_list)
     rest = np.flatnonzero(~plain)
     sets = [values.as_items(cell) for cell in cells.entries(rest)]
     names = [name for members in sets for name in members or ()]
@@ -167,7 +169,7 @@ def _items(cells: Cells, is_list: Array) -> tuple[Members, Callable[[Array], tup
     found = [hashing.span_keys(text, starts, stops), hashing.text_keys(names)]
     members = np.concatenate([*found, np.full(len(missing), hashing.MISSING)])
     order = np.argsort(owners, kind="stable")
-    order = order[hashing.first_mentions(owners[order], members[order])]
+    order = order[first_mentions(owners[order], members[order])]
 
     def name(at: int) -> str:
         if at >= len(entries):

@@ -16,6 +16,7 @@ from diskcarm.cases.snapshot import Snapshot
 from diskcarm.cases.splits import GROUPS, NO_CASE, TARGETS, Selection
 from diskcarm.engine import hashing
 from diskcarm.engine.passes import Pass, Shard, WritingPass
+from diskcarm.engine.searching import floors
 from diskcarm.values import Array
 
 SAMPLE = 2**15
@@ -215,7 +216,7 @@ class _JoinFolds(WritingPass):
     def visit(self, total: int, block: int, shard: Shard) -> None:
         groups = shard.scratch.get(GROUPS, block)
         prints, moved = self.together.rows(shard, block, len(groups))
-        at = hashing.floors(prints, self.dealt)
+        at = floors(prints, self.dealt)
         drawn = (draws(prints, self.seed) * self.folds).clip(max=self.folds - 1)
         groups[moved] = np.where(self.dealt[at] == prints, self.their_folds[at], drawn)[moved]
         shard.scratch.put(GROUPS, block, len(groups), groups)

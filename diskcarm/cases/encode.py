@@ -14,6 +14,7 @@ from diskcarm.cases.splits import NO_CASE, TARGETS
 from diskcarm.engine import hashing
 from diskcarm.engine.bitmaps import Bitmaps
 from diskcarm.engine.passes import Pass, Shard, Total, WritingPass
+from diskcarm.engine.searching import floors
 from diskcarm.engine.simd import LANES
 from diskcarm.jit import kernel
 from diskcarm.model import Condition, Model
@@ -78,7 +79,7 @@ class ColumnEncoder:
     def items_of(self, cells: Cells, members: Members) -> tuple[Array, Array]:
         """`firsts` and `items`, where entry `e` has `items[firsts[e]:firsts[e + 1]]`."""
         entries = np.arange(len(members.keys)) if members.entries is None else members.entries
-        below = hashing.floors(members.keys, self._keys)
+        below = floors(members.keys, self._keys)
         atoms = 2 * below + 1 + (self._keys.take(below) != members.keys)
         firsts = np.zeros(len(cells.tags) + 1, np.int32)
         items = np.empty(np.diff(self._starts).take(atoms).sum(), np.int32)

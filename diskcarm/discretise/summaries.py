@@ -6,9 +6,10 @@ from typing import Self
 import numpy as np
 
 from diskcarm.cases.column_reader import Members
-from diskcarm.engine.hashing import MISSING, among
+from diskcarm.engine.hashing import MISSING
 from diskcarm.engine.lossy_counts import LossyCounts
 from diskcarm.engine.pair_counts import PairCounts
+from diskcarm.engine.searching import among
 from diskcarm.errors import DiskcarmError
 from diskcarm.values import Array
 

@@ -23,19 +23,19 @@ def aligned(rows: int, words: int) -> Array:
 
 
 def set_bits(bitmap: Array) -> Array:
-    """The places of a bitmap's ones."""
+    """The positions of the bits that are set."""
     return np.flatnonzero(np.unpackbits(bitmap.view(np.uint8), bitorder="little").view(bool))
 
 
 @dataclass(frozen=True)
 class Bitmaps:
     bits: Array
-    """int64 [item, word], and a last row that marks the places which hold a case. So the item
-    NO_ITEM, being -1, matches every case."""
+    """int64 [item, word]. An extra last row has a bit set for every case, so that NO_ITEM, the
+    index -1, matches them all."""
     bounds: Array
     """int64 [class + 1]: the word at which each class starts."""
     sizes: Array
-    """int64 [class]: its cases, which fill its first places."""
+    """int64 [class]: the number of its cases. They take its first bits, and the rest is padding."""
 
     @classmethod
     def blank(cls, items: int, sizes: Array) -> "Bitmaps":
@@ -54,7 +54,7 @@ class Bitmaps:
 
     @property
     def places(self) -> Array:
-        """The bit that each case has."""
+        """The position of each case's bit."""
         return set_bits(self.bits[-1])
 
     @property
@@ -86,15 +86,15 @@ class Bitmaps:
         return kept
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Where items are many and rare, spill only the words that have a case in them."""
+        """Pickle only the nonzero words if they are few, as with many rare items."""
         words, places = self.bits.ravel(), None
         if np.count_nonzero(words) * 4 < len(words):
             places = np.flatnonzero(words).astype(np.uint32)
             words = words.take(places)
-        return _unspill, (self.bits.shape, places, words, self.bounds, self.sizes)
+        return _unpickle, (self.bits.shape, places, words, self.bounds, self.sizes)
 
 
-def _unspill(
+def _unpickle(
     shape: tuple[int, int], places: Array | None, words: Array, bounds: Array, sizes: Array
 ) -> Bitmaps:
     bits = aligned(*shape)

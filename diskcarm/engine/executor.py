@@ -22,10 +22,13 @@ class Executor:
     resources: Resources
     meter: Meter
     rows: int
-    """Those that the scan read."""
+    """How many rows the scan read."""
 
     def run(self, work: Pass[Total], what: str, rows: int = 0, share: float = 1.0) -> Total:
-        """Make a pass. If it visits all `rows` (by default the scan's), it counts as `share`."""
+        """Make a pass over `rows` rows (by default all), with a progress bar labelled `what`.
+
+        It adds `share` to the reported number of passes, or less if it visits fewer rows.
+        """
         rows = rows or self.rows
         visits: list[int] = []
         with rows_bar(what, rows) as advance:

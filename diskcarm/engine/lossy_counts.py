@@ -8,30 +8,31 @@ from diskcarm.engine.hashing import MISSING
 from diskcarm.engine.pair_counts import PairCounts
 from diskcarm.values import Array
 
-FEWEST_TO_THIN = 65_536
+FEWEST_TO_FORGET = 65_536
 """Pairs that may pile up before any is forgotten."""
 
 
 class LossyCounts:
-    """A class's counts are lowered by less than its `min_counts` in all, so a key that has that
-    many cases of the class is never forgotten. The counts are exact until `forget_rare` is called.
+    """Counts of (key, class) pairs, exact until `forget_rare` lowers them and drops those at zero.
+
+    No count is lowered by as much as its class's `min_counts`, so a frequent key is never dropped.
     """
 
     def __init__(self, class_cases: Array, min_counts: Array) -> None:
         self.class_cases, self.min_counts = class_cases, min_counts
         self.pair_counts = PairCounts()
         self.kept = 0
-        """The pairs that were left when some were last forgotten."""
+        """How many pairs the last `forget_rare` left."""
         self._seen, self._lowered = np.zeros((2, len(class_cases)), np.int64)
 
     def add(self, keys: Array, labels: Array, counts: Array, seen: Array) -> None:
-        """The pairs come from `seen` cases of each class."""
+        """`seen` is the number of cases, in each class, that these counts come from."""
         self.pair_counts.add(keys, labels, counts)
         self._seen += seen
 
     def forget_rare(self) -> None:
         """Lower each class's counts in step with the share of its cases seen so far."""
-        if len(self.pair_counts) <= max(2 * self.kept, FEWEST_TO_THIN):
+        if len(self.pair_counts) <= max(2 * self.kept, FEWEST_TO_FORGET):
             return
         earned = self._seen.astype(object) * (self.min_counts - 1).astype(object)
         allowed = (earned // np.maximum(self.class_cases, 1)).astype(np.int64)

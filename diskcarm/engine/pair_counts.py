@@ -43,6 +43,12 @@ class PairCounts:
         order = np.argsort(rank << CLASS_BITS | labels)
         return keys[order], labels[order], counts[order]
 
+    def key_totals(self) -> tuple[Array, Array]:
+        """The keys in ascending order, and the count of each over all classes."""
+        keys, _, counts = self.pairs()
+        distinct, of_pair = np.unique(keys, return_inverse=True)
+        return distinct, np.bincount(of_pair, counts, len(distinct)).astype(np.int64)
+
     def replace(self, keys: Array, labels: Array, counts: Array) -> None:
         self._slots[:], self._used = 0, 0
         self.add(keys, labels, counts)
@@ -60,7 +66,7 @@ def _insert(slots: Array, used: int, keys: Array, words: Array, first: int) -> t
         if used * 8 >= len(slots) * 5:
             return at, used
         key, label = keys[at], words[at] & _CLASS_MASK
-        # The size is part of the hash, or copying one table into another would cluster.
+        # Without the size in the hash, keys copied in slot order would crowd the same slots.
         mixed = (np.uint64(key) + size) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(label)
         mixed = (mixed ^ (mixed >> np.uint64(32))) * np.uint64(0xBF58476D1CE4E5B9)
         slot = (mixed >> np.uint64(32)) & (size - np.uint64(1))
@@ -77,17 +83,17 @@ def _insert(slots: Array, used: int, keys: Array, words: Array, first: int) -> t
 def entry_counts(
     codes: Array, labels: Array, entries: int, classes: int
 ) -> tuple[Array, Array, Array]:
-    """A block's cases as (entry, label, count), merged where that is cheaper than hashing."""
+    """A block's cases as (entry, label, count). Equal pairs are merged only if entries are few."""
     if entries * classes > len(codes):
         rows = np.flatnonzero(labels >= 0)
         return codes[rows].astype(np.int64), labels[rows], np.ones(len(rows), np.int64)
     counts = np.zeros((entries, classes + 1), np.int64)
-    _cross(codes, labels, counts)
+    _cross_tabulate(codes, labels, counts)
     entry, label = np.nonzero(counts[:, 1:])
     return entry, label, counts[entry, label + 1]
 
 
 @kernel
-def _cross(codes: Array, labels: Array, counts: Array) -> None:
+def _cross_tabulate(codes: Array, labels: Array, counts: Array) -> None:
     for row in range(len(codes)):
         counts[codes[row], np.uint64(labels[row] + 1)] += 1

@@ -22,20 +22,29 @@ class Additive:
 
     def __iadd__(self, other: Self) -> Self:
         for name, part in vars(self).items():
-            setattr(self, name, iadd(part, getattr(other, name)))
+            part += getattr(other, name)
+            setattr(self, name, part)
+        return self
+
+
+class Totals(list[Total]):
+    """A list of totals, whose `+=` adds them pair by pair."""
+
+    def __iadd__(self, other: Self) -> Self:  # type: ignore[override, misc]
+        self[:] = map(iadd, self, other)
         return self
 
 
 class Pass(ABC, Generic[Total]):
     """Work to do on every block. Totals add up with `+=`, in any order, to the same result.
 
-    A pass and its total can be pickled, since they travel in a cluster.
+    A pass and its total must be picklable, since they travel in a cluster.
     """
 
     reads: str
-    """The scratch table that holds its blocks."""
+    """The scratch table whose blocks it visits."""
     writes: ClassVar[bool] = False
-    """Whether later passes depend on what it leaves in scratch."""
+    """Whether later passes need what it writes to scratch. A cluster replays such passes."""
 
     @abstractmethod
     def start(self) -> Total:
@@ -85,7 +94,7 @@ class Shard:
         self.source, self.resources, self.number = source, resources, number
         self.scratch = Scratch(resources.scratch or default_folder(None))
         self.stopping = threading.Event()
-        """Set when a pass has failed or was interrupted. A long visit should look at it."""
+        """Set when a pass has failed or was interrupted. A long `visit` should check it."""
         self._pool = ThreadPoolExecutor(resources.workers, "diskcarm")
 
     def run(self, work: Pass[Total], advance: Advance) -> Total:

@@ -27,7 +27,7 @@ PRAGMAS = (
 
 
 def default_folder(beside: Path | None) -> Path:
-    """Real disk if we can tell: /tmp may be RAM."""
+    """The folder `beside`, or else /var/tmp, if it is on a real disk: /tmp may be RAM."""
     for folder in (beside, Path("/var/tmp")):
         if folder and folder.is_dir() and os.access(folder, os.W_OK) and not _is_in_memory(folder):
             return folder
@@ -42,7 +42,7 @@ def _is_in_memory(folder: Path) -> bool:
 
 
 def sweep_scratch(folder: Path) -> None:
-    """Unlink every scratch file. One has a name only for an instant, unless killed in it."""
+    """Unlink the files of runs that were killed between making their file and unlinking it."""
     for path in folder.glob(PREFIX + "*"):
         with suppress(OSError):
             path.unlink()
@@ -61,7 +61,7 @@ def check_room(folder: Path, needed: int) -> None:
 class Scratch:
     """Tables of numbered blocks that any thread may use.
 
-    The file is readable by its owner only, and loses its name as soon as it is open, so the
+    The file is readable by its owner only, and is unlinked as soon as it is open, so the
     system reclaims it however the process ends.
     """
 
@@ -85,7 +85,7 @@ class Scratch:
                 )
                 break
             except sqlite3.OperationalError:
-                if self._path.exists():  # else another run swept it away first
+                if self._path.exists():  # otherwise another run unlinked it first, so try again
                     self._path.unlink()
                     raise
         for pragma in PRAGMAS:

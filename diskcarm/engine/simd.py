@@ -19,14 +19,11 @@ _VECTOR = ir.VectorType(_WORD, LANES)
 
 
 def _operation(arguments: int) -> Callable[[Callable[..., Any]], Any]:
-    """Make an intrinsic of integers from a function that emits its code."""
+    """Turn a function that emits LLVM code into a numba intrinsic of `arguments` integers."""
 
     def declare(emit: Callable[..., Any]) -> Any:
         typed = types.int64(*[types.int64] * arguments), lambda _, b, __, args: emit(b, *args)
-        typers = {
-            1: lambda context, a: typed,
-            4: lambda context, a, b, c, d: typed,
-        }
+        typers = {1: lambda context, a: typed, 4: lambda context, a, b, c, d: typed}
         return intrinsic(typers[arguments])
 
     return declare
@@ -70,7 +67,7 @@ def intersect(builder: Any, out: Any, one: Any, other: Any, words: Any) -> Any:
 
 @_operation(4)
 def count_shared(builder: Any, one: Any, other: Any, first: Any, stop: Any) -> Any:
-    """The bits set in both runs, from word `first` up to word `stop`."""
+    """The number of bits set in both runs, from word `first` up to word `stop`."""
     total = _WORD(0)
     for lanes in (4 * LANES, LANES, 1):
         kind = ir.VectorType(_WORD, lanes)
@@ -82,9 +79,7 @@ def count_shared(builder: Any, one: Any, other: Any, first: Any, stop: Any) -> A
                 shared = _both(builder, one, other, word, kind)
                 counts = _call(builder, f"llvm.ctpop.v{lanes}i64", kind, shared)
                 builder.store(builder.add(builder.load(sums), counts), sums)
-            reduced = _call(
-                builder, f"llvm.vector.reduce.add.v{lanes}i64", _WORD, builder.load(sums)
-            )
-            builder.store(reduced, part)
+            reduce = f"llvm.vector.reduce.add.v{lanes}i64"
+            builder.store(_call(builder, reduce, _WORD, builder.load(sums)), part)
         total, first = builder.add(total, builder.load(part)), end
     return total

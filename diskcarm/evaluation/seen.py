@@ -16,7 +16,7 @@ from diskcarm.cases.copies import SAMPLE, times_appended, times_copied
 from diskcarm.cases.fingerprints import sample_rows
 from diskcarm.cases.snapshot import Snapshot
 from diskcarm.cases.splits import HELD_OUT, SEEN_BEFORE, TRAINING, Holdout
-from diskcarm.engine import hashing
+from diskcarm.engine.searching import among
 from diskcarm.evaluation.figures import evaluate_on
 from diskcarm.model import Model
 from diskcarm.model.provenance import RowsSeen
@@ -54,7 +54,7 @@ class RowSet:
     def has(self, prints: Array) -> Array:
         if not len(self.tails):
             return np.zeros(len(prints), bool)
-        return np.asarray((prints <= self.limit) & hashing.among(prints & 0xFFFFFFFF, self.tails))
+        return np.asarray((prints <= self.limit) & among(prints & 0xFFFFFFFF, self.tails))
 
 
 def record_rows(snapshot: Snapshot, columns: Sequence[str], by_cells: bool | None) -> RowsSeen:

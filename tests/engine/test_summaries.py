@@ -89,7 +89,7 @@ def test_many_classes_coarsen_alike_in_any_order(monkeypatch):
 
 @pytest.fixture
 def forgetful(monkeypatch):
-    monkeypatch.setattr("diskcarm.engine.lossy_counts.FEWEST_TO_THIN", 8)
+    monkeypatch.setattr("diskcarm.engine.lossy_counts.FEWEST_TO_FORGET", 8)
     monkeypatch.setattr(summaries, "EXACT_CATEGORIES", 8)
 
 

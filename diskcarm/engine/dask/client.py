@@ -2,7 +2,7 @@
 
 A worker is sent each pass once, for all of its shards, and sends back one total. The passes that
 write to scratch are kept, so if a worker is lost, others can make its shards again by replaying
-them. A fingerprint of the cells proves that the second scan saw the rows of the first.
+them. A checksum of the cells proves that the second scan saw the rows of the first.
 """
 
 import pickle
@@ -28,13 +28,13 @@ from diskcarm.sources.shards import Shards, deal
 try:
     import distributed
 
-    from diskcarm.engine.dask.worker import Lease, Report, ShardSpec, added, serve
+    from diskcarm.engine.dask.worker import Lease, Report, ShardSpec, accumulate, serve
 except ModuleNotFoundError as error:
     raise InputError("--scheduler needs Dask; run: pip install 'diskcarm[dask]'") from error
 
 SHARDS_PER_WORKER = 4
-"""More files than this are read in runs: few enough scratch files to keep within memory, and
-enough of them that a lost worker's load is spread."""
+"""With more files than this, a shard takes several. Each shard's scratch costs memory, but with
+too few shards a lost worker's load could not be spread over the others."""
 
 MOST_LOSSES = 3
 """A shard that loses this many workers is probably what kills them."""
@@ -54,8 +54,8 @@ class _Shard:
     spec: ShardSpec
     worker: _Worker | None = None
     steps: int = 0
-    """The writing passes that it has had on that worker."""
-    fingerprint: bytes | None = None
+    """How many writing passes that worker has made over it."""
+    checksum: bytes | None = None
     losses: int = 0
 
     @cached_property
@@ -68,7 +68,7 @@ class _Shard:
 
 
 class Cluster:
-    """Implements `Runner`."""
+    """A `Runner` whose shards live on Dask workers."""
 
     def __init__(self, source: Source, resources: Resources) -> None:
         self._sources = [shard.portable() for shard in source.shards]
@@ -89,26 +89,26 @@ class Cluster:
 
     def run(self, work: Pass[Total], advance: Advance) -> Total:
         pickled, total = pickle.dumps(work, protocol=5), None
-        with self._client.as_current(), self._explained():
-            self._shards = self._shards or self._dealt()
+        with self._client.as_current(), self._translate_errors():
+            self._shards = self._shards or self._make_shards()
             waiting, running = list(self._shards), dict[Any, list[_Shard]]()
             while waiting:
                 self._place([shard for shard in waiting if shard.worker is None])
                 busy = {shards[0].worker for shards in running.values()}
                 for worker in {shard.worker for shard in waiting} - busy:
                     running |= self._submit(pickled, [it for it in waiting if it.worker is worker])
-                while not (future := _done(list(running))):
-                    self._living()
-                shards, report = running.pop(future), self._report(future)
+                while not (future := _await_first(list(running))):
+                    self._await_workers()
+                shards, report = running.pop(future), self._await_report(future)
                 if not report.served:
-                    self._lose(shards, report)
+                    self._recover(shards, report)
                     continue
                 replayed = shards[0].steps < self._steps
                 for shard in shards:
                     _check_rows(shard, report)
                     shard.steps += replayed
                 if not replayed:
-                    total = added(total, report.total)
+                    total = accumulate(total, report.total)
                     waiting = [shard for shard in waiting if shard not in shards]
                     advance(report.rows)
         if work.writes:
@@ -119,19 +119,19 @@ class Cluster:
         return cast(Total, total)
 
     def close(self) -> None:
-        """The scheduler then drops our leases, and with them the workers' scratch."""
+        """Once we disconnect, the scheduler drops our leases and the workers free their scratch."""
         self._history.close()
         with suppress(OSError):
             self._client.close(timeout=CONNECT_SECONDS)
 
-    def _dealt(self) -> list[_Shard]:
-        runs = deal(self._sources, SHARDS_PER_WORKER * len(self._living()))
+    def _make_shards(self) -> list[_Shard]:
+        runs = deal(self._sources, SHARDS_PER_WORKER * len(self._await_workers()))
         names = self._sources[0].columns  # `Shards` finds them where a file spells them otherwise
         sources = [r[0] if len(r) == 1 and r[0].columns == names else Shards(r) for r in runs]
         return [_Shard(ShardSpec(at, source, self._resources)) for at, source in enumerate(sources)]
 
-    def _living(self) -> dict[str, int]:
-        """The threads of each worker, once there is one."""
+    def _await_workers(self) -> dict[str, int]:
+        """The thread count of each living worker. If there is none, wait for one."""
         deadline = time.monotonic() + self._resources.wait
         while not (threads := dict(self._client.nthreads())):
             if time.monotonic() > deadline:
@@ -142,14 +142,14 @@ class Cluster:
             time.sleep(0.1)
         return threads
 
-    def _place(self, homeless: list[_Shard]) -> None:
+    def _place(self, unplaced: list[_Shard]) -> None:
         """Give each shard, the largest first, to the worker with the fewest rows."""
-        if not homeless:
+        if not unplaced:
             return
-        living, load, new = self._living(), Counter[str](), []
+        living, load, new = self._await_workers(), Counter[str](), []
         for shard in self._shards:
             load[shard.worker.address if shard.worker else ""] += shard.rows
-        for shard in sorted(homeless, key=lambda shard: -shard.rows):
+        for shard in sorted(unplaced, key=lambda shard: -shard.rows):
             address = min(sorted(living), key=load.__getitem__)
             if address not in self._workers:
                 name = f"diskcarm-lease-{uuid.uuid4().hex}"
@@ -158,33 +158,32 @@ class Cluster:
                 new.append(self._workers[address])
             shard.worker = self._workers[address]
             load[address] += shard.rows
-            if shard.fingerprint is None:  # later, other threads would cut other blocks
+            if shard.checksum is None:  # a replay needs the same blocks, so the same threads
                 threads = min(self._resources.threads, living[address])
-                shard.spec = replace(
-                    shard.spec, resources=replace(self._resources, threads=threads)
-                )
+                resources = replace(self._resources, threads=threads)
+                shard.spec = replace(shard.spec, resources=resources)
         for worker in new:
-            while not _done([worker.lease]) and worker.address in self._living():
+            while not _await_first([worker.lease]) and worker.address in self._await_workers():
                 pass
             if worker.lease.status == "error":
                 with suppress(distributed.KilledWorker):  # its first pass will find it lost
                     worker.lease.result()
 
     def _submit(self, pickled: bytes, shards: list[_Shard]) -> dict[Any, list[_Shard]]:
-        """The next pass for those of one worker's shards that are furthest behind."""
+        """Send a worker's least advanced shards their next pass: this one, or one to replay."""
         step, worker = min(shard.steps for shard in shards), shards[0].worker
         assert worker
         shards, current = [shard for shard in shards if shard.steps == step], step == self._steps
         work = pickled if current else self._history.get(HISTORY, step)
         arguments = worker.lease.key, work, step, [shard.spec for shard in shards], current
         key = f"diskcarm-pass-{uuid.uuid4().hex}"
-        # On another worker the task ends at once, which is how we learn that this one is lost.
+        # If the worker is dead, another gets the task and reports at once that it lacks the shards.
         where = {"workers": [worker.address], "allow_other_workers": True}
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             return {self._client.submit(serve, *arguments, key=key, **where): shards}
 
-    def _report(self, future: Any) -> Report:
+    def _await_report(self, future: Any) -> Report:
         try:
             report: Report = future.result(timeout=max(self._resources.wait, 60))
         except (distributed.KilledWorker, TimeoutError):
@@ -193,11 +192,11 @@ class Cluster:
             raise report.error
         return report
 
-    def _lose(self, shards: list[_Shard], report: Report) -> None:
-        """Start again with all that the shards' worker held, unless it was only passed over."""
+    def _recover(self, shards: list[_Shard], report: Report) -> None:
+        """Mark all of a lost worker's shards to be read again. A living worker is just retried."""
         worker = shards[0].worker
         assert worker
-        if report.worker not in ("", worker.address) and worker.address in self._living():
+        if report.worker not in ("", worker.address) and worker.address in self._await_workers():
             time.sleep(0.2)  # Dask found it busy or paused, and tried another
             return
         lost = [shard for shard in self._shards if shard.worker is worker]
@@ -212,7 +211,7 @@ class Cluster:
         log.warning("lost the worker %s; reading its %d shards again", worker.address, len(lost))
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _translate_errors(self) -> Iterator[None]:
         try:
             yield
         except ImportError as error:
@@ -226,18 +225,18 @@ class Cluster:
             ) from error
 
 
-def _done(futures: list[Any]) -> Any:
-    """One that has finished, or None after a while."""
+def _await_first(futures: list[Any]) -> Any:
+    """A future that has finished, or None after two seconds."""
     with suppress(TimeoutError):
         return distributed.wait(futures, 2, "FIRST_COMPLETED").done.pop()  # type: ignore[no-untyped-call]
     return None
 
 
 def _check_rows(shard: _Shard, report: Report) -> None:
-    seen = report.fingerprints.get(shard.spec.number, shard.fingerprint)
-    if shard.fingerprint not in (None, seen):
+    seen = report.checksums.get(shard.spec.number, shard.checksum)
+    if shard.checksum not in (None, seen):
         raise DiskcarmError(
             f"a worker was lost, and {shard.label} has changed since it was first read; "
             "run the job again"
         )
-    shard.fingerprint = seen
+    shard.checksum = seen

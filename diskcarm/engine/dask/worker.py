@@ -1,6 +1,6 @@
 """The worker's side of a cluster: it keeps a run's shards, and visits them one after another.
 
-So however many shards a worker has, one at a time uses its memory and its threads.
+However many shards a worker has, only one at a time uses its memory and its threads.
 """
 
 import hashlib
@@ -34,33 +34,33 @@ class ShardSpec:
 
 @dataclass
 class Report:
-    """A worker's answer. Unless it `served`, it lacks the shards or the state that was expected."""
+    """A worker's answer. `served` is false if it lacks a shard, or a pass that came before."""
 
     worker: str
     served: bool = False
     total: Any = None
     rows: int = 0
-    fingerprints: dict[int, bytes] = field(default_factory=dict)
-    """Of the rows of each shard that was scanned, by its number."""
+    checksums: dict[int, bytes] = field(default_factory=dict)
+    """By shard number: a hash of the cells that a scan read."""
     error: DiskcarmError | None = None
 
 
-def added(total: Any, more: Any) -> Any:
-    """In place. The total of nothing yet is None."""
+def accumulate(total: Any, more: Any) -> Any:
+    """Add in place. `total` is None before the first addition."""
     if total is None:
         return more
     total += more
     return total
 
 
-class _Fingerprinted(Source):
+class _Checksummed(Source):
     """Hashes every cell that is read, block by block."""
 
     def __init__(self, source: Source) -> None:
         self._source = source
         self.name, self.description = source.name, source.description
         self.columns, self.key = source.columns, source.key
-        self.fingerprint = b""
+        self.checksum = b""
 
     def estimate_rows(self) -> int | None:
         return self._source.estimate_rows()
@@ -79,10 +79,12 @@ class _Fingerprinted(Source):
         with self._source.scan(columns, block_rows, threads) as parts:
             digests = [hashlib.sha256() for _ in parts]
             yield list(map(hashed, parts, digests))
-        self.fingerprint = b"".join(digest.digest() for digest in digests)
+        self.checksum = b"".join(digest.digest() for digest in digests)
 
 
 class _Host:
+    """The shards that this worker holds for one run."""
+
     def __init__(self) -> None:
         self._shards: dict[int, Shard] = {}
         self._steps: dict[int, int] = {}
@@ -96,14 +98,14 @@ class _Host:
                 if self._steps.get(spec.number, 0) != step or self._closed:
                     return
                 if not step:
-                    source = _Fingerprinted(spec.source)
+                    source = _Checksummed(spec.source)
                     self._shards[spec.number] = Shard(source, _local(spec.resources), spec.number)
                 total = self._shards[spec.number].run(work, visited.append)
-                report.total = added(report.total, total)
+                report.total = accumulate(report.total, total)
                 self._steps[spec.number] = step + work.writes
                 if not step:
-                    report.fingerprints[spec.number] = source.fingerprint
-            # Closing stops a pass short, and a part of a total must not pass for the whole.
+                    report.checksums[spec.number] = source.checksum
+            # Closing cuts a pass short, and its partial total must not be used.
             report.served, report.rows = not self._closed, sum(visited)
 
     def close(self) -> None:
@@ -126,7 +128,7 @@ _HOSTS: dict[str, _Host] = {}
 
 
 class Lease:
-    """A Dask actor whose life is a host's. Dask drops it when the client lets go, or dies."""
+    """An actor that keeps a `_Host` open. Dask drops it when the client releases it or dies."""
 
     def __init__(self, name: str) -> None:
         _HOSTS[name] = _Host()
