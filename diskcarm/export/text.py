@@ -5,7 +5,7 @@ from typing import Any
 
 CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
-_NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
+_NUMBER_OR_SIGNS = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?|[+-]+")
 
 
 def printable(text: str) -> str:
@@ -20,7 +20,7 @@ def printable_lines(text: str) -> str:
 
 
 def csv_cell(value: Any) -> Any:
-    """Put a quote before text that a spreadsheet would run as a formula. `-1` stays a number."""
-    if isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value):
+    """Put a quote before text that a spreadsheet would run as a formula, unlike `-1` or `-`."""
+    if isinstance(value, str) and _FORMULA.match(value) and not _NUMBER_OR_SIGNS.fullmatch(value):
         return "'" + value
     return value

@@ -82,6 +82,18 @@ def test_values_stay_text(call, make_db):
     assert all(rule["conditions"].startswith("'=cmd") for rule in table)
 
 
+def test_a_class_of_only_signs_is_no_formula(call, tmp_path):
+    labels = ["+", "-", "--", "+-"] * 10
+    rows = "".join(f"v{at % 4},{label}\n" for at, label in enumerate(labels))
+    (tmp_path / "signs.csv").write_text(f"x,y\n{rows}")
+    call("fit signs.csv --target y --header-rows 1 --store signs.db")
+    written = csv.DictReader(
+        io.StringIO(call("predict signs.csv --header-rows 1 --store signs.db").out)
+    )
+    assert [row["predicted"] for row in written] == labels
+    assert list(map(csv_cell, ["-+A1", "--1", "-\n=1"])) == ["'-+A1", "'--1", "'-\n=1"]
+
+
 def test_cells_and_shares():
     assert list(map(csv_cell, ["-1.5", "-1+1", " @x", "\tx", "a=b", -2])) == [
         *("-1.5", "'-1+1", "' @x", "'\tx", "a=b", -2)
