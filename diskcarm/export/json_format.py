@@ -1,63 +1,49 @@
-"""A model as strict JSON that loads back as the same model. docs/export.md gives the layout."""
+"""A model as strict JSON that loads back as the same model. docs/export.md gives the layout.
+
+msgspec converts between dataclasses and JSON values, and checks types. The text itself is left to
+the standard library, since a category may hold a lone surrogate, which msgspec's parser refuses.
+"""
 
 import json
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import fields, is_dataclass
-from functools import cache
-from types import NoneType, UnionType
-from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
+from dataclasses import fields, replace
+from typing import Any
 
+import msgspec
 import numpy as np
 
 from diskcarm.classifiers.kinds import KINDS
 from diskcarm.errors import InputError
-from diskcarm.model import NO_ITEM, Classifier, Column, Condition, LeftOut, Model, Rules
+from diskcarm.model import NO_ITEM, Classifier, Column, Condition, Model, Rules
 from diskcarm.model.by_class import ByClass
 from diskcarm.model.format_1 import with_formats
-from diskcarm.model.profile import SCORE_BINS, SIZE_LEVELS
+from diskcarm.model.profile import SCORE_BINS, SIZE_LEVELS, ColumnProfile
 from diskcarm.model.provenance import Provenance
 from diskcarm.values import Array
-from diskcarm.values.formats import LITERAL
+from diskcarm.values.formats import LITERAL, ColumnFormat
 
 FORMAT = "diskcarm-model"
 FORMAT_VERSION = 2
 INFINITIES = {math.inf: {"$float": "inf"}, -math.inf: {"$float": "-inf"}}
-"""JSON has no word for them."""
+"""Stand-ins, since strict JSON has no infinity."""
 
 PAGE = 20_000
-"""Rules that are converted at a time."""
-
-_ARRAYS = ("mined", "classifier", "rule_ids")
-_hints = cache(get_type_hints)
+"""Rules that are converted at a time, which bounds the memory for Python lists."""
 
 
 def to_json(model: Model) -> str:
-    document = {"format": FORMAT, "format_version": FORMAT_VERSION}
-    document |= {
-        field.name: _plain(getattr(model, field.name))
-        for field in fields(Model)
-        if field.name not in _ARRAYS
-    }
-    provenance = model.provenance
-    del document["provenance"]
-    document |= _plain(
-        {
-            "table": provenance.table,
-            "query": provenance.query,
-            "key": provenance.key,
-            "settings": provenance.to_stored(model.settings),
-        }
-    )
-    texts = {name: json.dumps(value, allow_nan=False) for name, value in document.items()}
+    members = {"format": FORMAT, "format_version": FORMAT_VERSION}
+    members |= {field.name: getattr(model, field.name) for field in fields(Model)}
+    members |= model.provenance.to_stored(model.settings)
+    del members["provenance"], members["mined"]
+    texts = {name: part_to_json(member) for name, member in members.items()}
     mined = (f'"{name}": {_long_array(array)}' for name, array in vars(model.mined).items())
     texts["mined"] = "{" + ", ".join(mined) + "}"
-    texts |= {name: part_to_json(getattr(model, name)) for name in ("classifier", "rule_ids")}
     return "{\n" + ",\n".join(f'  "{name}": {text}' for name, text in texts.items()) + "\n}\n"
 
 
 def _long_array(array: Array) -> str:
-    """Counts, or condsets without their padding. A list of all would outgrow the budget."""
+    """One array of `Rules` as JSON. Condsets lose their padding."""
     pages = (array[first : first + PAGE].tolist() for first in range(0, len(array), PAGE))
     if array.ndim > 1:
         pages = ([[item for item in row if item != NO_ITEM] for row in page] for page in pages)
@@ -66,7 +52,7 @@ def _long_array(array: Array) -> str:
 
 def from_json(text: str | bytes) -> Model:
     try:
-        document = json.loads(text, object_hook=_infinity, parse_constant=_refuse)
+        document = json.loads(text, object_hook=_read_infinity, parse_constant=_refuse)
     except (ValueError, RecursionError) as error:
         raise InputError(f"the model is not valid JSON ({error}); export it again") from error
     if not isinstance(document, dict) or document.get("format") != FORMAT:
@@ -78,33 +64,33 @@ def from_json(text: str | bytes) -> Model:
         )
     try:
         return _model(document) if version == FORMAT_VERSION else _model_of_format_1(document)
-    except (KeyError, TypeError, ValueError, OverflowError) as error:
+    except (KeyError, TypeError, ValueError, OverflowError, msgspec.ValidationError) as error:
         fault = f"{error} is missing" if isinstance(error, KeyError) else error
         raise InputError(f"the model's JSON is damaged: {fault}; export it again") from error
 
 
 def part_to_json(part: Any) -> str:
     """A member of a model, such as a column's format."""
-    return json.dumps(_plain(part), allow_nan=False)
+    plain = msgspec.to_builtins(part, enc_hook=lambda numpy_value: numpy_value.tolist())
+    try:
+        return json.dumps(plain, allow_nan=False)
+    except ValueError:  # infinities are rare, and slow to look for
+        return json.dumps(_replace_infinities(plain), allow_nan=False)
 
 
-def part_from_json(text: str, hint: Any) -> Any:
-    return _typed(json.loads(text, object_hook=_infinity), hint, "a part of the model")
+def part_from_json(text: str, part_type: Any) -> Any:
+    return msgspec.convert(json.loads(text, object_hook=_read_infinity), part_type)
 
 
-def _plain(value: Any) -> Any:
-    if is_dataclass(value):
-        return {field.name: _plain(getattr(value, field.name)) for field in fields(value)}
-    if isinstance(value, np.ndarray | np.generic):
-        return value.tolist()
-    if isinstance(value, Mapping):
-        return {name: _plain(member) for name, member in value.items()}
+def _replace_infinities(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _replace_infinities(member) for name, member in value.items()}
     if isinstance(value, tuple | list):
-        return [_plain(member) for member in value]
-    return INFINITIES.get(value, value) if isinstance(value, float) else value
+        return list(map(_replace_infinities, value))
+    return INFINITIES.get(value, value)
 
 
-def _infinity(members: dict[str, Any]) -> Any:
+def _read_infinity(members: dict[str, Any]) -> Any:
     return float(members["$float"]) if members in INFINITIES.values() else members
 
 
@@ -117,30 +103,10 @@ def _require(holds: object, fault: str) -> None:
         raise ValueError(fault)
 
 
-def _typed(value: Any, hint: Any, place: str) -> Any:
-    """A JSON value as the annotated type, which it must fit."""
-    origin, parts = get_origin(hint), get_args(hint)
-    if origin in (Union, UnionType):
-        if type(value) in parts:
-            return value
-        others = [part for part in parts if part is not NoneType]
-        return _typed(value, float if float in others else others[0], place)
-    if origin is tuple and isinstance(value, list):
-        return tuple(_typed(member, parts[0], place) for member in value)
-    if origin is Mapping and isinstance(value, dict):
-        return {name: _typed(member, parts[1], place) for name, member in value.items()}
-    if isinstance(hint, type) and is_dataclass(hint) and isinstance(value, dict):
-        return hint(**_members(value, hint))
-    if hint is LeftOut:
-        return LeftOut(value)
-    fits = hint is Any or type(value) is hint or (hint is float and type(value) is int)
-    _require(fits or (origin is Literal and value in parts), f"{place!r} holds {value!r:.40}")
-    return value
-
-
-def _members(document: dict[str, Any], holder: type, skip: Sequence[str] = ()) -> dict[str, Any]:
-    hints = _hints(holder).items()
-    return {name: _typed(document[name], hint, name) for name, hint in hints if name not in skip}
+def _require_members(document: dict[str, Any], holder: Any) -> None:
+    """msgspec would give a lost member its default, such as an open end to an interval."""
+    for field in fields(holder):
+        _require(field.name in document, f"{field.name!r} is missing")
 
 
 def _integers(values: Any, place: str, shape: tuple[int, ...], stop: int = 2**63 - 1) -> Array:
@@ -152,44 +118,50 @@ def _integers(values: Any, place: str, shape: tuple[int, ...], stop: int = 2**63
 
 
 def _model(document: dict[str, Any]) -> Model:
-    members = _members(document, Model, skip=(*_ARRAYS, "provenance"))
-    source = (
-        _typed(document[name], _hints(Provenance)[name], name) for name in ("table", "query", "key")
-    )
-    members["provenance"], members["settings"] = Provenance.from_stored(
-        *source, members["settings"]
-    )  # type: ignore[call-arg]
-    classes, conditions = len(members["classes"]), members["conditions"]
-    _require(classes == len(members["class_cases"]), "'class_cases' does not fit the classes")
-    _require(classes and min(members["class_cases"]) >= 0, "'class_cases' has no cases")
-    kinds = {column.name: column.kind for column in members["columns"] if _fits(column)}
-    _require(len(kinds) == len(members["columns"]), "a profile does not fit its column")
-    _require(
-        len(members["scores"]) in (0, SCORE_BINS if classes == 2 else classes),
-        "'scores' do not fit",
-    )
-    for condition in conditions:
-        is_sound = _is_sound(condition) and kinds.get(condition.column) == condition.kind
-        _require(is_sound, f"a condition on {condition.column!r} makes no sense")
-    mined = _rules(document["mined"], len(conditions), classes)
-    classifier = None
-    algorithm = members["algorithm"]
-    _require(algorithm in KINDS, f"unknown algorithm {algorithm!r}")
-    if KINDS[algorithm].decision:
-        classifier = _classifier(document["classifier"], mined, classes, KINDS[algorithm].votes)
-    ids = document["rule_ids"]
+    provenance, settings = Provenance.from_stored(document)
+    members = document | {"provenance": provenance, "settings": settings}
+    _require_members(members, Model)
+    no_rules = {"mined": Rules.joined([]), "classifier": None, "rule_ids": None}
+    model = msgspec.convert(members | no_rules, Model)
+    _require_members(document["target_format"], ColumnFormat)
+    for column in document["columns"]:
+        _require_members(column, Column)
+        _require_members(column["format"], ColumnFormat)
+        if column["profile"]:
+            _require_members(column["profile"], ColumnProfile)
+    for condition in document["conditions"]:
+        _require_members(condition, Condition)
+    _check_consistency(model)
+    classes, kind, ids = len(model.classes), KINDS[model.algorithm], document["rule_ids"]
+    mined, classifier = _rules(document["mined"], len(model.conditions), classes), None
+    if kind.decision:
+        classifier = _classifier(document["classifier"], mined, classes, kind.votes)
     ids = None if ids is None else _integers(ids, "rule_ids", (len(mined),))
-    return Model(**members, mined=mined, classifier=classifier, rule_ids=ids)
+    return replace(model, mined=mined, classifier=classifier, rule_ids=ids)
 
 
 def _model_of_format_1(document: dict[str, Any]) -> Model:
-    added = {"format": _plain(LITERAL), "profile": None}
-    target = {"target_kind": None, "target_format": _plain(LITERAL)}
-    columns = [added | column for column in document["columns"]]
-    return with_formats(_model(document | target | {"columns": columns, "scores": []}))
+    literal = msgspec.to_builtins(LITERAL)
+    columns = [{"format": literal, "profile": None} | column for column in document["columns"]]
+    added = {"columns": columns, "target_kind": None, "target_format": literal, "scores": []}
+    return with_formats(_model(document | added))
 
 
-def _fits(column: Column) -> bool:
+def _check_consistency(model: Model) -> None:
+    classes = len(model.classes)
+    _require(model.algorithm in KINDS, f"unknown algorithm {model.algorithm!r}")
+    _require(classes == len(model.class_cases), "'class_cases' does not fit the classes")
+    _require(classes and min(model.class_cases) >= 0, "'class_cases' has no cases")
+    score_bins = SCORE_BINS if classes == 2 else classes
+    _require(len(model.scores) in (0, score_bins), "'scores' do not fit")
+    kinds = {column.name: column.kind for column in model.columns if _profile_fits(column)}
+    _require(len(kinds) == len(model.columns), "a profile does not fit its column")
+    for condition in model.conditions:
+        is_sound = _is_sound(condition) and kinds.get(condition.column) == condition.kind
+        _require(is_sound, f"a condition on {condition.column!r} makes no sense")
+
+
+def _profile_fits(column: Column) -> bool:
     """Whether a profile has a count for each of its bins."""
     if not column.profile:
         return True
@@ -200,6 +172,7 @@ def _fits(column: Column) -> bool:
 
 
 def _is_sound(condition: Condition) -> bool:
+    """Whether the operator suits the condition's kind and values."""
     kinds, counts = {
         "missing": (["text", "number", "date", "items"], range(1)),
         "interval": (["number", "date"], range(1)),
@@ -240,7 +213,7 @@ def _classifier(document: dict[str, Any], mined: Rules, classes: int, votes: boo
         counts=_by_class(document["counts"], "counts", shape),
         decided=_by_class(document["decided"], "decided", shape),
         points=_by_class(document["points"], "points", shape) if votes else None,
-        scale=_typed(document["scale"], float, "scale"),
+        scale=msgspec.convert(document["scale"], float),
     )
 
 

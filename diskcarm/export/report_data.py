@@ -24,7 +24,7 @@ def report_data(model: Model, evaluation: Evaluation | None) -> dict[str, Any]:
     listed = np.concatenate([chosen, others])
     rules = model.mined.take(listed)
     figures = model.measures(listed)
-    settings = replace(model.provenance, rows_seen=None).to_stored(model.settings)
+    settings = replace(model.provenance, rows_seen=None).to_stored(model.settings)["settings"]
     real = np.flatnonzero(rules.length)  # the default rule has no place in the scatter
     return {
         "name": model.name,

@@ -1,8 +1,10 @@
 """Where a model came from: its source, and which rows of it were learnt from."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from typing import Any, Self
+
+import msgspec
 
 
 @dataclass(frozen=True)
@@ -40,23 +42,19 @@ class Provenance:
     rows_seen: RowsSeen | None = None
 
     @classmethod
-    def from_stored(
-        cls, table: str | None, query: str | None, key: tuple[str, ...], settings: Mapping[str, Any]
-    ) -> tuple[Self, dict[str, Any]]:
-        """The provenance among stored settings, and the options that are left."""
-        own = {name: settings[name] for name in settings.keys() & _AMONG_SETTINGS}
-        if seen := own.get("rows_seen"):
-            own["rows_seen"] = RowsSeen(**seen)
-        options = {name: value for name, value in settings.items() if name not in own}
-        return cls(table, query, key, **own), options
+    def from_stored(cls, stored: Mapping[str, Any]) -> tuple[Self, dict[str, Any]]:
+        """The reverse of `to_stored`: the provenance, and the options."""
+        source = {name: stored[name] for name in ("table", "query", "key")}
+        provenance = msgspec.convert(stored["settings"] | source, cls)
+        own = {field.name for field in fields(cls)}
+        return provenance, {name: it for name, it in stored["settings"].items() if name not in own}
 
     def to_stored(self, options: Mapping[str, Any]) -> dict[str, Any]:
-        """The settings as the store and JSON hold them: the options, and most of this."""
-        own = {name: value for name, value in asdict(self).items() if name in _AMONG_SETTINGS}
-        return {
-            **options,
-            **{name: it for name, it in own.items() if it is not None and it is not False},
-        }
-
-
-_AMONG_SETTINGS = {"no_rowid", "boolean_target", "holdout", "seed", "last_key", "rows_seen"}
+        """As the store and JSON hold it: `table`, `query`, `key`, and the rest among `settings`."""
+        own = asdict(self)
+        source = {name: own.pop(name) for name in ("table", "query", "key")}
+        split = {name: own.pop(name) for name in ("holdout", "seed", "last_key")}
+        if not (self.rows_seen or self.holdout or self.seed or self.last_key is not None):
+            split = {}  # rules from `mine` have no test
+        rest = {name: value for name, value in own.items() if value}
+        return source | {"settings": {**options, **split, **rest}}

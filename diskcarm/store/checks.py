@@ -27,5 +27,4 @@ def write(connection: sa.Connection, check: Check, model_id: int) -> int:
 
 def delete(connection: sa.Connection, model_id: int) -> None:
     doomed = sa.select(checks.c.check_id).filter_by(model_id=model_id)
-    for table in schema.check_columns, schema.moved_rules, checks:
-        connection.execute(table.delete().where(table.c.check_id.in_(doomed)))
+    schema.delete_rows(connection, [schema.check_columns, schema.moved_rules, checks], doomed)

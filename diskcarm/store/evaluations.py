@@ -72,7 +72,7 @@ def latest(connection: sa.Connection, header: Any) -> Evaluation | None:
 
 def _read(connection: sa.Connection, summary: Any) -> Evaluation:
     def rows(table: sa.Table) -> Any:
-        return rows_of(connection, table.c.evaluation_id, summary.evaluation_id)
+        return rows_of(connection, table, summary.evaluation_id)
 
     def parts(kind: type[Part], table: sa.Table) -> tuple[Part, ...]:
         names = [field.name for field in fields(kind) if field.name in table.c]
@@ -98,5 +98,4 @@ def delete(connection: sa.Connection, name: str, version: int | None) -> None:
     """Delete the evaluations of a version; for None, those that have no version."""
     doomed = sa.select(evaluations.c.evaluation_id).filter_by(name=name, version=version)
     parts = schema.class_results, schema.folds, schema.confusion, schema.rule_checks
-    for table in *parts, evaluations:
-        connection.execute(table.delete().where(table.c.evaluation_id.in_(doomed)))
+    schema.delete_rows(connection, [*parts, evaluations], doomed)

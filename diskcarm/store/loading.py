@@ -17,7 +17,7 @@ from diskcarm.model.provenance import Provenance
 from diskcarm.store import schema
 from diskcarm.store.schema import BATCH, rows_of
 from diskcarm.values import Array
-from diskcarm.values.formats import ColumnFormat
+from diskcarm.values.formats import LITERAL, ColumnFormat
 
 SPACED = str.maketrans("[,]", "   ")
 """Turns JSON arrays of integers into text that numpy parses in one call."""
@@ -25,19 +25,20 @@ SPACED = str.maketrans("[,]", "   ")
 
 def read_model(connection: sa.Connection, header: Any, mined: bool) -> Model:
     """The model of a row of `schema.models`. Without `mined`, only its classifier's rules."""
-    classes = rows_of(connection, schema.classes.c.model_id, header.model_id)
-    conditions = rows_of(connection, schema.conditions.c.model_id, header.model_id)
+    classes = rows_of(connection, schema.classes, header.model_id)
+    conditions = rows_of(connection, schema.conditions, header.model_id)
     whole = mined or header.rules is None
     rule_ids, rules = _read_rules(connection, header, whole)
-    source = header.source_table, header.source_query, tuple(header.source_key)
-    provenance, settings = Provenance.from_stored(*source, header.settings)
+    source = {"table": header.source_table, "query": header.source_query, "key": header.source_key}
+    provenance, settings = Provenance.from_stored(source | {"settings": header.settings})
+    formats = {row.name: row for row in rows_of(connection, schema.formats, header.model_id)}
     model = Model(
         name=header.name,
         algorithm=header.algorithm,
         target=header.target,
         classes=tuple(row.label for row in classes),
         class_cases=tuple(row.cases for row in classes),
-        columns=_read_columns(connection, header.model_id),
+        columns=_read_columns(connection, header.model_id, formats),
         conditions=tuple(map(_condition, conditions)),
         mined=rules,
         classifier=_read_classifier(connection, header, rule_ids, len(classes)),
@@ -56,27 +57,11 @@ def read_model(connection: sa.Connection, header: Any, mined: bool) -> Model:
         rule_ids=None if whole else rule_ids,
         rules_not_loaded=header.last_rule_id - header.first_rule_id + 1 - len(rules),
     )
-    return _with_stored_formats(connection, model, header.model_id)
-
-
-def _with_stored_formats(connection: sa.Connection, model: Model, model_id: int) -> Model:
-    rows = {row.name: row for row in rows_of(connection, schema.formats.c.model_id, model_id)}
-    if not rows:
+    if not formats:
         return with_formats(model)
-
-    def formatted(column: Column) -> Column:
-        row = rows[column.name]
-        profile = row.profile and part_from_json(row.profile, ColumnProfile)
-        return replace(column, format=part_from_json(row.format, ColumnFormat), profile=profile)
-
-    [scores] = rows_of(connection, schema.scores.c.model_id, model_id)
-    return replace(
-        model,
-        columns=tuple(map(formatted, model.columns)),
-        target_kind=rows[model.target].kind,
-        target_format=formatted(model.target_column).format,
-        scores=tuple(scores.cases),
-    )
+    target, [scores] = formats[model.target], rows_of(connection, schema.scores, header.model_id)
+    format = part_from_json(target.format, ColumnFormat)
+    return replace(model, target_kind=target.kind, target_format=format, scores=tuple(scores.cases))
 
 
 def _condition(row: Any) -> Condition:
@@ -84,9 +69,11 @@ def _condition(row: Any) -> Condition:
     return Condition(row.column_name, row.kind, row.operator, operands, row.low, row.high)
 
 
-def _read_columns(connection: sa.Connection, model_id: int) -> tuple[Column, ...]:
+def _read_columns(
+    connection: sa.Connection, model_id: int, formats: dict[str, Any]
+) -> tuple[Column, ...]:
     cuts = defaultdict(list)
-    for row in rows_of(connection, schema.cuts.c.model_id, model_id):
+    for row in rows_of(connection, schema.cuts, model_id):
         cuts[row.column_index].append(row.cut)
     return tuple(
         Column(
@@ -96,8 +83,11 @@ def _read_columns(connection: sa.Connection, model_id: int) -> tuple[Column, ...
             cuts=tuple(cuts[row.column_index]),
             left_out=LeftOut(row.left_out) if row.left_out else None,
             bins=tuple(map(tuple, row.bins)),
+            format=part_from_json(stored.format, ColumnFormat) if stored else LITERAL,
+            profile=stored and stored.profile and part_from_json(stored.profile, ColumnProfile),
         )
-        for row in rows_of(connection, schema.columns.c.model_id, model_id)
+        for row in rows_of(connection, schema.columns, model_id)
+        for stored in [formats.get(row.name)]
     )
 
 

@@ -55,7 +55,7 @@ def _write_header(connection: sa.Connection, model: Model) -> int:
         source_table=model.provenance.table,
         source_query=model.provenance.query,
         source_key=model.provenance.key,
-        settings=model.provenance.to_stored(model.settings),
+        settings=model.provenance.to_stored(model.settings)["settings"],
         complete=model.complete,
         complete_to=model.complete_to,
         warnings=model.warnings,

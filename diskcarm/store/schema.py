@@ -208,9 +208,13 @@ def insert_rows(connection: sa.Connection, table: sa.Table, rows: Iterable[Seque
     )
 
 
-def rows_of(connection: sa.Connection, owner: sa.Column[int], owner_id: int) -> Sequence[Any]:
-    """The rows that belong to one model or evaluation, in the order of their key."""
-    table = owner.table
-    return connection.execute(
-        table.select().where(owner == owner_id).order_by(*table.primary_key)
-    ).all()
+def rows_of(connection: sa.Connection, table: sa.Table, owner_id: int) -> Sequence[Any]:
+    """The rows of one model or evaluation, whose id is the table's first column, in key order."""
+    query = table.select().where(table.c[0] == owner_id).order_by(*table.primary_key)
+    return connection.execute(query).all()
+
+
+def delete_rows(connection: sa.Connection, tables: Iterable[sa.Table], owner_ids: Any) -> None:
+    """Delete the rows whose first column is among the ids, which are a list or a SELECT."""
+    for table in tables:
+        connection.execute(table.delete().where(table.c[0].in_(owner_ids)))

@@ -86,7 +86,7 @@ class Store:
             model = versions.number(connection, model)
             saving.write_model(connection, model)
             if evaluation:
-                settings = model.provenance.to_stored(model.settings)
+                settings = model.provenance.to_stored(model.settings)["settings"]
                 evaluations.write(connection, evaluation, model.name, model.version, settings)
             if make_current:
                 self._make_current(connection, model.name, model.version)

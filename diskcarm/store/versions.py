@@ -126,5 +126,4 @@ def _delete(connection: sa.Connection, header: Any) -> None:
         owned = table.c.rule_id.between(header.first_rule_id, header.last_rule_id)
         connection.execute(table.delete().where(owned))
     parts = schema.conditions, schema.cuts, schema.formats, schema.scores, schema.columns
-    for table in *parts, schema.classes, models:
-        connection.execute(table.delete().where(table.c.model_id == header.model_id))
+    schema.delete_rows(connection, [*parts, schema.classes, models], [header.model_id])

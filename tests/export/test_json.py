@@ -33,7 +33,7 @@ def assert_same(loaded, model):
 @pytest.mark.parametrize("rules", [0, 40])
 def test_round_trip(algorithm, rules):
     conditions = [*models.awkward_conditions(), Condition("z", "number", "=", (-math.inf,))]
-    classes = [1, 2.0, 2**62, math.inf, "1", "é\0"]
+    classes = [1, 2.0, 2**62, math.inf, "1", "é\0", "\udc80"]
     model = models.random_model(0, algorithm, conditions, rules, classes)
     others = [column for column in model.columns if column.name != "z"]
     cut = Column("z", "number", cuts=(0.1 + 0.2,), bins=((1, 2), (3, 4)), format=FORMATS[3])
@@ -60,6 +60,14 @@ def test_round_trip_without_a_classifier(rules):
     assert_same(from_json(to_json(model)), model)
 
 
+def test_the_provenance_keeps_its_stored_layout():
+    assert Provenance("t").to_stored({"top": 1})["settings"] == {"top": 1}
+    assert Provenance("t", no_rowid=True, last_key=0).to_stored({}) == {
+        **{"table": "t", "query": None, "key": ()},
+        "settings": {"holdout": None, "seed": 0, "last_key": 0, "no_rowid": True},
+    }
+
+
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
@@ -68,7 +76,8 @@ def test_round_trip_without_a_classifier(rules):
         (lambda text: "[]", "not a diskcarm model"),
         (lambda text: text.replace('"format_version": 2', '"format_version": 3'), "upgrade"),
         (lambda text: text.replace('"target"', '"other"'), "'target' is missing"),
-        (lambda text: text.replace('"low": 0.5', '"low": "0) --"'), "'low' holds"),
+        (lambda text: text.replace('"low": 0.5', '"low": "0) --"'), r"conditions\[\d+\]\.low"),
+        (lambda text: text.replace('"low": 0.5', '"other": 0.5'), "'low' is missing"),
         (lambda text: text.replace('"low": 0.5', '"low": NaN'), "NaN"),
         (lambda text: text.replace('"items": [[', '"items": [[99, '), "out of range"),
     ],

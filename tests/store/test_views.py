@@ -90,7 +90,7 @@ def test_models_and_their_columns(store):
     expected |= {
         "training_accuracy": 0.75,
         "min_support": 0.07,
-        "settings": model.settings | {"holdout": 0.1, "seed": 3},
+        "settings": model.settings | {"holdout": 0.1, "seed": 3, "last_key": None},
     }
     assert {name: row[name] for name in expected} == expected
     assert query(store.path, "SELECT complete_to FROM carm_classes") == [(None,), (2,), (None,)]
