@@ -163,16 +163,15 @@ class Learner:
     def by_class(self, rows):
         return [len(rows & self.members[y]) * self.copies for y in self.labels]
 
-    def mass(self, rows):
-        return sum(
-            self.weight[y] * n for y, n in zip(self.labels, self.by_class(rows), strict=True)
-        )
+    def weigh(self, rows):
+        counts = zip(self.labels, self.by_class(rows), strict=True)
+        return sum(self.weight[y] * n for y, n in counts)
 
     def support(self, rule):
         return self.weight[rule.label] * rule.correct
 
     def confidence(self, rule):
-        return self.support(rule) / self.mass(self.matched(rule.condset))
+        return self.support(rule) / self.weigh(self.matched(rule.condset))
 
     def share(self, rule):
         """Support, of the rule's class or of all cases."""
@@ -201,7 +200,7 @@ class Learner:
     def is_rule(self, rule):
         if not (rule.correct if self.keep_infrequent else self.frequent(rule)):
             return False
-        prior = self.mass(self.members[rule.label]) / self.mass(set(self.y))
+        prior = self.weigh(self.members[rule.label]) / self.weigh(set(self.y))
         least = max(Fraction(self.min_confidence), Fraction(self.min_lift) * prior)
         return self.confidence(rule) >= least and self.allowed(rule.condset)
 
@@ -231,7 +230,7 @@ class Learner:
 
     def majority(self, rows):
         rows = rows or set(self.y)
-        return max(self.labels, key=lambda y: self.mass(rows & self.members[y]))
+        return max(self.labels, key=lambda y: self.weigh(rows & self.members[y]))
 
     def classifier(self, rules):
         remaining, decided = set(self.y), []
@@ -247,8 +246,8 @@ class Learner:
             if temp & self.members[rule.label]:
                 kept.append(rule)
                 remaining -= temp
-                rule_errors += self.mass(temp - self.members[rule.label])
-                default_errors = self.mass(remaining - self.members[self.majority(remaining)])
+                rule_errors += self.weigh(temp - self.members[rule.label])
+                default_errors = self.weigh(remaining - self.members[self.majority(remaining)])
                 total_errors.append(rule_errors + default_errors)
         return self.classifier(kept[: total_errors.index(min(total_errors)) + 1] if kept else [])
 
@@ -285,7 +284,7 @@ class Learner:
         for r in (rule for rule in rules if rule in q):  # stage 3
             if not covered[r][r.label]:
                 continue
-            for c_rule, row, y in replace[r]:  # second correction: counts only ever fall here
+            for c_rule, row, y in replace[r]:  # second correction: never increment a count
                 covered.get(r if row in taken else c_rule, Counter())[y] -= 1
                 taken.add(row)
             remaining -= covered[r]
@@ -307,9 +306,9 @@ class Learner:
     def contingency(self, rule):
         """Matched, both, members and total, with class weights scaled to a mean of 1."""
         matched, members = self.matched(rule.condset), self.members[rule.label]
-        scale = len(self.y) * self.copies / self.mass(set(self.y))
+        scale = len(self.y) * self.copies / self.weigh(set(self.y))
         parts = matched, matched & members, members, set(self.y)
-        return [self.mass(rows) * scale for rows in parts]
+        return [self.weigh(rows) * scale for rows in parts]
 
     def significant(self, rule):
         matched, both, members, total = table = self.contingency(rule)

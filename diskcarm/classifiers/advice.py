@@ -1,28 +1,23 @@
-"""The warnings of a model: what a careful user would want pointed out."""
+"""The warnings that training adds to a model."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
 from diskcarm.cases.cases import Cases
-from diskcarm.classifiers.assembly import Built
+from diskcarm.classifiers.assembly import Builder, Built
 from diskcarm.discretise.items import Items
 from diskcarm.errors import listed
 from diskcarm.mining.budget import SMALL_CLASS
 from diskcarm.mining.cba_rg import Mined
-from diskcarm.options.settings import Settings
 from diskcarm.values import Array
 
 
 def about_mining(
-    cases: Cases,
-    settings: Settings,
-    items: Items,
-    mined: Mined,
-    labels: Array,
-    for_classifier: bool,
+    builder: Builder, items: Items, mined: Mined, labels: Array, for_classifier: bool
 ) -> Iterator[str]:
     """`labels` has the class of each rule that the model holds."""
+    cases, settings = builder.cases, builder.settings
     yield from _giveaways(items)
     if mined.small_classes:
         small = listed(cases.classes[label] for label in mined.small_classes)

@@ -1,8 +1,7 @@
 """CMAR (Li, Han and Pei, ICDM 2001): its three ways of pruning, and its weighted vote."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,15 +18,23 @@ from diskcarm.model.measures import critical_value
 from diskcarm.values import Array
 
 
+@dataclass
 class CmarBuilder(Builder):
+    default_class: int | None = None
+    """For a case that no rule matches. None takes the majority of such training cases."""
+
     def significant(self, found: Ruleitems) -> Array:
-        """The rules that are positively correlated with their class, beyond chance."""
+        """Which rules are positively correlated with their class, by the chi-squared test."""
         table = found.contingency(self.cases.class_cases, self.weights)
         least = critical_value(self.settings.significance)
         return np.asarray((table.correlation > 0) & (table.chi_squared() > least))
 
     def prune(self, ranked: Ruleitems) -> Ruleitems:
-        """Only a significant rule enters the CR-tree, so only such a rule prunes others."""
+        """Keep the significant rules, less those that a more general one of any class precedes.
+
+        The miner has already pruned within each class, before the test. That loses nothing: a more
+        general rule that precedes a significant one of its class is significant too.
+        """
         ranked = ranked.take(self.significant(ranked))
         if self.settings.prune == "redundant":
             return prune_under_general(ranked, any_class=True)
@@ -42,24 +49,17 @@ class CmarBuilder(Builder):
     def votes(self, found: Ruleitems) -> Array:
         return found.contingency(self.cases.class_cases, self.weights).weighted_chi_squared()
 
-    def finish(
-        self,
-        conditions: Sequence[Condition],
-        found: Ruleitems,
-        coverage: Coverage,
-        counts: ByClass | None = None,
-        default_class: int | None = None,
-    ) -> Built:
+    def finish(self, conditions: list[Condition], found: Ruleitems, coverage: Coverage) -> Built:
         cases, weights, kept = self.cases, self.weights, found.take(coverage.kept)
-        mined, classifier = assemble(cases, found.rules, coverage, weights, counts, default_class)
-        cells = np.arange(len(kept)), kept.rules.label, _on_one_grid(self.votes(kept))
+        mined, classifier = assemble(cases, found.rules, coverage, weights, self.default_class)
+        cells = np.arange(len(kept)), kept.rules.label, _round_for_exact_sums(self.votes(kept))
         classifier = replace(classifier, points=ByClass.of_cells(classifier.counts.shape, *cells))
         vote = ChiSquaredVote(mined.take(classifier.rules), classifier, tuple(weights.tolist()))
         with cases.stage("vote"):
             return Built(conditions, mined, classifier, *count_votes(cases, vote))
 
 
-def _on_one_grid(votes: Array) -> Array:
-    """Round votes, each to at least one unit, so that any sum of them is exact in a float."""
+def _round_for_exact_sums(votes: Array) -> Array:
+    """Round to positive multiples of one power of two, so that floats add them up exactly."""
     unit = 2.0 ** (math.frexp(float(votes.sum()))[1] - 52)
     return np.asarray(np.maximum(np.rint(votes / unit), 1) * unit)

@@ -1,4 +1,4 @@
-"""From rules as lists of conditions, as a search leaves them, to rules as items."""
+"""Turns the lists of conditions that a search finds into the arrays of items that `Rules` has."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -12,7 +12,7 @@ OPERATOR_ORDER = ("interval", "=", "in", "!=", "contains", "missing")
 
 
 def with_bounds_merged(condset: Iterable[Condition]) -> list[Condition]:
-    """The same test, with at most one interval on each column."""
+    """An equivalent condset, in which the bounds on each column are merged into one interval."""
     intervals: dict[str, Condition] = {}
     others = []
     for condition in condset:
@@ -39,7 +39,12 @@ def in_item_order(condsets: Iterable[Iterable[Condition]]) -> list[Condition]:
 def as_items(condsets: Sequence[Sequence[Condition]], conditions: Sequence[Condition]) -> Array:
     """The condsets as `Rules.items`, where item `i` is `conditions[i]`."""
     item_of = {condition: item for item, condition in enumerate(conditions)}
-    items = np.full((len(condsets), max(map(len, condsets), default=1)), NO_ITEM, np.int32)
+    return padded([sorted(item_of[condition] for condition in condset) for condset in condsets])
+
+
+def padded(condsets: Sequence[Sequence[int]]) -> Array:
+    """The lists of items as one array, with NO_ITEM after the shorter ones."""
+    items = np.full((len(condsets), max([1, *map(len, condsets)])), NO_ITEM, np.int32)
     for row, condset in zip(items, condsets, strict=True):
-        row[: len(condset)] = sorted(item_of[condition] for condition in condset)
+        row[: len(condset)] = condset
     return items

@@ -1,19 +1,19 @@
-"""What M1, M2 and CMAR's database coverage share: their result, and the passes that find it."""
+"""What M1, M2 and CMAR's database coverage share: the form of their result and their passes."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
 from diskcarm.cases.encode import BITMAPS
 from diskcarm.classifiers.matching import ANY_CLASS
 from diskcarm.engine.pair_counts import PairCounts
-from diskcarm.engine.passes import Pass, Shard
+from diskcarm.engine.passes import Additive, Pass, Shard
 from diskcarm.model.by_class import ByClass
 from diskcarm.values import Array
 
 SPILLS = "undecided0", "undecided1"
-"""In scratch. Passes take turns to read one and write the other."""
+"""Two scratch tables of cases. Each pass reads the one that the pass before it wrote."""
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,9 @@ class Coverage:
     kept: Array
     """The indexes of the kept rules, in the classifier's order."""
     decided: ByClass
-    """int64 [kept rule, class]: the cases of which it is the first kept rule to match."""
+    """int64 [kept rule, class]: the cases that match the rule and no kept rule before it."""
+    matched: ByClass | None = None
+    """int64 [kept rule, class]: all cases that match the rule, if they have been counted."""
 
     @classmethod
     def of(cls, kept: Array, class_cases_covered: PairCounts, classes: int) -> "Coverage":
@@ -34,24 +36,23 @@ class Coverage:
         return Coverage(self.kept[:rules], self.decided.head(rules))
 
 
+def add_cases(counts: PairCounts, rules: Array, labels: Array) -> None:
+    """Count each case under its rule and its class."""
+    counts.add(rules.astype(np.int64), labels, np.ones(len(labels), np.int64))
+
+
 @dataclass
-class Marks:
-    """What a pass learnt about each rule. Flags have one more entry, for NO_RULE to index."""
+class Marks(Additive):
+    """What a pass found for each rule. The flags have a spare last entry, which NO_RULE indexes."""
 
     marked: Array
-    """It correctly classifies a case that reaches it, so it is kept."""
+    """The paper's mark: the rule correctly classifies a case that it covers, so it is kept."""
     reachable: Array
-    """It might do so once some earlier rules are dropped."""
+    """The rule may yet be marked, if some rules before it are dropped."""
     class_cases_covered: PairCounts
-    """Cases by (the rule that covers them, their class)."""
+    """The paper's classCasesCovered: the number of cases for each covering rule and class."""
     spilled: int = 0
-
-    def __iadd__(self, other: Self) -> Self:
-        self.marked |= other.marked
-        self.reachable |= other.reachable
-        self.class_cases_covered += other.class_cases_covered
-        self.spilled += other.spilled
-        return self
+    """How many cases were written for the next pass."""
 
 
 @dataclass
@@ -59,7 +60,7 @@ class SpillingPass(Pass[Marks]):
     """Reads the cases that the pass before it spilled, and spills those that the next needs."""
 
     number: int
-    """Of passes before this one. The first reads all cases."""
+    """Counts from 0. Pass 0 reads all cases."""
     items: Array
     labels: Array
     writes = True
@@ -78,5 +79,5 @@ class SpillingPass(Pass[Marks]):
         return Marks(flags, flags.copy(), PairCounts())
 
     def c_rules(self, first: Array, labels: Array) -> Array:
-        """Those of the cases' first rules that classify their case correctly."""
+        """Of the rules that the cases match `first`, those that have their case's class: cRules."""
         return np.asarray(first[np.append(self.labels, ANY_CLASS).take(first) == labels])

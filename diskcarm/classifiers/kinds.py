@@ -1,6 +1,6 @@
 """The kinds of model, and how each decides from the rules that match a case.
 
-Every way of scoring asks here. It needs no compiled code, so one row is scored at once.
+Every way of scoring uses these classes. They use no numba, so scoring one row starts quickly.
 """
 
 from abc import ABC, abstractmethod
@@ -20,16 +20,16 @@ SMOOTHING = 2.0
 """A rule's probabilities come from the cases that it decided, plus this many imagined cases in
 the proportions of all cases that it matches."""
 LEAD = 1e-4
-"""The least by which the predicted class's probability tops the others'."""
+"""The predicted class's probability is kept at least this far above every other."""
 
 
 class Answer(NamedTuple):
-    """For one case."""
+    """A classifier's answer for one case."""
 
     predicted: int
     probabilities: Array
     positions: Array
-    """Of the rules that had a say, from 0."""
+    """The positions, from 0, of the rules that decided or voted."""
     totals: Array | None = None
 
 
@@ -46,7 +46,7 @@ class Decision(ABC):
 
     @abstractmethod
     def answer(self, matching: Array) -> Answer:
-        """For a case that matches the rules at these ascending positions."""
+        """The answer for a case that matches the rules at these ascending positions."""
 
     def by_rule(self, positions: Array) -> Array:
         """float64 [rule, class]: the probabilities when the rules at these positions decide."""
@@ -54,11 +54,11 @@ class Decision(ABC):
         counts = self.classifier.counts.dense(np.append(positions, len(self.rules) - 1)) * weights
         decided = self.classifier.decided.dense(positions) * weights
         counts, prior = counts[:-1], _shares(counts[-1])
-        # One case of the rule's class is the unit, so that weights do not change the smoothing.
+        # An imagined case weighs as much as one of the rule's class, so weights do not swamp it.
         unit = np.broadcast_to(weights, counts.shape[1:])[labels, None]
         overall = _shares(counts + unit * prior)
         observed = _shares(decided + unit * SMOOTHING * overall)
-        # Where the rule's own class does not lead, move toward shares in which it does.
+        # The rule's class must be the likeliest. If not, mix in just enough shares in which it is.
         own = labels[:, None] == np.arange(counts.shape[1])
         leads = (_margins(overall, own) >= 2 * LEAD).all(axis=1, keepdims=True)
         towards = np.where(leads, overall, own)
@@ -103,7 +103,7 @@ class Vote(Decision):
 
     @property
     def no_vote_class(self) -> int | None:
-        """The class of a case that gets no points, if that is not left to the totals."""
+        """The class of a case that gets no points. None means that the highest total still wins."""
         return None
 
     def winners(self, totals: Array) -> Array:
@@ -120,12 +120,12 @@ class Vote(Decision):
     def answer(self, matching: Array) -> Answer:
         totals = self.points.totals(matching)[None]
         if self.no_vote_class is not None and len(matching) > 1:
-            matching = matching[:-1]  # the default rule has a say only when no other matches
+            matching = matching[:-1]  # the default rule counts only when no other matches
         return Answer(self.winners(totals)[0], self.by_totals(totals)[0], matching, totals[0])
 
 
 class ChiSquaredVote(Vote):
-    """CMAR's. The default rule has no points, and answers when no other rule matches."""
+    """CMAR's vote. The default rule has no points, and answers when no other rule matches."""
 
     @property
     def no_vote_class(self) -> int:
@@ -146,7 +146,7 @@ class ChiSquaredVote(Vote):
 
 
 class LogisticVote(Vote):
-    """A scorecard's. The default rule holds the base points, which every case gets."""
+    """A scorecard's vote. The default rule holds the base points, which every case gets."""
 
     def by_totals(self, totals: Array) -> Array:
         scaled = totals / self.classifier.scale
@@ -196,7 +196,7 @@ KINDS = {
     ),
     MINED_RULES: ModelKind("mined rules", None),
 }
-"""By `Model.algorithm`."""
+"""The kind of each value of `Model.algorithm`."""
 
 
 def classifier_of(model: Model) -> Classifier:

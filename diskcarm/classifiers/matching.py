@@ -1,4 +1,4 @@
-"""Kernels that take a list of rules down a block of cases."""
+"""Kernels that match a list of rules against a block of cases."""
 
 from typing import Any
 
@@ -14,7 +14,8 @@ NO_RULE = -1
 ANY_CLASS = -1
 
 WORTH_PACKING = 16
-"""Rules per item still to come, from which dropping the finished cases repays the copy."""
+"""Packing the bitmaps to leave out finished cases copies every item's bitmap. That pays only if
+more than this many rules for each item are still to be matched."""
 
 
 def first_matches(
@@ -26,8 +27,8 @@ def first_matches(
 ) -> Array:
     """int32 [depth, case]: the first `depth` rules that match each case, then NO_RULE.
 
-    A rule whose entry in `only` is a class, not ANY_CLASS, passes over other classes' cases.
-    All rules pass over cases that are not in the bitmap `among`.
+    Rule `r` looks only at the cases of class `only[r]`, unless that is ANY_CLASS. If the bitmap
+    `among` is given, no rule looks at a case outside it.
     """
     taken = np.full((depth, bitmaps.cases), NO_RULE, np.int32)
     filled = np.zeros(bitmaps.cases, np.uint8)
@@ -42,7 +43,7 @@ def first_matches(
         packs = words > 4 * LANES and len(items) - rule > WORTH_PACKING * len(bitmaps.bits)
         enough = len(waiting) - len(waiting) // 2 * packs
         block = bitmaps.bits, bitmaps.bounds, work, case_at
-        rule = _take(*block, items, only, rule, enough, taken, filled)
+        rule = _first_matches(*block, items, only, rule, enough, taken, filled)
         if rule == len(items) or not packs:
             break
         waiting, bitmaps = case_at[set_bits(work[0])], bitmaps.keep(work[0])
@@ -53,7 +54,10 @@ def first_matches(
 def _match(
     bits: Array, items: Array, rule: int, among: Any, out: Any, first: int, stop: int
 ) -> bool:
-    """Write to the run `out` which cases of the run `among` a rule matches, if there are any."""
+    """Write to `out` which cases of `among` a rule matches, and tell whether there are any.
+
+    Both are addresses of bitmaps. Only the words from `first` to `stop` count.
+    """
     start = first & -LANES
     words, base = ((stop + LANES - 1) & -LANES) - start, np.int64(bits.ctypes.data) + 8 * start
     among, out = among + 8 * start, out + 8 * start
@@ -68,7 +72,7 @@ def _match(
 
 
 @kernel
-def _take(
+def _first_matches(
     bits: Array,
     bounds: Array,
     work: Array,
@@ -80,9 +84,9 @@ def _take(
     taken: Array,
     filled: Array,
 ) -> int:
-    """Go on until `enough` cases are finished, and return the next rule.
+    """Match rules until `enough` more cases have all their matches, and return the next rule.
 
-    Row 0 of `work` holds the cases that want more rules.
+    Row 0 of `work` is the bitmap of the cases that still need a match.
     """
     waiting = np.int64(work.ctypes.data)
     for rule in range(first_rule, len(items)):
@@ -117,13 +121,12 @@ def _add_matches(bits: Array, bounds: Array, work: Array, items: Array, counts: 
     for rule in range(len(items)):
         if _match(bits, items, rule, everyone, matched, bounds[0], bounds[-1]):
             for label in range(counts.shape[1]):
-                counts[rule, label] += count_shared(
-                    matched, matched, bounds[label], bounds[label + 1]
-                )
+                first, stop = bounds[label], bounds[label + 1]
+                counts[rule, label] += count_shared(matched, matched, first, stop)
 
 
 class Ballot:
-    """A classifier's points as single votes of a rule for a class, the largest first."""
+    """A classifier's points as a list of votes, each of one rule for one class, largest first."""
 
     def __init__(self, items: Array, points: ByClass) -> None:
         order = np.argsort(-points.value, kind="stable")
@@ -132,7 +135,7 @@ class Ballot:
         self._classes = points.shape[1]
 
     def totals(self, bitmaps: Bitmaps, first: int, stop: int) -> Array:
-        """float64 [class, place]: the points of the cases in some words."""
+        """float64 [class, place]: the points of the cases in the words `first` to `stop`."""
         totals = np.zeros((self._classes, 64 * (stop - first)))
         votes = self._items, self._labels, self._points
         _vote(bitmaps.bits, aligned(1, bitmaps.bits.shape[1]), *votes, first, stop, totals)

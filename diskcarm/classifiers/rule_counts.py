@@ -1,17 +1,17 @@
 """The pass that counts given rules, by class, over the encoded cases."""
 
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
 from diskcarm.cases.cases import Cases
 from diskcarm.cases.encode import BITMAPS
-from diskcarm.classifiers.coverage import Coverage
+from diskcarm.classifiers.coverage import Coverage, add_cases
 from diskcarm.classifiers.matching import add_matches, first_matches
 from diskcarm.engine.bitmaps import Bitmaps
 from diskcarm.engine.pair_counts import PairCounts
-from diskcarm.engine.passes import Pass, Shard
+from diskcarm.engine.passes import Additive, Pass, Shard
 from diskcarm.errors import DiskcarmError
 from diskcarm.mining.ruleitems import Ruleitems
 from diskcarm.model import Rules
@@ -19,7 +19,7 @@ from diskcarm.model.by_class import ByClass
 from diskcarm.values import Array
 
 CELL_BYTES = 64
-"""What a rule's count of one class costs, with its copies on the way to the store."""
+"""The memory for one rule's count of one class, with the copies that storing it takes."""
 
 
 class RuleCounts(NamedTuple):
@@ -27,7 +27,7 @@ class RuleCounts(NamedTuple):
     matched: ByClass
     """The cases that each rule matches."""
     decided: ByClass
-    """Those that it matches, and no rule before it."""
+    """The cases that match each rule and no rule before it."""
 
     def as_ruleitems(self, labels: Array, weights: Array) -> Ruleitems:
         counts = self.matched.dense()
@@ -36,14 +36,9 @@ class RuleCounts(NamedTuple):
 
 
 @dataclass
-class _Counts:
+class _Counts(Additive):
     matched: Array
     firsts: PairCounts
-
-    def __iadd__(self, other: Self) -> Self:
-        self.matched += other.matched
-        self.firsts += other.firsts
-        return self
 
 
 @dataclass
@@ -51,7 +46,7 @@ class _CountRules(Pass[_Counts]):
     items: Array
     classes: int
     whole_list: Array | None
-    """The items of all rules, if this pass is to find each case's first."""
+    """The items of all rules, if this pass is also to find the first rule that matches a case."""
     reads = BITMAPS
 
     def start(self) -> _Counts:
@@ -61,12 +56,11 @@ class _CountRules(Pass[_Counts]):
         bitmaps: Bitmaps = shard.scratch.get(self.reads, block)
         add_matches(bitmaps, self.items, total.matched)
         if self.whole_list is not None:
-            firsts = first_matches(bitmaps, self.whole_list)[0].astype(np.int64)
-            total.firsts.add(firsts, bitmaps.labels, np.ones_like(firsts))
+            add_cases(total.firsts, first_matches(bitmaps, self.whole_list)[0], bitmaps.labels)
 
 
 def count_rules(cases: Cases, items: Array, as_list: bool = True) -> RuleCounts:
-    """One pass, unless rules times classes outgrow memory. Only a list has `decided` cases."""
+    """Count in one pass, or in several if memory is short. Only `as_list` fills in `decided`."""
     classes, resources = len(cases.classes), cases.resources
     step = max(resources.spare // (32 * resources.workers * classes), 1)
     parts, firsts = [ByClass.of(np.zeros((0, classes), np.int64))], PairCounts()

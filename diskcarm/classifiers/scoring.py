@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from diskcarm.cases.encode import BITMAPS
 from diskcarm.classifiers.kinds import Decision, Vote, decision_of
 from diskcarm.classifiers.matching import NO_RULE, Ballot, first_matches
 from diskcarm.engine.bitmaps import Bitmaps, set_bits
-from diskcarm.engine.passes import Pass, Shard
+from diskcarm.engine.passes import Additive, Pass, Shard
 from diskcarm.engine.simd import LANES
 from diskcarm.model import NO_ITEM, Condition, Model, Rules
 from diskcarm.model.profile import score_bins
@@ -30,9 +29,9 @@ class Scores:
     cases: slice
     predicted: Array
     first: Array | None = None
-    """For a first match: the position, from 0, of the rule that decided."""
+    """For `FirstMatch`: the position, from 0, of the rule that decided each case."""
     totals: Array | None = None
-    """For a vote: float64 [case, class]."""
+    """For a `Vote`: float64 [case, class], the points of the matching rules."""
 
     @cached_property
     def probabilities(self) -> Array:
@@ -42,7 +41,7 @@ class Scores:
         return self.decision.by_rule(positions).take(of_case, axis=0)
 
     def add_to(self, histogram: Array) -> None:
-        """Count these cases into `Decision.no_scores`."""
+        """Add these cases to a histogram of scores, which starts as `Decision.no_scores()`."""
         has_odds = self.decision.classes == 2
         bins = score_bins(self.probabilities) if has_odds else self.predicted
         histogram += np.bincount(bins, minlength=len(histogram))
@@ -57,7 +56,7 @@ class Scorer:
 
     @classmethod
     def of(cls, model: Model) -> tuple["Scorer", list[Condition]]:
-        """A scorer, and the conditions that its bitmaps must hold: only those that it uses."""
+        """A model's scorer, and the conditions to encode for it: those of the kept rules."""
         decision = decision_of(model)
         rules, conditions = with_used_conditions(decision.rules, model.conditions)
         return cls(replace(decision, rules=rules)), conditions
@@ -102,24 +101,19 @@ def add_confusion(confusion: Array, actual: Array, predicted: Array) -> None:
 
 
 @dataclass
-class _Votes:
+class _Votes(Additive):
     confusion: Array
     scores: Array
-
-    def __iadd__(self, other: Self) -> Self:
-        self.confusion += other.confusion
-        self.scores += other.scores
-        return self
 
 
 @dataclass
 class _CountVotes(Pass[_Votes]):
     scorer: Scorer
-    classes: int
     reads = BITMAPS
 
     def start(self) -> _Votes:
-        return _Votes(np.zeros((self.classes,) * 2, np.int64), self.scorer.decision.no_scores())
+        decision = self.scorer.decision
+        return _Votes(np.zeros((decision.classes,) * 2, np.int64), decision.no_scores())
 
     def visit(self, total: _Votes, block: int, shard: Shard) -> None:
         bitmaps: Bitmaps = shard.scratch.get(self.reads, block)
@@ -131,5 +125,5 @@ class _CountVotes(Pass[_Votes]):
 
 def count_votes(cases: Cases, vote: Vote) -> tuple[Array, Array]:
     """The confusion matrix and the histogram of scores of the encoded cases."""
-    votes = cases.run(_CountVotes(Scorer(vote), len(cases.classes)), "voting", rows=cases.total)
+    votes = cases.run(_CountVotes(Scorer(vote)), "voting", rows=cases.total)
     return votes.confusion, votes.scores

@@ -26,6 +26,7 @@ from diskcarm.options.settings import Settings
 
 BUILDERS: dict[str, type[Builder]] = {"cba": CbaBuilder, "cmar": CmarBuilder}
 FIRST_TOP_SUPPORT = Fraction(1, 4)
+"""The minimum support at which `mine --top` starts."""
 
 FixedColumns = Mapping[str, Column]
 """An earlier model's columns, whose cuts are kept."""
@@ -45,9 +46,7 @@ def fit_classifier(snapshot: Snapshot, cases: Cases, fixed: FixedColumns, last_u
         else:
             built = builder.finish(items.conditions, found, builder.choose_rules(found.rules))
         labels = built.mined.label[:-1]
-        warnings = [
-            *advice.about_mining(cases, settings, items, mined, labels, for_classifier=True)
-        ]
+        warnings = [*advice.about_mining(builder, items, mined, labels, for_classifier=True)]
     else:
         from diskcarm.classifiers.scorecard.build import build_scorecard, with_cuts_in_use
 
@@ -71,14 +70,14 @@ def fit_classifier(snapshot: Snapshot, cases: Cases, fixed: FixedColumns, last_u
 
 
 def mine_rules(snapshot: Snapshot, fixed: FixedColumns, support_given: bool) -> Model:
-    """Rules with no classifier. For the `top` rules, support falls until there are enough."""
+    """Rules with no classifier. With `--top`, mine again at lower support until enough are in."""
     settings, cases = snapshot.settings, snapshot.cases()
     floor = settings.min_support if support_given else Fraction(1, cases.total)
     if settings.top:
         settings = replace(settings, min_support=max(FIRST_TOP_SUPPORT, floor))
     while True:
         builder = BUILDERS[settings.algorithm](cases, settings, Thresholds.of(cases, settings))
-        # Below 50%, a rare class's rule would hide behind the common class of its condset.
+        # Below 50%, keeping only a condset's most confident class would lose the rare classes.
         one_class = builder.one_class and settings.min_confidence >= Fraction(1, 2)
         items, mined = _mine(builder, fixed, one_class, last_use=not settings.top)
         rules = mined.found.rules
@@ -89,7 +88,7 @@ def mine_rules(snapshot: Snapshot, fixed: FixedColumns, support_given: bool) -> 
         whole = cases.total if settings.support_of == "all" else cases.class_cases[rules.label]
         best = np.argsort(-rules.correct / whole, kind="stable")[: settings.top]
         rules = rules.take(np.sort(best))
-    warnings = advice.about_mining(cases, settings, items, mined, rules.label, for_classifier=False)
+    warnings = advice.about_mining(builder, items, mined, rules.label, for_classifier=False)
     return _model(
         *(snapshot, cases, settings, items.columns, items.conditions, rules, warnings),
         algorithm=MINED_RULES,
@@ -120,10 +119,10 @@ def _model(
     warnings: Iterable[str],
     **results: Any,
 ) -> Model:
-    """`results` are the model's other fields."""
+    """Put a model together. `learnt` has the discretised columns, `results` its other fields."""
     columns = {it.name: it for it in (*snapshot.unread, *snapshot.columns.roles, *learnt)}
     for column in learnt:
-        if column.left_out or not results["classifier"]:  # no new row will be read or compared
+        if column.left_out or not results["classifier"]:  # no prediction will need these
             format = replace(column.format, categories=())
             columns[column.name] = replace(column, format=format, profile=None)
     in_use, target = [column for column in learnt if not column.left_out], cases.target.column

@@ -1,8 +1,8 @@
 """CMAR as Coenen's LUCS-KDD program builds it: its limits, its test and its ranking.
 
-The miner, the cover and the vote are the usual ones. Two of the program's habits come from how
-the classes are laid out: the highest is first, so it wins ties, and the last, which has no cases,
-is the default rule's and stands for "unclassified".
+Mining, database coverage and the vote are those of our CMAR. The order of the classes reproduces
+two of the program's habits. The highest class number comes first, so it wins ties. An extra last
+class, with no cases, is the default class and stands for "unclassified".
 """
 
 from collections.abc import Iterator
@@ -44,7 +44,7 @@ PRESET = {
 
 
 class Limit(StrEnum):
-    """Those of the program that can cut mining short."""
+    """The program's limits, each of which can cut mining short."""
 
     LENGTH = f"{MAX_LENGTH} conditions"
     RULES = f"{MAX_RULES:,} rules"
@@ -59,20 +59,19 @@ def build_lucs(cases: Cases, settings: Settings, items: Items) -> tuple[Built, L
         limits = _Limits(cases, items, int(thresholds.min_counts[0]), settings.min_confidence)
         mined = cba_rg(cases, items, thresholds, settings, False, stop_after=limits.reached)
     found = mined.found.take(_confident(mined.found.rules, settings.min_confidence))
-    found, dropped = _until_full(found)
+    found, dropped = _limit_rules(found)
     statistic = found.contingency(cases.class_cases, thresholds.weights).chi_squared()
     found = found.take(statistic > CRITICAL_VALUE)  # whatever the sign of the correlation
     ranked = found.take(_ranking(found.rules, _commonest_first(items)))
-    builder, unclassified = CmarBuilder(cases, settings, thresholds), len(cases.classes) - 1
-    coverage = builder.choose_rules(ranked.rules)
-    built = builder.finish(items.conditions, ranked, coverage, default_class=unclassified)
+    builder = CmarBuilder(cases, settings, thresholds, default_class=len(cases.classes) - 1)
+    built = builder.finish(items.conditions, ranked, builder.choose_rules(ranked.rules))
     if dropped or (mined.longer_exist and not limits.hit):
         return built, Limit.RULES if dropped else Limit.LENGTH
     return built, limits.hit
 
 
 def percent_confidence(rules: Rules) -> Array:
-    """Cut to two decimals, in floats as the program does it: 57 of 100 is 56.99."""
+    """Truncated to two decimals, with the program's float error: 57 of 100 gives 56.99."""
     return np.asarray(np.floor(rules.correct / np.maximum(rules.cases, 1) * 10_000) / 100)
 
 
@@ -84,40 +83,38 @@ def _confident(rules: Rules, least: Fraction) -> Array:
     return percent_confidence(rules) >= float(100 * least)
 
 
-def _turn(rules: Rules) -> Array:
-    """Rules are generated a length at a time, and within it from the lowest class up."""
+def _batch(rules: Rules) -> Array:
+    """The program makes rules in batches: by length, and in a length from the lowest class up."""
     return np.asarray(rules.length * (rules.label.max(initial=0) + 1) - rules.label)
 
 
-def _until_full(found: Ruleitems) -> tuple[Ruleitems, bool]:
-    """The limit on rules is tested only between turns. Also tell whether it cost any."""
-    turn = _turn(found.rules)
-    sizes = np.bincount(turn)
-    in_time = (sizes.cumsum() - sizes <= MAX_RULES)[turn]
+def _limit_rules(found: Ruleitems) -> tuple[Ruleitems, bool]:
+    """Drop the batches that start after MAX_RULES is passed, and tell whether there were any."""
+    batch = _batch(found.rules)
+    sizes = np.bincount(batch)
+    in_time = (sizes.cumsum() - sizes <= MAX_RULES)[batch]
     return found.take(in_time), not in_time.all()
 
 
 def _commonest_first(items: Items) -> Array:
-    """Each item's place by its cases in the whole file, then by its number; and -1 for NO_ITEM."""
+    """Each item's rank by its cases in the whole file, ties by its number; then -1 for NO_ITEM."""
     cases = np.zeros(len(items.conditions), np.int64)
     cases[items.singles.items[:, 0]] = items.singles.cases
     return np.append(np.argsort(np.lexsort((item_numbers(items), -cases))), -1)
 
 
 def _ranking(rules: Rules, places: Array) -> Array:
-    """By confidence, support, then generation, which in a turn goes by the rarest item first."""
+    """By confidence, support, then as generated: by batch, then by the ranks of the items."""
     in_tree = np.sort(places[rules.items], axis=1).T
-    return np.lexsort((*in_tree, _turn(rules), -rules.correct, -percent_confidence(rules)))
+    return np.lexsort((*in_tree, _batch(rules), -rules.correct, -percent_confidence(rules)))
 
 
 class _Limits:
-    """Counts what the program would have made so far, to stop where it stops."""
+    """Counts the rules and frequent sets that the program would hold, to stop where it stops."""
 
     def __init__(self, cases: Cases, items: Items, least: int, min_confidence: Fraction) -> None:
-        self.min_confidence, self.classless = (
-            min_confidence,
-            _frequent_condsets(cases, items, least),
-        )
+        self.min_confidence = min_confidence
+        self.classless = _frequent_condsets(cases, items, least)
         self.frequent_sets = int((cases.class_cases >= least).sum()) + next(self.classless, 0)
         self.rules = 0
         self.hit: Limit | None = None
@@ -130,7 +127,8 @@ class _Limits:
         if self.rules > MAX_RULES:
             self.hit = Limit.RULES
             return True
-        # To the program a class is one more item, so its level also holds the next condsets.
+        # The program takes a class for an item. So its level of ruleitems with k conditions
+        # also holds the sets of k + 1 items that have no class.
         self.frequent_sets += len(frequent) + next(self.classless, 0)
         if self.frequent_sets > MAX_FREQUENT_SETS:
             self.hit = Limit.FREQUENT_SETS
@@ -138,7 +136,7 @@ class _Limits:
 
 
 def _frequent_condsets(cases: Cases, items: Items, least: int) -> Iterator[int]:
-    """How many condsets of each length are frequent, whatever the class: all count as one."""
+    """Yield how many condsets of each length are frequent, counting the cases of all classes."""
     singles = items.singles.take(np.unique(items.singles.items, return_index=True)[1])
     singles = replace(singles, label=np.zeros(len(singles), np.int32))
     candidate_gen = CandidateGen(replace(items, singles=singles), np.array([cases.total]), ())
@@ -149,9 +147,8 @@ def _frequent_condsets(cases: Cases, items: Items, least: int) -> Iterator[int]:
         if not len(sets):
             return
         labels = np.zeros(len(sets), np.int32)
-        counted = count_ruleitems(
-            cases, sets[condset_order(sets, labels)], labels, weights, "counting sets"
-        )
+        sets = sets[condset_order(sets, labels)]
+        counted = count_ruleitems(cases, sets, labels, weights, "counting sets")
         crowded, counted = len(sets) == room, counted.take(counted.rules.cases >= least)
         if crowded and len(counted) <= MAX_FREQUENT_SETS:
             raise DiskcarmError(

@@ -1,10 +1,12 @@
 """Testing as the LUCS-KDD program does: splits by position in the file, and its own figures."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import accumulate
 from statistics import fmean
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -31,7 +33,7 @@ class LucsRule:
     items: tuple[int, ...]
     label: int
     confidence: float
-    """From 0 to 1, cut to four decimals."""
+    """From 0 to 1, truncated to four decimals."""
     correct: int
     cases: int
     class_cases: int
@@ -47,7 +49,7 @@ class LucsEvaluation(Evaluation):
     classifiers: tuple[tuple[LucsRule, ...], ...] = ()
     """The rule list of each fold."""
     limits: tuple[str, ...] = ()
-    """Those of the program's limits that cut mining short."""
+    """The program's limits that cut mining short in some fold."""
 
     @property
     def accuracy(self) -> float:
@@ -70,12 +72,12 @@ class LucsEvaluation(Evaluation):
 
 
 @dataclass
-class _DealRuns(WritingPass):
-    """Make each run of consecutive rows a group."""
+class _AssignFolds(WritingPass):
+    """Puts each run of consecutive rows, up to each of the `ends`, in a group of its own."""
 
     ends: Array
     firsts: dict[int, int]
-    """The rows before each block."""
+    """The number of rows before each block."""
     reads = TARGETS
 
     def visit(self, total: int, block: int, shard: Shard) -> None:
@@ -84,8 +86,8 @@ class _DealRuns(WritingPass):
         shard.scratch.put(GROUPS, block, len(rows), groups)
 
 
-def _deal(snapshot: Snapshot, runs: int) -> None:
-    """Where the rows do not divide evenly, the first runs are one longer."""
+def _split_in_file_order(snapshot: Snapshot, runs: int) -> None:
+    """Split the rows into equal runs. If they do not divide evenly, the first are one longer."""
     size, longer = divmod(snapshot.rows, runs)
     if not size:
         raise InputError(
@@ -96,57 +98,39 @@ def _deal(snapshot: Snapshot, runs: int) -> None:
     blocks = sorted(block for block, _ in sizes)
     firsts = accumulate((sizes[block, 0] for block in blocks), initial=0)
     ends = np.cumsum(size + (np.arange(runs) < longer))
-    snapshot.executor.run(
-        _DealRuns(ends, dict(zip(blocks, firsts, strict=False))), "splitting", share=0
-    )
+    work = _AssignFolds(ends, dict(zip(blocks, firsts, strict=False)))
+    snapshot.executor.run(work, "splitting", share=0)
 
 
 def _cases(snapshot: Snapshot, classes: list[int], groups: tuple[int, ...] | None = None) -> Cases:
-    """Laid out as `build_lucs` needs them, with every class whether it occurs or not."""
+    """The cases of some groups, with all the classes in the order that `build_lucs` needs."""
     selection = Selection({str(label): at for at, label in enumerate(classes[::-1])}, groups)
     found = snapshot.executor.run(CountClasses(selection), "counting classes", share=0)
     counts = np.array([found[None, at] for at in range(len(classes) + 1)])
-    return Cases(
-        snapshot.executor,
-        snapshot.columns,
-        snapshot.target,
-        selection,
-        (*classes[::-1], UNCLASSIFIED),
-        counts,
-    )
+    labels: tuple[Label, ...] = (*classes[::-1], UNCLASSIFIED)
+    return Cases(snapshot.executor, snapshot.columns, snapshot.target, selection, labels, counts)
 
 
 def evaluate_lucs(
     snapshot: Snapshot, test: Snapshot | None, ten_fold: bool, classes: list[int]
 ) -> LucsEvaluation:
-    """On a `test` table, in ten folds, or else on the second half. `classes` ascend."""
-    whole = _cases(snapshot, classes)
+    """Test on a `test` table, in ten folds, or else on the second half. `classes` must ascend."""
+    select, settings = partial(_cases, snapshot, classes), snapshot.settings
+    whole = select()
     method: Literal["cross-validation", "holdout", "test"]
     if test:
         method, splits = "test", [(whole, _cases(test, classes))]
     else:
         method, runs = ("cross-validation", 10) if ten_fold else ("holdout", 2)
-        _deal(snapshot, runs)
-        splits = [
-            (
-                _cases(snapshot, classes, tuple({*range(runs)} - {run})),
-                _cases(snapshot, classes, (run,)),
-            )
-            for run in (range(runs) if ten_fold else [1])
-        ]
-    # An item that is frequent over all classes has at least this many cases of one of them.
-    fewest = snapshot.settings.min_support * min(training.total for training, _ in splits)
+        _split_in_file_order(snapshot, runs)
+        tested = range(runs) if ten_fold else [1]
+        splits = [(select(tuple({*range(runs)} - {run})), select((run,))) for run in tested]
+    # An item that is frequent over all classes has at least its mean count in one of them.
+    fewest = settings.min_support * min(training.total for training, _ in splits)
+    min_counts = np.full(len(whole.classes), math.ceil(fewest / len(classes)))
     with whole.stage("discretise"):
-        items = learn_items(
-            whole,
-            snapshot.settings,
-            np.full(len(whole.classes), math.ceil(fewest / len(classes))),
-            {},
-        )
-    results = [
-        _learn_and_test(training, held_out, snapshot.settings, items)
-        for training, held_out in splits
-    ]
+        items = learn_items(whole, settings, min_counts, {})
+    results = [_learn_and_test(*split, settings, items) for split in splits]
     confusion = np.sum([result.confusion for result in results], axis=0)
     labels: tuple[Label, ...] = (*classes, UNCLASSIFIED)
     shown = len(classes) + bool(confusion[:, -1].any())
@@ -162,8 +146,7 @@ def evaluate_lucs(
     )
 
 
-@dataclass(frozen=True)
-class _FoldResult:
+class _FoldResult(NamedTuple):
     fold: Fold
     confusion: Array
     """With the classes ascending, and then UNCLASSIFIED."""
@@ -177,7 +160,7 @@ def _learn_and_test(training: Cases, test: Cases, settings: Settings, items: Ite
     with test.stage("test"):
         vote = ChiSquaredVote(built.mined.take(built.classifier.rules), built.classifier)
         confusion, _ = count_votes(test, vote)
-    rules = _listed(built.mined.take(built.classifier.rules[:-1]), training, items)
+    rules = tuple(_rule_list(built.mined.take(built.classifier.rules[:-1]), training, items))
     baseline = int(test.class_cases[training.class_cases.argmax()])
     fold = Fold(test.total, int(confusion.trace()), baseline, len(rules), _auc(confusion[:-1, :-1]))
     order = np.roll(np.arange(len(confusion))[::-1], -1)
@@ -185,7 +168,7 @@ def _learn_and_test(training: Cases, test: Cases, settings: Settings, items: Ite
 
 
 def _auc(confusion: Array) -> float:
-    """The program's: a Mann-Whitney statistic of yes-or-no answers, over all pairs of classes.
+    """The program's AUC: a Mann-Whitney statistic of yes-or-no answers, over all pairs of classes.
 
     It leaves out unclassified cases, and breaks ties so that a pair scores its mean recall, or 0
     if one of the two has no case.
@@ -195,19 +178,10 @@ def _auc(confusion: Array) -> float:
     return float(recalls.sum() * max(len(recalls) - 1, 0) / (len(cases) * (len(cases) - 1)))
 
 
-def _listed(rules: Rules, cases: Cases, items: Items) -> tuple[LucsRule, ...]:
+def _rule_list(rules: Rules, cases: Cases, items: Items) -> Iterator[LucsRule]:
     numbers = item_numbers(items).tolist()
-    figures = rules.items, rules.label, percent_confidence(rules), rules.correct, rules.cases
-    return tuple(
-        LucsRule(
-            tuple(sorted(numbers[item] for item in condset if item != NO_ITEM)),
-            int(cases.classes[label]),
-            round(percent / 100, 4),
-            correct,
-            matched,
-            int(cases.class_cases[label]),
-        )
-        for condset, label, percent, correct, matched in zip(
-            *(figure.tolist() for figure in figures), strict=True
-        )
-    )
+    for at, percent in enumerate(percent_confidence(rules).tolist()):
+        condset = tuple(sorted(numbers[item] for item in rules.items[at] if item != NO_ITEM))
+        label, confidence = rules.label[at], round(percent / 100, 4)
+        counts = rules.correct[at], rules.cases[at], cases.class_cases[label]
+        yield LucsRule(condset, int(cases.classes[label]), confidence, *map(int, counts))

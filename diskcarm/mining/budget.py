@@ -1,4 +1,4 @@
-"""Sharing `--max-candidates` between lengths and classes. It never looks at a clock."""
+"""Shares `--max-candidates` between lengths and classes, by counts alone, so that runs repeat."""
 
 from dataclasses import dataclass
 
@@ -10,15 +10,15 @@ from diskcarm.options.settings import Resources
 from diskcarm.values import Array
 
 SMALL_CLASS = 10
-"""Two cases that share 30 columns make 2**30 frequent condsets, so a class of fewer cases than
-this has a small pool of its own."""
-
 SMALL_POOL = 2_000
-SPEND = 1 / 2
+"""A class of fewer than SMALL_CLASS cases gets at most SMALL_POOL candidates. It would otherwise
+use up the budget: two cases that agree in 30 columns make 2**30 frequent condsets."""
+
+LEVEL_SHARE = 1 / 2
 """The share of what is left that one length may use, so that longer rules get their turn."""
 
 LAST_SHARE = 1 / 20
-"""Once less than this of a pool is left, it all goes to one last length."""
+"""When less than this share of a pool is left, the next length may use all of it."""
 
 
 def room_for(resources: Resources, length: int, rules_held: int) -> int:
@@ -32,7 +32,7 @@ def room_for(resources: Resources, length: int, rules_held: int) -> int:
 class _Pool:
     labels: list[int]
     size: int | None
-    """None is no bound."""
+    """The candidates that these classes may have between them, or None for no limit."""
     spent: int = 0
     last_level: int = 0
 
@@ -40,7 +40,7 @@ class _Pool:
 class Budget:
     def __init__(self, size: int, class_cases: Array, cut_short: Array) -> None:
         self.complete_to: list[int | None] = [0 if cut else None for cut in cut_short]
-        """Per class, the length up to which no candidate was passed over."""
+        """Per class, the length up to which every candidate was counted; None if all were."""
         small = (class_cases < SMALL_CLASS) & bool(size)
         self.small_classes: list[int] = np.flatnonzero(small).tolist()
         each = min(SMALL_POOL, size // len(class_cases))
@@ -49,7 +49,7 @@ class Budget:
         self._pools.append(_Pool(np.flatnonzero(~small).tolist(), rest))
 
     def next_level(self, candidate_gen: CandidateGen, room: int) -> dict[int, Candidates]:
-        """Each class's candidates. Past `room` of them in all, memory would run out."""
+        """Each class's next candidates. More than `room` in all would not fit, and is an error."""
         chosen: dict[int, Candidates] = {}
         for pool in self._pools:
             found = self._from_pool(pool, candidate_gen, room)
@@ -71,9 +71,9 @@ class Budget:
         if pool.size is None:
             return self._all(labels, candidate_gen, room + 1)
         left = pool.size - pool.spent
-        quota = left if left < pool.size * LAST_SHARE else int(left * SPEND)
+        quota = left if left < pool.size * LAST_SHARE else int(left * LEVEL_SHARE)
         if all(self.complete_to[label] is None for label in labels):
-            # Where growth has slowed, the whole search may yet fit.
+            # A level at most twice the last may exceed its quota: the search may yet be complete.
             whole = max(quota, min(left, 2 * pool.last_level))
             found = self._all(labels, candidate_gen, min(whole, room) + 1)
             if sum(len(some.items) for some in found.values()) <= whole:
@@ -94,6 +94,7 @@ class Budget:
         return found
 
     def _within(self, label: int, candidate_gen: CandidateGen, share: int) -> Candidates:
+        """All of a class's candidates if they fit its share, else the most promising."""
         if self.complete_to[label] is None:
             found = candidate_gen(label, share + 1, complete=True)
             if len(found.items) <= share:

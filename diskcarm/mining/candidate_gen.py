@@ -13,15 +13,15 @@ from diskcarm.model import Rules
 from diskcarm.model.measures import pessimistic_error
 from diskcarm.values import Array
 
-CASES, ERROR = range(2)
-"""The figures that pruning compares with those of a ruleitem's subsets: the cases that it matches,
-and its pessimistic error rate."""
+MATCHED, ERROR = range(2)
+"""The two figures by which pruning compares a ruleitem with its subsets: the number of cases
+that it matches, and its pessimistic error rate."""
 
 
 class Candidates(NamedTuple):
     items: Array
     subsets: Array
-    """float64 [candidate, figure]: the least among its subsets of one item fewer."""
+    """float64 [candidate, figure]: the lowest value among its subsets of one item fewer."""
 
 
 @dataclass(frozen=True)
@@ -30,14 +30,14 @@ class Level:
 
     counted: Ruleitems
     live: Array
-    """The paper's F_k: whether each is frequent, and worth extending."""
+    """Which of them may be extended: the paper's F_k, less what `worth_extending` rules out."""
     figures: Array
     """float64 [ruleitem, figure]"""
 
     @classmethod
     def of(cls, counted: Ruleitems, live: Array, with_errors: bool = False) -> "Level":
         rules, figures = counted.rules, np.zeros((len(counted), 2))
-        figures[:, CASES] = rules.cases
+        figures[:, MATCHED] = rules.cases
         if with_errors:
             figures[:, ERROR] = pessimistic_error(rules.cases, rules.correct)
         return cls(counted, live, figures)
@@ -46,15 +46,16 @@ class Level:
 class CandidateGen:
     """Makes each level's candidates from the level before.
 
-    Where rules must use certain columns, condsets start with one item of each, so no condset
-    without them is ever counted.
+    With `--require`, a condset starts with one item of each required column, and only then gains
+    other items. So no time goes on condsets that could never become rules.
     """
 
     def __init__(self, items: Items, class_cases: Array, required: tuple[str, ...]) -> None:
         names = {column.name: at for at, column in enumerate(items.columns)}
         self._column = np.array([names[it.column] for it in items.conditions], np.int64)
-        shared = np.array([it.operator == "contains" for it in items.conditions], bool)
-        self._exclusive = np.where(shared, -1 - np.arange(len(shared)), self._column)
+        in_basket = np.array([it.operator == "contains" for it in items.conditions], bool)
+        # Items of one column exclude each other, except a basket's: each has a group of its own.
+        self._exclusive = np.where(in_basket, -1 - np.arange(len(in_basket)), self._column)
         self._required = [names.get(name, -1) for name in dict.fromkeys(required)]
         self.required = len(self._required)
         self._class_cases = class_cases
@@ -63,7 +64,7 @@ class CandidateGen:
         self._level: Level | None = None
         self._level_of = self._singles_of
         self.length = 1
-        """Of the candidates to come."""
+        """The number of items in the next candidates: the paper's k."""
 
     def advance(self, level: Level) -> None:
         self._level, self.length = level, self.length + 1
@@ -75,7 +76,7 @@ class CandidateGen:
         return len(at) if self._level is None else int(self._level.live[at].sum())
 
     def __call__(self, label: int, most: int, complete: bool) -> Candidates:
-        """Up to `most` candidates of a class. Unless `complete`, the most promising come first."""
+        """Up to `most` candidates of a class: Apriori's if `complete`, else the most promising."""
         if self._level is None:
             return self._first(label, most, complete)
         level, at = self._level, self._level_of[label]
@@ -83,7 +84,7 @@ class CandidateGen:
         if not complete:
             live = live[self._promising_first(level.counted.rules.take(live), label)]
         if self.length <= self.required + 1 and self.required:
-            return self._extended(level, live, label, most, complete)
+            return self._extend(level, live, label, most, complete)
         at = live if complete else np.concatenate([live, at[~level.live[at]]])
         sets = level.counted.rules.items.take(at, axis=0), len(live), level.figures.take(at, axis=0)
         return Candidates(*condsets.join(*sets, self._exclusive, self.required, complete, most))
@@ -99,15 +100,13 @@ class CandidateGen:
     def _first(self, label: int, most: int, complete: bool) -> Candidates:
         items = self._additions(label, complete)[:most]
         total, members = self._class_cases.sum(keepdims=True), self._class_cases[[label]]
-        no_condition = (
-            [np.inf] * 2 if self.required else [*total, *pessimistic_error(total, members)]
-        )
-        return Candidates(items, np.tile(no_condition, (len(items), 1)))
+        empty_set = [np.inf] * 2 if self.required else [*total, *pessimistic_error(total, members)]
+        return Candidates(items, np.tile(empty_set, (len(items), 1)))
 
-    def _extended(
+    def _extend(
         self, level: Level, live: Array, label: int, most: int, complete: bool
     ) -> Candidates:
-        """Each parent with each single item: there are no siblings to join yet."""
+        """Add each single item to each parent. A join cannot add the next required column."""
         added = self._additions(label, complete)[:, 0]
         parts, room = [Candidates(np.empty((0, self.length), np.int32), np.empty((0, 2)))], most
         step = most // max(len(added), 1) + 1
@@ -124,21 +123,25 @@ class CandidateGen:
         return Candidates(*map(np.concatenate, zip(*parts, strict=True)))
 
     def _promising_first(self, rules: Rules, label: int) -> Array:
-        """Each item's best condset, then each item's second, so that they cover varied cases."""
+        """The order in which to extend ruleitems when the budget cannot cover all.
+
+        A ruleitem is the better, the further its count is above chance. The best one with each item
+        comes first, then the second best with each, so that the rules cover varied cases.
+        """
         expected = rules.cases * (self._class_cases[label] / self._class_cases.sum())
         best = np.argsort((expected - rules.correct) / np.sqrt(rules.cases), kind="stable")
         if rules.items.shape[1] > 1:
-            turns = _turns(rules.items[best]).min(axis=1, initial=len(best))
+            turns = _times_seen(rules.items[best]).min(axis=1, initial=len(best))
             return best[np.argsort(turns, kind="stable")]
         # Single items alternate between the best overall and the best of each column. So every
         # column gets a candidate, yet a thousand columns of noise do not crowd out the good ones.
-        in_turns = np.argsort(_turns(self._column[rules.items[best, 0]]), kind="stable")
+        in_turns = np.argsort(_times_seen(self._column[rules.items[best, 0]]), kind="stable")
         rank = np.arange(len(best))
         rank[in_turns] = np.minimum(in_turns, rank)
         return best[np.argsort(rank, kind="stable")]
 
 
-def _turns(groups: Array) -> Array:
+def _times_seen(groups: Array) -> Array:
     """For each entry, how often its value has occurred before."""
     flat = groups.ravel()
     order = np.argsort(flat.astype(np.min_scalar_type(flat.max(initial=0))), kind="stable")

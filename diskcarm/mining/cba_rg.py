@@ -22,10 +22,11 @@ class Mined:
     found: Ruleitems
     """The CARs, in order of precedence."""
     complete_to: tuple[int | None, ...]
+    """See `Budget.complete_to`."""
     small_classes: list[int]
-    """The classes of few cases whose small budget cut their search short."""
+    """The classes of very few cases whose search the budget cut short."""
     longer_exist: bool
-    """Whether `max_length` ended the search."""
+    """Whether `max_length` ended the search while there were still candidates."""
 
 
 def cba_rg(
@@ -38,7 +39,7 @@ def cba_rg(
 ) -> Mined:
     """Find the CARs among the encoded cases, with one pass for each length k.
 
-    With `one_class`, a condset yields a rule for its most confident class only.
+    With `one_class`, a condset yields a rule for its most confident class only, as in CBA.
     """
     candidate_gen = CandidateGen(items, cases.class_cases, settings.require)
     budget = Budget(settings.max_candidates, cases.class_cases, items.cut_short)
@@ -54,7 +55,7 @@ def cba_rg(
         if k >= required:  # a shorter condset still lacks a column of --require
             is_rule = gen_rules(ruleitems, thresholds, one_class)
             is_rule = prune_rules(ruleitems, is_rule, subsets, settings.prune)
-            cars.append(_in_item_order(ruleitems.take(is_rule), required))
+            cars.append(_sort_items(ruleitems.take(is_rule), required))
             live &= worth_extending(ruleitems, subsets, settings.prune)
         level = Level.of(ruleitems, live, with_errors=settings.prune == "pessimistic")
         candidate_gen.advance(level)
@@ -79,7 +80,10 @@ def gen_rules(ruleitems: Ruleitems, thresholds: Thresholds, one_class: bool) -> 
 
 
 def _most_confident(ruleitems: Ruleitems, eligible: Array, weights: Array) -> Array:
-    """Mark the paper's possible rule of each condset. In a tie it is the first class's."""
+    """Mark each condset's most confident eligible ruleitem, the paper's "possible rule".
+
+    The paper breaks a tie at random. We take the first class, so that runs repeat.
+    """
     rules, at = ruleitems.rules, np.flatnonzero(eligible)
     best = np.zeros(len(eligible), bool)
     if len(at):
@@ -106,8 +110,8 @@ def _count_candidates(
     return count_ruleitems(cases, items, labels, thresholds.weights, what), subsets
 
 
-def _in_item_order(found: Ruleitems, required: int) -> Ruleitems:
-    """The items of required columns come first in a candidate, but not in a rule."""
+def _sort_items(found: Ruleitems, required: int) -> Ruleitems:
+    """Sort each rule's items. In a candidate, those of the `--require` columns came first."""
     if not required:
         return found
     found = found.with_items(np.sort(found.rules.items, axis=1))

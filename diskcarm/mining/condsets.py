@@ -11,7 +11,7 @@ from diskcarm.jit import kernel
 from diskcarm.values import Array
 
 PREFIX, RULE = 1, 2
-"""What a node of the CR-tree is."""
+"""A node of the CR-tree either only leads to longer rules, or ends a rule."""
 
 
 def item_hashes(count: int) -> Array:
@@ -40,13 +40,14 @@ def join(
     complete: bool,
     most: int,
 ) -> tuple[Array, Array]:
-    """Up to `most` condsets one item longer, each with the least `figures` of its known subsets.
+    """Join pairs of sets that differ in one item into at most `most` longer condsets.
 
-    The first `live` sets may be extended, and no superset of the others may. Items of one
-    `exclusive` group cannot meet. The first `required` items of a set are never left out.
+    Returns them, and for each the lowest `figures` among its subsets in `sets`. Only the first
+    `live` sets are joined, and a condset that has one of the other sets as a subset is left out.
+    So is one with two items of an `exclusive` group. The first `required` items never differ.
 
-    If the level is `complete`, this is Apriori's join: every subset must be live. Otherwise
-    two live subsets are enough, and candidates come in the order of their second.
+    If `complete`, this is Apriori's join: every subset must be live. Otherwise two live subsets
+    are enough, and the condsets made from the earliest sets come first.
     """
     length = sets.shape[1]
     free = 1 if complete else length - required
@@ -82,7 +83,8 @@ def _join(
         known[slot, 0], known[slot, 1] = hashes[one], one + 1
     for one in range(live):
         for place in range(length - 1 if complete else required, length):
-            # Siblings differ in one item. They are chained as (set, place of that item).
+            # Sets that are equal but for one item are siblings. `earlier` links them in a list,
+            # where a link stands for a set and the place of that item.
             core = hashes[one] - item_hash[sets[one, place]]
             slot = _slot(siblings, core)
             link = earlier[one * length + place] = siblings[slot, 1]
@@ -120,9 +122,9 @@ def _join(
 
 
 def has_no_general(condsets: Array, labels: Array) -> Array:
-    """Which rules have no more general rule with the same label before them.
+    """Mark each rule unless an earlier one has the same label and a subset of its items.
 
-    This is the job of CMAR's CR-tree. Here the tree is a table of its paths' hashes.
+    This is the job of CMAR's CR-tree. Here the tree is a hash table of its paths from the root.
     """
     items = int(condsets.max(initial=0)) + 1
     item_hash = item_hashes(items + int(labels.max(initial=0)) + 1)
@@ -138,7 +140,10 @@ def has_no_general(condsets: Array, labels: Array) -> Array:
 def _grow_tree(
     items: Array, roots: Array, item_hash: Array, tree: Array, stack: Array, keep: Array
 ) -> int:
-    """Returns how many rules the tree had room for. A rerun skips the search for those kept."""
+    """Insert the rules in order, and return how many were done before the tree was full.
+
+    The caller then retries with a larger tree, and rules already marked `keep` go straight in.
+    """
     nodes = 0
     for rule in range(len(items)):
         length = 0

@@ -15,8 +15,9 @@ from diskcarm.model import Rules
 from diskcarm.values import Array
 
 CASES, CORRECT, WEIGHTED_CASES = range(3)
+"""The columns of the counts: condsupCount, rulesupCount, and a weighted condsupCount if needed."""
 SLICE = 2**18
-"""Candidates per call of the kernel, between which a signal is noticed."""
+"""Candidates per call of the kernel. An interrupt is noticed only between calls."""
 
 
 @dataclass
@@ -50,13 +51,10 @@ class Count(Pass[Array]):
 def count_ruleitems(
     cases: Cases, items: Array, labels: Array, weights: Array, what: str
 ) -> Ruleitems:
-    """The paper's condsupCount and rulesupCount. It is fastest in condset order."""
+    """Count condsupCount and rulesupCount in one pass, which is fastest in `condset_order`."""
     counts = cases.run(Count(items, labels, weights), what, rows=cases.total)
-    matched, correct = counts[:, CASES].copy(), counts[:, CORRECT].copy()
-    weighted_cases = (
-        counts[:, WEIGHTED_CASES].copy() if counts.shape[1] > WEIGHTED_CASES else matched
-    )
-    return Ruleitems(Rules(items, labels, matched, correct), weighted_cases)
+    matched, correct, *weighted = (column.copy() for column in counts.T)
+    return Ruleitems(Rules(items, labels, matched, correct), weighted[0] if weighted else matched)
 
 
 @kernel
@@ -72,15 +70,13 @@ def _count(
 ) -> None:
     """Row `d` of `prefixes` holds the cases that have a condset's first `d` items.
 
-    With room in `by_class`, a condset is counted class by class. Otherwise it is counted whole,
-    and again over the words of each class that is asked for.
+    The next condset reuses the rows of the items that it shares. If `by_class` is not empty, a
+    condset is counted once for each class. With many classes it is quicker to count the condset
+    over all cases, and then over the cases of only the classes that it has a candidate for.
     """
     length, words = items.shape[1], bits.shape[1]
-    first_item, first_prefix, row = (
-        np.int64(bits.ctypes.data),
-        np.int64(prefixes.ctypes.data),
-        8 * words,
-    )
+    first_item, first_prefix = np.int64(bits.ctypes.data), np.int64(prefixes.ctypes.data)
+    row = 8 * words
     everyone = first_item + (len(bits) - 1) * row
     intersect(first_prefix, everyone, everyone, words)
     prefix = first_prefix + (length - 1) * row
@@ -94,10 +90,8 @@ def _count(
             if depth + 1 < length:
                 intersect(first_prefix + (depth + 1) * row, first_prefix + depth * row, last, words)
         if shared < length:
-            matched, weighted_cases = (
-                0 if len(by_class) else count_shared(prefix, last, 0, words),
-                0,
-            )
+            matched = 0 if len(by_class) else count_shared(prefix, last, 0, words)
+            weighted_cases = 0
             for label in range(len(by_class)):
                 by_class[label] = count_shared(prefix, last, bounds[label], bounds[label + 1])
                 matched += by_class[label]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from diskcarm.mining.candidate_gen import CASES, ERROR
+from diskcarm.mining.candidate_gen import ERROR, MATCHED
 from diskcarm.mining.condsets import has_no_general
 from diskcarm.mining.ruleitems import Ruleitems
 from diskcarm.model.measures import pessimistic_error
@@ -10,7 +10,7 @@ from diskcarm.values import Array
 
 
 def prune_rules(ruleitems: Ruleitems, is_rule: Array, subsets: Array, prune: str) -> Array:
-    """pruneRules: unmark a rule whose pessimistic error is higher than with one item fewer."""
+    """pruneRules: unmark a rule if leaving out one item lowers its pessimistic error rate."""
     if prune != "pessimistic":
         return is_rule
     error = pessimistic_error(ruleitems.rules.cases, ruleitems.rules.correct)
@@ -24,10 +24,10 @@ def prune_under_general(ranked: Ruleitems, any_class: bool) -> Ruleitems:
 
 
 def worth_extending(ruleitems: Ruleitems, subsets: Array, prune: str) -> Array | bool:
-    """False where `prune_under_general` would drop every longer rule with these items.
+    """False for a ruleitem whose extensions `prune_under_general` would all drop.
 
     That is so for a rule of 100% confidence, which no longer rule can outrank. It is also so for
     a condset that matches the same cases as a subset, since one of its items then adds nothing.
     """
-    rules = ruleitems.rules
-    return prune != "redundant" or (rules.correct < rules.cases) & (rules.cases < subsets[:, CASES])
+    cases, correct = ruleitems.rules.cases, ruleitems.rules.correct
+    return prune != "redundant" or (correct < cases) & (cases < subsets[:, MATCHED])

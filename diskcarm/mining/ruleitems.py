@@ -1,4 +1,4 @@
-"""Counted ruleitems, and the two orders that they are put in."""
+"""Counted ruleitems, and their two orders: by condset for counting, and by precedence."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -29,7 +29,7 @@ class Ruleitems:
         return replace(self, rules=replace(self.rules, items=items))
 
     def contingency(self, class_cases: Array, weights: Array) -> Contingency:
-        """With the class weights scaled to a mean of 1."""
+        """Each rule's 2 x 2 table, with the class weights scaled so that the mean case weighs 1."""
         total, label = int(class_cases.sum()), self.rules.label
         scale = total / int((class_cases * weights).sum())
         correct, members = self.rules.correct * weights[label], (class_cases * weights)[label]
@@ -37,33 +37,31 @@ class Ruleitems:
 
     @classmethod
     def joined(cls, parts: Sequence["Ruleitems"]) -> "Ruleitems":
-        weighted_cases = np.concatenate(
-            [np.empty(0, np.int64), *(part.weighted_cases for part in parts)]
-        )
-        return cls(Rules.joined([part.rules for part in parts]), weighted_cases)
+        weighted = [np.empty(0, np.int64), *(part.weighted_cases for part in parts)]
+        return cls(Rules.joined([part.rules for part in parts]), np.concatenate(weighted))
 
 
 def condset_order(items: Array, label: Array) -> Array:
     """The order by items and then class, in which neighbours share the longest prefixes."""
-    words, free = [np.zeros(len(label), np.int64)], 63
+    keys, free = [np.zeros(len(label), np.int64)], 63  # columns are packed into few 63-bit keys
     for column in (*items.T, label):
         width = int(column.max(initial=0)).bit_length()
         if width > free:
-            words.append(np.zeros(len(label), np.int64))
+            keys.append(np.zeros(len(label), np.int64))
             free = 63
-        words[-1] <<= width
-        words[-1] |= column
+        keys[-1] <<= width
+        keys[-1] |= column
         free -= width
-    if len(words) > 1:
-        return np.lexsort(words[::-1])
+    if len(keys) > 1:
+        return np.lexsort(keys[::-1])
     width = len(label).bit_length()
     if width > free:
-        return np.argsort(words[0])
-    return np.sort(words[0] << width | np.arange(len(label))) & ((1 << width) - 1)  # far quicker
+        return np.argsort(keys[0])
+    return np.sort(keys[0] << width | np.arange(len(label))) & ((1 << width) - 1)  # beats argsort
 
 
 def precedence(found: Ruleitems, weights: Array) -> Array:
-    """The order by confidence, then support. Ties stay as they are: by length, then items."""
+    """CBA's order: by confidence, then support, then as generated (by length, then items)."""
     support = weights[found.rules.label] * found.rules.correct
     confidence = support / found.weighted_cases
     order = _descending(confidence, support)
@@ -78,7 +76,7 @@ def precedence(found: Ruleitems, weights: Array) -> Array:
 
 
 def _descending(first: Array, second: Array) -> Array:
-    """A stable sort on two keys, as one quick sort of their ranks."""
+    """A stable descending order by two keys. One sort of their packed ranks beats `lexsort`."""
     count = len(first)
     if count >= 2**21:
         return np.lexsort((-second, -first))

@@ -13,7 +13,7 @@ from diskcarm.options.settings import Settings
 from diskcarm.values import Array
 
 FEWEST_CASES = 2
-"""Under support by class, a small class would otherwise get a rule for each single case."""
+"""The least count under `--support-of class`, or a tiny class would get a rule for each case."""
 
 WEIGHT_LIMIT = 2**52
 """The weight of all cases together stays below this, so floats hold it exactly."""
@@ -21,7 +21,7 @@ WEIGHT_LIMIT = 2**52
 
 @dataclass(frozen=True)
 class Thresholds:
-    """By class. With class weights, confidence is a share of weight, and support of cases."""
+    """What a rule of each class must reach. Class weights affect confidence, but not support."""
 
     min_counts: Array
     min_confidence: list[Fraction]
@@ -39,12 +39,9 @@ class Thresholds:
             wanted = {cases.find_class(label) for label in settings.classes}
             counts = [count if at in wanted else cases.total + 1 for at, count in enumerate(counts)]
         weights = class_weights(cases, settings.class_weight)
-        weighted_cases = (weights * cases.class_cases).tolist()
-        lift = settings.min_lift or 0
-        confidence = [
-            max(settings.min_confidence, lift * Fraction(m, sum(weighted_cases)))
-            for m in weighted_cases
-        ]
+        weighted, lift = (weights * cases.class_cases).tolist(), settings.min_lift or 0
+        priors = [Fraction(own, sum(weighted)) for own in weighted]
+        confidence = [max(settings.min_confidence, lift * prior) for prior in priors]
         return cls(np.array(counts, np.int64), confidence, weights, settings.keep_infrequent)
 
     @property
@@ -69,7 +66,7 @@ class Thresholds:
 
 
 def class_weights(cases: Cases, asked: str | Mapping[str, float] | None) -> Array:
-    """int64 [class], in the proportions asked for: exactly, unless that takes huge numbers."""
+    """int64 [class]: whole weights in the proportions asked for, rounded to fit WEIGHT_LIMIT."""
     sizes = cases.class_cases.tolist()
     shares = [Fraction(1, size if asked == "balanced" else 1) for size in sizes]
     if isinstance(asked, Mapping):

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from diskcarm.classifiers.scorecard.terms import Feature
+from diskcarm.classifiers.scorecard.terms import BinnedFeature
 
 FEATURES = [
-    Feature(True, 20),
-    Feature(True, 8),
-    Feature(False, 7),
-    Feature(False, 2),
-    Feature(False, 4),
-    Feature(True, 64),
+    BinnedFeature(True, 20),
+    BinnedFeature(True, 8),
+    BinnedFeature(False, 7),
+    BinnedFeature(False, 2),
+    BinnedFeature(False, 4),
+    BinnedFeature(True, 64),
 ]
 
 

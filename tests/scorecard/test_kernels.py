@@ -1,17 +1,18 @@
 import numpy as np
 import pytest
 
-from diskcarm.classifiers.scorecard import histograms, terms
+from diskcarm.classifiers.scorecard import histograms
 from diskcarm.classifiers.scorecard.binned import BinnedSample, length, narrowed
 from diskcarm.classifiers.scorecard.ensemble import Ensemble
+from diskcarm.classifiers.scorecard.terms import CodeTest
 from tests.scorecard.tables import FEATURES, covered, normalized, random_codes
 
 
 def single_tests(feature):
     ordered, levels, _ = FEATURES[feature]
     operators, codes = (("<=", ">"), levels - 1) if ordered else (("=", "!="), levels)
-    named = [terms.Test(feature, op, (code,)) for op in operators for code in range(codes)]
-    return [*named, terms.Test(feature, "missing", ())]
+    named = [CodeTest(feature, op, (code,)) for op in operators for code in range(codes)]
+    return [*named, CodeTest(feature, "missing", ())]
 
 
 EVERY_TEST = [test for feature in range(len(FEATURES)) for test in single_tests(feature)]
@@ -21,7 +22,7 @@ def test_matching_agrees_with_the_definition():
     codes = random_codes(np.random.default_rng(0), 300)
     sample = BinnedSample(codes, FEATURES, True, 4)
     for test in EVERY_TEST:
-        for rule in [(test,), (test, terms.Test(2, "in", (1, 4, 6)))]:
+        for rule in [(test,), (test, CodeTest(2, "in", (1, 4, 6)))]:
             found = sample.matching(rule, sample.all_rows)
             assert found.tolist() == np.flatnonzero(covered(rule, codes)).tolist()
 
@@ -50,17 +51,17 @@ def test_histograms_find_the_best_test_of_each_feature(outputs):
     for feature in range(len(FEATURES)):
         for found, (operator, *named) in zip(gains[feature], tests[feature].tolist(), strict=True):
             values = tuple(code for code in named if code >= 0)
-            test = terms.Test(feature, histograms.OPERATORS[operator], values)
+            test = CodeTest(feature, histograms.OPERATORS[operator], values)
             discount = histograms.SET_DISCOUNT ** max(len(values) - 1, 0)
             assert found == pytest.approx(gain(test) * discount)
         assert gains[feature].max() >= max(map(gain, single_tests(feature))) - 1e-9
 
 
 def test_an_interval_is_one_condition_and_a_tighter_bound_replaces_a_looser():
-    above, below, tighter = (terms.Test(0, *t) for t in [(">", (2,)), ("<=", (9,)), ("<=", (5,))])
+    above, below, tighter = (CodeTest(0, *t) for t in [(">", (2,)), ("<=", (9,)), ("<=", (5,))])
     assert length(narrowed((above,), below)) == 1
     assert narrowed((below, above), tighter) == (tighter, above)
-    assert length((terms.Test(2, "!=", (0,)), terms.Test(2, "!=", (1,)))) == 2
+    assert length((CodeTest(2, "!=", (0,)), CodeTest(2, "!=", (1,)))) == 2
 
 
 def fitted(classes, rules):
@@ -99,7 +100,7 @@ def test_the_inverse_hessian_follows_additions_and_drops(classes):
     model, codes = fitted(classes, 64)
     curvatures = model.derivatives()[1]
     model.drop(3)
-    model.add((terms.Test(2, "in", (0, 5)),))
+    model.add((CodeTest(2, "in", (0, 5)),))
     model.drop(64)
     model.drop(10)
     inputs = design(model, codes)

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from diskcarm.classifiers.scorecard import terms
 from diskcarm.classifiers.scorecard.binned import length
-from diskcarm.classifiers.scorecard.search import Feature, sample_size, search
+from diskcarm.classifiers.scorecard.search import sample_size, search
+from diskcarm.classifiers.scorecard.terms import BinnedFeature, CodeTest
 from tests.scorecard.tables import (
     FEATURES,
     covered,
@@ -14,9 +14,9 @@ from tests.scorecard.tables import (
 )
 
 PLANTED = [
-    (terms.Test(0, "<=", (13,)), terms.Test(0, ">", (4,)), terms.Test(3, "=", (1,))),
-    (terms.Test(1, ">", (3,)), terms.Test(2, "in", (1, 4))),
-    (terms.Test(5, "missing", ()),),
+    (CodeTest(0, "<=", (13,)), CodeTest(0, ">", (4,)), CodeTest(3, "=", (1,))),
+    (CodeTest(1, ">", (3,)), CodeTest(2, "in", (1, 4))),
+    (CodeTest(5, "missing", ()),),
 ]
 
 
@@ -107,12 +107,14 @@ def test_scorecards_are_well_formed(seed):
 
 
 def test_two_cases_are_told_apart():
-    codes, features = np.array([[0, 1]], np.uint8), [Feature(False, 2)]
+    codes, features = np.array([[0, 1]], np.uint8), [BinnedFeature(False, 2)]
     card = fit(codes, np.array([0, 1], np.int32), 2, features=features)
     assert probabilities(card, codes, features).argmax(axis=1).tolist() == [0, 1]
 
 
-@pytest.mark.parametrize("features", [[], [Feature(True, 1), Feature(False, 1), Feature(False, 0)]])
+@pytest.mark.parametrize(
+    "features", [[], [BinnedFeature(True, 1), BinnedFeature(False, 1), BinnedFeature(False, 0)]]
+)
 @pytest.mark.parametrize("counts", [[40], [30, 10], [10, 0, 30], [20, 20], [0, 5]])
 def test_with_nothing_to_tell_cases_apart_the_base_gives_the_shares(features, counts):
     labels = np.repeat(np.arange(len(counts), dtype=np.int32), counts)
@@ -125,7 +127,7 @@ def test_with_nothing_to_tell_cases_apart_the_base_gives_the_shares(features, co
 
 def test_many_classes_and_many_features():
     rng = np.random.default_rng(5)
-    features = [Feature(False, 2)] * 300
+    features = [BinnedFeature(False, 2)] * 300
     codes = random_codes(rng, 1_500, features, gaps=0)
     labels = (codes[:6].T @ 2 ** np.arange(6)).astype(np.int32)
     card = fit(codes, labels, 64, 10, features=features)
@@ -140,5 +142,7 @@ def test_the_sample_shrinks_for_wide_tables_and_many_classes():
 def test_a_basket_item_is_never_negated():
     rng = np.random.default_rng(6)
     codes = rng.integers(0, 2, (3, 400), np.uint8)  # 0 is the item, 1 is its absence
-    card = fit(codes, (codes[0] & codes[1]).astype(np.int32), 2, 5, [Feature(False, 1, False)] * 3)
+    card = fit(
+        codes, (codes[0] & codes[1]).astype(np.int32), 2, 5, [BinnedFeature(False, 1, False)] * 3
+    )
     assert {test.operator for rule in card.rules for test in rule} == {"="}

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import diskcarm
-from diskcarm.classifiers.short import candidates
+from diskcarm.classifiers.short import sampled_rules
 from diskcarm.classifiers.short.drafts import ListDraft, Proposal, Proposals, VoteDraft
 from diskcarm.engine.bitmaps import Bitmaps
 from tests.short.tables import check_figures, essence, listed, mixed, shuffled
@@ -32,7 +32,7 @@ def test_one_broad_rule_beats_the_confident_slivers(algorithm):
 @pytest.mark.parametrize("sampled", [400, 10_000])
 @pytest.mark.parametrize("weight", [None, "balanced"])
 def test_figures_are_exact_and_order_changes_nothing(algorithm, sampled, weight, monkeypatch):
-    monkeypatch.setattr(candidates, "MOST_CASES", sampled)
+    monkeypatch.setattr(sampled_rules, "MOST_CASES", sampled)
     frame = mixed(1_200, classes=3)
     options = {"target": "y", "algorithm": algorithm, "max_rules": 7, "class_weight": weight}
     model = diskcarm.fit(frame, threads=1, **options)
@@ -49,7 +49,7 @@ def test_figures_are_exact_and_order_changes_nothing(algorithm, sampled, weight,
 @both
 @pytest.mark.parametrize("sampled", [400, 10_000])
 def test_thresholds_hold_for_reshaped_rules(algorithm, sampled, monkeypatch):
-    monkeypatch.setattr(candidates, "MOST_CASES", sampled)
+    monkeypatch.setattr(sampled_rules, "MOST_CASES", sampled)
     limits = {"min_confidence": 0.85, "min_support": 0.05, "max_length": 2, "missing": "skip"}
     model = diskcarm.fit(mixed(1_500), target="y", algorithm=algorithm, max_rules=4, **limits)
     assert "search" in model.seconds

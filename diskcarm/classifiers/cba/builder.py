@@ -1,7 +1,5 @@
 """CBA-CB: cover the cases with rules, then cut the list where it makes the fewest errors."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from diskcarm.classifiers.assembly import Builder, Built, assemble
@@ -11,7 +9,6 @@ from diskcarm.classifiers.coverage import Coverage
 from diskcarm.classifiers.kinds import FirstMatch
 from diskcarm.mining.ruleitems import Ruleitems
 from diskcarm.model import Condition, Rules
-from diskcarm.model.by_class import ByClass
 
 
 class CbaBuilder(Builder):
@@ -25,7 +22,7 @@ class CbaBuilder(Builder):
     def cut_off(self, coverage: Coverage, rules: Rules) -> Coverage:
         """Stage 3 of M1 and M2: end at the first rule with the lowest totalErrors.
 
-        That is the rule at which the rules so far, and the default class, get the most right.
+        We count the correct cases instead: those of the rules so far, and of the default class.
         """
         labels, weights, decided = rules.label[coverage.kept], self.weights, coverage.decided
         if not len(labels):
@@ -35,17 +32,10 @@ class CbaBuilder(Builder):
         by_default = np.concatenate([(some * weights).max(axis=1) for some in remaining])
         return coverage.head(int((by_rules + by_default).argmax()) + 1)
 
-    def finish(
-        self,
-        conditions: Sequence[Condition],
-        found: Ruleitems,
-        coverage: Coverage,
-        counts: ByClass | None = None,
-    ) -> Built:
-        mined, classifier = assemble(self.cases, found.rules, coverage, self.weights, counts)
-        decision = FirstMatch(
-            mined.take(classifier.rules), classifier, tuple(self.weights.tolist())
-        )
+    def finish(self, conditions: list[Condition], found: Ruleitems, coverage: Coverage) -> Built:
+        mined, classifier = assemble(self.cases, found.rules, coverage, self.weights)
+        weights = tuple(self.weights.tolist())
+        decision = FirstMatch(mined.take(classifier.rules), classifier, weights)
         confusion, decided = np.zeros((decision.classes,) * 2, np.int64), classifier.decided
         np.add.at(confusion, (decided.label, decision.rules.label[decided.rule]), decided.value)
         scores = decision.no_scores()

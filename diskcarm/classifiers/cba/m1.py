@@ -1,8 +1,8 @@
 """CBA's M1: take the rules one by one, and delete the cases that each kept rule covers.
 
-The remaining cases are on disk. To spare a pass for each rule, a pass looks ahead as if every
-rule were kept. Its counts hold up to the first rule that covers cases and classifies none of them
-correctly; that rule is dropped, and the next pass starts after it.
+The paper makes a pass over the remaining cases for each rule. Ours are on disk, so one pass tries
+all remaining rules, as if each were kept. Its counts are right up to the first rule that covers
+cases but classifies none correctly. That rule is dropped, and the next pass starts after it.
 """
 
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from diskcarm.cases.cases import Cases
-from diskcarm.classifiers.coverage import Coverage, Marks, SpillingPass
+from diskcarm.classifiers.coverage import Coverage, Marks, SpillingPass, add_cases
 from diskcarm.classifiers.matching import NO_RULE, first_matches
 from diskcarm.engine.bitmaps import Bitmaps
 from diskcarm.engine.pair_counts import PairCounts
@@ -22,7 +22,7 @@ from diskcarm.values import Array
 @dataclass
 class _LookAhead(SpillingPass):
     just_kept: Array
-    """The items of the rules that were kept since the last pass."""
+    """The items of the rules that the last pass kept. This pass deletes the cases they cover."""
 
     def visit(self, total: Marks, block: int, shard: Shard) -> None:
         bitmaps: Bitmaps = shard.scratch.get(self.reads, block)
@@ -36,13 +36,11 @@ class _LookAhead(SpillingPass):
             total.reachable[first_matches(bitmaps, self.items, only=self.labels)] = True
             first, labels = first_matches(bitmaps, self.items)[0], bitmaps.labels
             total.marked[self.c_rules(first, labels)] = True
-            total.class_cases_covered.add(
-                first.astype(np.int64), labels, np.ones(len(labels), np.int64)
-            )
+            add_cases(total.class_cases_covered, first, labels)
 
 
 def m1(cases: Cases, rules: Rules) -> Coverage:
-    """Stage 2. The rules come sorted (stage 1), and `builder.cut_off` is stage 3."""
+    """Stage 2. The rules come sorted (stage 1), and `CbaBuilder.cut_off` is stage 3."""
     ahead, kept = np.arange(len(rules)), [np.empty(0, np.int64)]
     decided, number, remaining = PairCounts(), 0, cases.total
     while len(ahead):

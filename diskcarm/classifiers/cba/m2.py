@@ -1,21 +1,21 @@
-"""CBA's M2: the rules that M1 keeps, in slightly more than one pass.
+"""CBA's M2: the same rules as M1 keeps, in one pass over all cases and a few over some of them.
 
 A case's cRule is the first rule that classifies it correctly, and its wRule the first that
 classifies it wrongly.
 
-Stage 1 is the paper's. A cRule that precedes the wRule is marked, and covers the case. The other
-cases are the paper's set A, and are spilled to scratch.
+Stage 1 is as in the paper. If a case's cRule precedes its wRule, the cRule is marked and covers the
+case. If the wRule comes first and is marked, it covers the case, as the paper's stage 2 has it.
+The cases behind an unmarked wRule are what is left of the paper's set A. They go to scratch.
 
-Stage 2 starts as the paper's: a case of A whose wRule is marked is covered by it. For the rest, the
-paper lists the case under each rule that might replace its cRule, and stage 3 goes through those
-lists in order. The lists grow with the rows and need a sequential walk, so we depart here. Each
-case flags the cRule that it could still reach, rules that are neither marked nor flagged are
-dropped, and stage 2 is repeated on what is left of A. Each round settles at least the first open
-rule, and in practice a few rounds over a shrinking A settle all.
+Stage 2 departs from the paper, which lists each such case under every rule that might replace its
+cRule, for stage 3 to go through in order. Those lists grow with the rows, and cannot be split
+among threads. Instead, a rule is dropped if it is neither marked nor reachable as the cRule of a
+case of A, and stage 1 is repeated on A with the remaining rules. Each round marks or drops at least
+the first unmarked rule, and in practice a few rounds empty A.
 
-Stage 3 is then only the count of errors and the cut-off, which M1 shares: see `builder.cut_off`.
+That leaves to stage 3 only the count of errors and the cut-off, as in M1: `CbaBuilder.cut_off`.
 
-CMAR's database coverage is the same, with a case leaving after `depth` rules in place of one.
+CMAR's database coverage is the same, except that a case stays until `depth` rules cover it.
 """
 
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from diskcarm.cases.cases import Cases
-from diskcarm.classifiers.coverage import Coverage, Marks, SpillingPass
+from diskcarm.classifiers.coverage import Coverage, Marks, SpillingPass, add_cases
 from diskcarm.classifiers.matching import ANY_CLASS, NO_RULE, first_matches
 from diskcarm.engine.bitmaps import Bitmaps
 from diskcarm.engine.pair_counts import PairCounts
@@ -37,21 +37,20 @@ class _MarkRules(SpillingPass):
     """Stage 1 on all cases, or a round of stage 2 on A."""
 
     ids: Array
-    """The index among all rules of each that is still in the running."""
+    """For each rule that has not been dropped, its index among all rules."""
     marked: Array
     depth: int
     any_case: bool
 
     def visit(self, total: Marks, block: int, shard: Shard) -> None:
         bitmaps: Bitmaps = shard.scratch.get(self.reads, block)
-        labels, marked = bitmaps.labels, np.append(self.marked, True)  # NO_RULE blocks no case
+        labels, marked = bitmaps.labels, np.append(self.marked, True)  # so NO_RULE keeps none in A
         first = first_matches(bitmaps, self.items, self.depth)
         marked[first if self.any_case else self.c_rules(first, labels)] = True
         total.marked |= marked
         behind_w_rule = ~np.asarray(marked.take(first).all(axis=0))
         covering = np.append(self.ids, NO_RULE).take(first[0][~behind_w_rule])
-        counts = np.ones(len(covering), np.int64)
-        total.class_cases_covered.add(covering, labels[~behind_w_rule], counts)
+        add_cases(total.class_cases_covered, covering, labels[~behind_w_rule])
         if behind_w_rule.any():
             a = bitmaps.keep(bitmaps.mask(behind_w_rule))
             total.reachable[self._reachable_rules(a, marked[:-1])] = True
@@ -60,8 +59,8 @@ class _MarkRules(SpillingPass):
 
     def _reachable_rules(self, a: Bitmaps, marked: Array) -> Array:
         """The rules that these cases would meet first if every unmarked wRule were dropped."""
-        stops_class = np.where(marked, ANY_CLASS, self.labels).astype(np.int32)
-        return first_matches(a, self.items, self.depth, stops_class)
+        only_class = np.where(marked, ANY_CLASS, self.labels).astype(np.int32)
+        return first_matches(a, self.items, self.depth, only_class)
 
 
 def m2(cases: Cases, rules: Rules, depth: int = 1, any_case: bool = False) -> Coverage:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from diskcarm.classifiers.scorecard import histograms
-from diskcarm.classifiers.scorecard.terms import Condset, Feature, Rows, Test
+from diskcarm.classifiers.scorecard.terms import BinnedFeature, CodeTest, Condset, Rows
 
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 """`map`, or a thread pool's. Each call does its own sums, so threads change no result."""
@@ -20,7 +20,7 @@ class BinnedSample:
     def __init__(
         self,
         codes: NDArray[np.uint8],
-        features: Sequence[Feature],
+        features: Sequence[BinnedFeature],
         allow_missing: bool,
         max_length: int,
         mapper: Mapper = map,
@@ -55,12 +55,12 @@ class BinnedSample:
         return rule
 
     def fingerprint(self, rows: Rows) -> int:
-        """A number that tells sets of rows apart, and adds up over disjoint ones."""
+        """A hash of a set of rows. That of a union of disjoint sets is the sum of theirs."""
         return int(self._keys.take(rows).sum())
 
 
 @lru_cache(maxsize=4096)
-def _passing_codes(test: Test, levels: int) -> NDArray[np.bool_]:
+def _passing_codes(test: CodeTest, levels: int) -> NDArray[np.bool_]:
     passes = np.zeros(levels + 2, np.bool_)
     match test.operator:
         case "<=":
@@ -83,14 +83,14 @@ def length(rule: Condset) -> int:
 
 
 def shortened(rule: Condset) -> list[Condset]:
-    """The rule less each of its tests."""
+    """Each rule that has one test fewer."""
     return [rule[:at] + rule[at + 1 :] for at in range(len(rule))]
 
 
-def narrowed(rule: Condset, test: Test) -> Condset | None:
-    """The rule with a test that cuts into its cases, less the tests that this one supersedes.
+def narrowed(rule: Condset, test: CodeTest) -> Condset | None:
+    """The rule with one more test, less the tests that the new one supersedes.
 
-    None if the rule has the test already, or if a smaller set would say the same.
+    None if the rule has the test already, or if a smaller `in` set would say the same.
     """
     kept = [test]
     for old in rule:

@@ -5,7 +5,7 @@ from copy import deepcopy
 import numpy as np
 
 from diskcarm.classifiers.scorecard.binned import shortened
-from diskcarm.classifiers.scorecard.ensemble import Ensemble, totals, winners
+from diskcarm.classifiers.scorecard.ensemble import Ensemble, column_sums, predicted_classes
 from diskcarm.classifiers.scorecard.growing import Grower
 from diskcarm.classifiers.scorecard.logistic import softmax
 from diskcarm.classifiers.scorecard.terms import Condset, Floats
@@ -14,17 +14,17 @@ TEST_DISCOUNT = 0.9
 """A new rule's gain is multiplied by this for each test, since longer rules fit more noise."""
 
 RESHAPE_DISCOUNT = 0.995
-"""The same for a rule being reshaped, whose gain is all that it does, not just the next step."""
+"""The same when a rule is reshaped. It is milder, as the gain is then the rule's whole effect."""
 
 SEARCH_PENALTY = 8.0
-"""The search's penalty, in multiples of the model's: about that of the longest rules."""
+"""Rules are grown under this multiple of the model's penalty: about what the longest rules get."""
 
 BROAD_PENALTY = 0.05
-"""Every other search has at least this share of all curvature as its penalty, which favours broad
-rules. Greedy growth otherwise runs after small pure groups and misses them."""
+"""Every second search has at least this share of the total curvature as its penalty. That favours
+broad rules, which greedy growth otherwise misses for small pure groups."""
 
 SEEDS = 4
-"""How many relatives of the model's own rules each search tries to extend."""
+"""About how many of the model's own rules, whole or shortened, each search tries to extend."""
 
 MAX_OUTPUTS = 32
 MAX_HISTOGRAM_CELLS = 1_000_000
@@ -39,8 +39,8 @@ LEAST_PROGRESS = 0.005
 def add_rule(model: Ensemble) -> bool:
     """Add the candidate of most worth and fit all points; False if none is worth anything."""
     slopes, curvatures = model.derivatives()
-    curvature = totals(curvatures)
-    slopes -= curvatures * (totals(slopes) / curvature)  # the base points can see to this part
+    curvature = column_sums(curvatures)
+    slopes -= curvatures * (column_sums(slopes) / curvature)  # the base points fit this part
     penalty = SEARCH_PENALTY * model.penalty
     if len(model.rules) % 2:
         penalty = max(penalty, BROAD_PENALTY * float(curvature.mean()))
@@ -62,10 +62,10 @@ def add_rule(model: Ensemble) -> bool:
 
 
 def _seeds(model: Ensemble) -> list[Condset]:
-    """Some of the model's rules, whole or less a test, in a rotation that covers them all.
+    """Some of the model's rules, whole or less one test. Each search takes a different few.
 
-    A variant of a rule gains little alone, so the beam passes it over, yet together the two can
-    tell apart the few cases in which they differ.
+    A variant of a rule gains little by itself, so the beam search would miss it. Yet the rule and
+    its variant together can single out the few cases in which they differ.
     """
     relatives = [relative for rule in model.rules[1:] for relative in (rule, *shortened(rule))]
     stride = len(relatives) // SEEDS + 1
@@ -73,7 +73,7 @@ def _seeds(model: Ensemble) -> list[Condset]:
 
 
 def _stats(model: Ensemble, slopes: Floats, curvatures: Floats) -> Floats:
-    """The input of the histograms. Of very many classes, only the worst fitted guide the search."""
+    """The `stats` of `histograms`. If there are too many classes, those with the highest loss."""
     room = min(MAX_OUTPUTS, MAX_HISTOGRAM_CELLS // (2 * int(model.sample.starts[-1])) + 1)
     if slopes.shape[1] > room:
         losses = np.bincount(model.labels, model.losses * model.weights, slopes.shape[1])
@@ -83,7 +83,7 @@ def _stats(model: Ensemble, slopes: Floats, curvatures: Floats) -> Floats:
 
 
 def revise(model: Ensemble) -> None:
-    """Undo what greed got wrong, without adding to the number of rules."""
+    """Improve on the greedy choice of rules, without adding to their number."""
     for _ in range(MAX_EXCHANGES):
         before = model.objective()
         exchange_rules(model)
@@ -104,13 +104,13 @@ def exchange_rules(model: Ensemble) -> None:
 
 
 def without_spares(model: Ensemble) -> Ensemble:
-    """Of a model that gets every case right, drop the rules that it gets them right without.
+    """If a model makes no errors, drop each rule that it does not need for that.
 
-    On such a table a rule that repeats another still cuts the loss, by sharing its penalty.
+    The fit keeps such rules, because two rules that share their points pay less penalty than one.
     """
 
     def is_flawless(candidate: Ensemble) -> bool:
-        return bool((winners(candidate.scores) == candidate.labels).all())
+        return bool((predicted_classes(candidate.scores) == candidate.labels).all())
 
     if is_flawless(model):
         terms = 1 + np.argsort(model.importances()[1:].sum(axis=1), kind="stable")
@@ -124,10 +124,10 @@ def without_spares(model: Ensemble) -> Ensemble:
 
 
 def reshape_rules(model: Ensemble) -> None:
-    """Let each rule in turn move to the cases that its points help most.
+    """Change the tests of each rule in turn, so that it matches the cases that its points help.
 
-    With the points held still, what a case gains from them is known exactly, and is one number
-    however many classes there are.
+    The points stay fixed. So a case's gain from them is exact, and is one number however many
+    classes there are.
     """
     sample = model.sample
     for term in range(1, len(model.rules)):

@@ -14,7 +14,8 @@ from diskcarm.classifiers.conditions import as_items, in_item_order, with_bounds
 from diskcarm.classifiers.coverage import Coverage
 from diskcarm.classifiers.kinds import LogisticVote
 from diskcarm.classifiers.rule_counts import count_rules
-from diskcarm.classifiers.scorecard.search import Feature, Scorecard, Test, sample_size, search
+from diskcarm.classifiers.scorecard.search import sample_size, search
+from diskcarm.classifiers.scorecard.terms import BinnedFeature, CodeTest, Scorecard
 from diskcarm.classifiers.scoring import count_votes
 from diskcarm.discretise.items import BYTE_BINS, Items
 from diskcarm.model import Column, Condition
@@ -24,24 +25,24 @@ from diskcarm.options.settings import Settings
 from diskcarm.values import Array
 
 MOST_BASKET_ITEMS = 1_000
-"""Each item of a basket is a feature of its own."""
+"""Each item of a basket is a feature of its own, so only this many of the strongest are used."""
 
 
 @dataclass(frozen=True)
-class Binned:
-    """A feature of the search, as the conditions that its codes stand for."""
+class Codebook:
+    """The conditions that the codes of a `BinnedFeature` stand for."""
 
     levels: list[Condition]
     missing: Condition | None
     ordered: bool = False
 
     @property
-    def feature(self) -> Feature:
+    def feature(self) -> BinnedFeature:
         # There is no condition for an item that a basket lacks.
         negatable = not any(level.operator == "contains" for level in self.levels)
-        return Feature(self.ordered, len(self.levels), negatable)
+        return BinnedFeature(self.ordered, len(self.levels), negatable)
 
-    def condition(self, test: Test) -> Condition:
+    def condition(self, test: CodeTest) -> Condition:
         named = [self.levels[code] for code in test.codes]
         match test.operator:
             case "missing":
@@ -70,26 +71,24 @@ def build_scorecard(
     encode(cases, conditions, consume=last_use)
     counts = count_rules(cases, as_items(condsets, conditions))
     rules = counts.as_ruleitems(card.points.argmax(axis=1).astype(np.int32), weights).rules
-    coverage, base_class = Coverage(np.arange(len(rules)), counts.decided), int(card.base.argmax())
-    mined, classifier = assemble(cases, rules, coverage, weights, counts.matched, base_class)
+    coverage = Coverage(np.arange(len(rules)), counts.decided, counts.matched)
+    mined, classifier = assemble(cases, rules, coverage, weights, int(card.base.argmax()))
     points = ByClass.of(np.vstack([card.points, card.base]).astype(float))
     classifier = replace(classifier, points=points, scale=card.scale)
+    vote = LogisticVote(mined, classifier)
     with cases.stage("vote"):
-        return Built(
-            conditions, mined, classifier, *count_votes(cases, LogisticVote(mined, classifier))
-        )
+        return Built(conditions, mined, classifier, *count_votes(cases, vote))
 
 
-def _features(cases: Cases, items: Items) -> Iterator[Binned]:
+def _features(cases: Cases, items: Items) -> Iterator[Codebook]:
     singles, merit = items.singles, np.zeros(len(items.conditions))
     members = cases.class_cases[singles.label]
     evidence = Contingency(singles.cases, singles.correct, members, cases.total).chi_squared()
     np.maximum.at(merit, singles.items[:, 0], evidence)
 
     def strongest(named: list[int], most: int) -> list[Condition]:
-        return [
-            items.conditions[at] for at in sorted(sorted(named, key=lambda at: -merit[at])[:most])
-        ]
+        best = sorted(named, key=lambda at: -merit[at])[:most]
+        return [items.conditions[at] for at in sorted(best)]
 
     columns = {column.name: column for column in items.columns}
     for name, own in groupby(range(len(merit)), lambda at: items.conditions[at].column):
@@ -102,21 +101,22 @@ def _features(cases: Cases, items: Items) -> Iterator[Binned]:
                 Condition(name, column.kind, "interval", low=low, high=high)
                 for low, high in pairwise([None, *cuts[: BYTE_BINS - 1], None])
             ]
-            yield Binned(levels, missing, ordered=True)
+            yield Codebook(levels, missing, ordered=True)
         elif column.kind == "items":
-            yield from (Binned([item], None) for item in strongest(named, MOST_BASKET_ITEMS))
-            yield Binned([], missing)
+            yield from (Codebook([item], None) for item in strongest(named, MOST_BASKET_ITEMS))
+            yield Codebook([], missing)
         else:
-            yield Binned(strongest(named, BYTE_BINS), missing)
+            yield Codebook(strongest(named, BYTE_BINS), missing)
 
 
 def _search(
-    cases: Cases, settings: Settings, features: list[Binned], class_weights: Array
+    cases: Cases, settings: Settings, features: list[Codebook], class_weights: Array
 ) -> Scorecard:
     classes = len(cases.classes)
     assert settings.max_rules and settings.max_length
-    features = features or [Binned([], None)]
-    # A case with no item of a feature is sampled as 0. XOR turns that into the code for others.
+    features = features or [Codebook([], None)]
+    # The sampler writes 0 where a case meets none of a feature's conditions, but that code must be
+    # `levels`. So codes go in XORed with `levels`, and are XORed back below.
     placed = [
         (condition, at, code ^ len(binned.levels))
         for at, binned in enumerate(features)
@@ -148,7 +148,7 @@ def _search(
 
 
 def with_cuts_in_use(column: Column, conditions: Sequence[Condition]) -> Column:
-    """With only the thresholds that the card uses as its cuts."""
+    """The column with only the cuts that the conditions use, and its bins merged to match."""
     own = [condition for condition in conditions if condition.column == column.name]
     used = {bound for condition in own for bound in (condition.low, condition.high)}
     kept = [at for at, cut in enumerate(column.cuts) if cut in used]

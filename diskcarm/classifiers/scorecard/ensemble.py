@@ -5,13 +5,13 @@ from numpy.typing import NDArray
 
 from diskcarm.classifiers.scorecard import logistic
 from diskcarm.classifiers.scorecard.binned import BinnedSample
-from diskcarm.classifiers.scorecard.terms import Condset, Floats, Rows
+from diskcarm.classifiers.scorecard.terms import Condset, Floats, Labels, Rows
 
 BASE_PENALTY = 0.01
-"""Just enough to keep the base points of an absent class finite."""
+"""The penalty on the base points: just enough to keep those of an absent class finite."""
 
 PENALTY_PER_TEST = 2.0
-"""Each test after the first adds this many penalties: long rules must earn their points."""
+"""Each test after a rule's first adds this multiple of the penalty: long rules overfit more."""
 
 CONVERGED = 1e-4
 """A fit ends when a Newton step promises less than this share of the objective."""
@@ -22,31 +22,26 @@ def dot(left: Floats, right: Floats) -> float:
     return float(np.einsum("i,i->", left.ravel(), right.ravel()))
 
 
-def totals(values: Floats) -> Floats:
-    """Column sums. On a few long columns this is several times faster than `sum`."""
+def column_sums(values: Floats) -> Floats:
+    """On a few long columns this is several times faster than `sum`."""
     return np.asarray(np.einsum("ck->k", values))
 
 
-def winners(scores: Floats) -> NDArray[np.intp]:
-    """Each case's class. Two classes share one output, which is the second's lead."""
+def predicted_classes(scores: Floats) -> NDArray[np.intp]:
+    """Two classes share one output, which is positive for the second class."""
     return np.asarray(scores[:, 0] > 0 if scores.shape[1] == 1 else scores.argmax(axis=1), np.intp)
 
 
 class Ensemble:
-    """Term 0 is the base, an empty rule. Cases of weight zero are scored but teach nothing.
+    """A logistic model whose terms are rules. Term 0, the empty rule, holds the base points.
 
-    For each output, the inverse Hessian of the points is kept up to date as rules come and go,
-    under the curvatures of the last `refresh`. It steers the fit, and tells what a rule is worth
-    once all the others have adjusted to it.
+    Cases of weight zero are scored but not learnt from. `inverse` is each output's inverse Hessian,
+    at the curvatures of the last `refresh`, and is updated as rules come and go. It gives the
+    Newton steps of `fit`, and tells what a rule is worth once the other points have adjusted.
     """
 
     def __init__(
-        self,
-        sample: BinnedSample,
-        labels: NDArray[np.int32],
-        weights: Floats,
-        classes: int,
-        penalty: float,
+        self, sample: BinnedSample, labels: Labels, weights: Floats, classes: int, penalty: float
     ) -> None:
         self.sample, self.labels, self.weights, self.penalty = sample, labels, weights, penalty
         self.rows = sample.all_rows[weights > 0]
@@ -118,20 +113,20 @@ class Ensemble:
             self._border(self.sample.matching(rule, self.rows), term)
 
     def is_new(self, rows: Rows) -> bool:
-        """Whether no term matches just these rows, or just the others."""
+        """Whether the rows differ from those of every term, and from their complement."""
         own = self.sample.fingerprint(rows)
         return own not in self._covers and self._covers[0] - own not in self._covers
 
     def worth(self, rule: Condset, slopes: Floats, curvatures: Floats) -> float:
-        """Twice the fall in loss that adding the rule and fitting all points again promises."""
+        """Twice the predicted fall in loss from adding the rule and fitting all points again."""
         rows = self.sample.matching(rule, self.rows)
         if not self.is_new(rows):
             return 0.0
         overlap = self._sums(rows, self._curvatures)
         explained = np.einsum("ik,ki->k", overlap, np.einsum("kij,jk->ki", self.inverse, overlap))
         novelty = np.maximum(1 - explained / overlap[0], 0.0)
-        slope = totals(slopes.take(rows, axis=0))
-        curvature = totals(curvatures.take(rows, axis=0))
+        slope = column_sums(slopes.take(rows, axis=0))
+        curvature = column_sums(curvatures.take(rows, axis=0))
         return float((slope**2 / (curvature * novelty + self.ridge(rule))).sum())
 
     def importances(self) -> Floats:
@@ -174,6 +169,7 @@ class Ensemble:
         self.move_to(np.ascontiguousarray(points[order]))
 
     def _mark(self, term: int, rule: Condset | None) -> None:
+        """Set the term's bit in `matches` for the cases that the rule matches, and no others."""
         word, bit = self.matches[:, term // 64], np.uint64(1 << term % 64)
         word &= ~bit
         if rule is not None:

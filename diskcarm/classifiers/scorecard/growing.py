@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from diskcarm.classifiers.scorecard import histograms
 from diskcarm.classifiers.scorecard.binned import BinnedSample, length, narrowed, shortened
-from diskcarm.classifiers.scorecard.ensemble import totals
-from diskcarm.classifiers.scorecard.terms import Condset, Floats, Rows, Test
+from diskcarm.classifiers.scorecard.ensemble import column_sums
+from diskcarm.classifiers.scorecard.terms import CodeTest, Condset, Floats, Rows
 
 BEAM = 4
 CHILDREN = 2
@@ -29,12 +29,12 @@ class Grower:
     ) -> None:
         self.sample, self.rows, self.stats = sample, rows, stats
         self.penalty, self.discount = penalty, discount
-        self._shares = 1 / totals(stats[:, stats.shape[1] // 2 :])
+        self._shares = 1 / column_sums(stats[:, stats.shape[1] // 2 :])
         self._gains: dict[Condset, float] = {}
         self._children: dict[Condset, list[Condset]] = {}
 
     def grow(self, seeds: list[Condset]) -> list[Condset]:
-        """The best few rules of each length, each seed's best extension, and the best polished."""
+        """The best few rules of each length, each seed's best extension, and one polished rule."""
         self._expand([(), *seeds])
         level = self._children[()]
         found = list(level)
@@ -75,7 +75,7 @@ class Grower:
                 self._gains.setdefault(scored, found * self.discount ** len(scored))
 
     def _scan(self, rule: Condset) -> tuple[float, list[tuple[Condset, float]]]:
-        """The rule's own gain, and its best extensions by one test with theirs."""
+        """The rule's own gain, and its best extensions by one test, each with its gain."""
         sample, width = self.sample, self.stats.shape[1]
         chosen = sample.all_features
         if length(rule) == sample.max_length:  # a further feature would make it too long
@@ -85,20 +85,10 @@ class Grower:
         histograms.fill(sample.cases, sample.starts, chosen, self.stats, rows, bins)
         gains = np.zeros((len(sample.features), histograms.SIDES))
         tests = np.full((*gains.shape, 1 + histograms.MAX_SET), -1, np.int16)
-        work = np.empty((3, width))
-        histograms.best_tests(
-            bins,
-            sample.starts,
-            sample.ordered,
-            chosen,
-            self._shares,
-            self.penalty,
-            work,
-            gains,
-            tests,
-        )
+        layout, work = (sample.starts, sample.ordered, chosen), np.empty((3, width))
+        histograms.best_tests(bins, *layout, self._shares, self.penalty, work, gains, tests)
         gains *= sample.allowed
-        sums = totals(bins[sample.starts[chosen[0]] : sample.starts[chosen[0] + 1]])
+        sums = column_sums(bins[sample.starts[chosen[0]] : sample.starts[chosen[0] + 1]])
         children = islice(self._extensions(rule, gains, tests), CHILDREN if rule else BEAM)
         return histograms.gain_of(sums, self._shares, self.penalty), list(children)
 
@@ -111,6 +101,6 @@ class Grower:
             gains[feature, side] = 0.0
             operator, *codes = tests[feature, side].tolist()
             named = tuple(sorted([code for code in codes if code >= 0]))
-            child = narrowed(rule, Test(feature, histograms.OPERATORS[operator], named))
+            child = narrowed(rule, CodeTest(feature, histograms.OPERATORS[operator], named))
             if child and length(child) <= self.sample.max_length:
                 yield child, gain

@@ -8,17 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from diskcarm.classifiers.scorecard.lanes import add_row
-from diskcarm.classifiers.scorecard.terms import Floats, Operator, Rows
+from diskcarm.classifiers.scorecard.terms import CodeOperator, Floats, Rows
 from diskcarm.jit import kernel
 
-OPERATORS: tuple[Operator, ...] = ("<=", ">", "=", "!=", "in", "missing")
+OPERATORS: tuple[CodeOperator, ...] = ("<=", ">", "=", "!=", "in", "missing")
 AT_MOST, ABOVE, EQUAL, UNEQUAL, AMONG, MISSING = range(6)
 
 MAX_SET = 5
 """The most values that an `in` test lists."""
 
 SET_DISCOUNT = 0.97
-"""A set's gain is multiplied by this for each further value, which has to earn its place."""
+"""The gain of an `in` test is multiplied by this for each value after the first."""
 
 SIDES = 3
 """Tests reported for a feature: `<=` (or `=`, `in`), then `>` (or `!=`), then `missing`."""
@@ -46,10 +46,10 @@ def fill(
 
 @kernel
 def gain_of(sums: Floats, shares: Floats, penalty: float) -> float:
-    """Twice the fall in loss that one Newton step promises for the cases that gave these sums.
+    """Twice the fall in loss that one Newton step predicts for the cases that gave these sums.
 
-    `shares` holds one over each output's total curvature: what the base points can do as well is
-    no merit of a rule. With no penalty, the slopes are exact falls in loss and are simply added.
+    `shares` is one over each output's total curvature. It corrects for the part of the work that
+    the base points take over. A penalty of 0 means that the slopes are exact falls in loss.
     """
     if penalty == 0.0:
         return float(sums[0])
@@ -134,14 +134,14 @@ def best_tests(
             for k in range(width):
                 inside[k] += bins[first + best_code, k]
 
+        # The best `!=`. With only two values, the `=` of the other one says the same more plainly.
         two_values = occupied == 2 and bins[first + levels, width - 1] == 0.0
         for code in range(levels if occupied > 1 else 0):
             if bins[first + code, width - 1] == 0.0 or (two_values and code == test[0, 1]):
                 continue
             for k in range(width):
-                trial[k] = (
-                    bins[first + code, k] if two_values else present[k] - bins[first + code, k]
-                )
+                own = bins[first + code, k]
+                trial[k] = own if two_values else present[k] - own
             found = gain_of(trial, shares, penalty)
             if found > gain[1]:
                 gain[1], test[1, 0], test[1, 1] = found, (EQUAL if two_values else UNEQUAL), code

@@ -10,7 +10,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from diskcarm.classifiers.scorecard.lanes import add_row
-from diskcarm.classifiers.scorecard.terms import Floats, Rows
+from diskcarm.classifiers.scorecard.terms import Floats, Labels, Rows
 from diskcarm.jit import kernel
 
 FLATTEST = 1e-9
@@ -41,7 +41,7 @@ def gather(matches: NDArray[np.uint64], rows: Rows, values: Floats, sums: Floats
                 add_row(sums, term, values, case)
 
 
-def softmax(scores: Floats, labels: NDArray[np.int32]) -> tuple[Floats, Floats]:
+def softmax(scores: Floats, labels: Labels) -> tuple[Floats, Floats]:
     """Each output's probability, and each case's log loss.
 
     numpy takes the exponentials, eight at a time, where a kernel would take them one by one.
@@ -59,8 +59,8 @@ def softmax(scores: Floats, labels: NDArray[np.int32]) -> tuple[Floats, Floats]:
 
 
 @kernel
-def _below_top(scores: Floats, labels: NDArray[np.int32], lowered: Floats, own: Floats) -> None:
-    """Write the scores less each case's highest, and how far its own class is below that."""
+def _below_top(scores: Floats, labels: Labels, lowered: Floats, own: Floats) -> None:
+    """Write to `lowered` each score minus the case's top score, and to `own` its class's gap."""
     for case in range(len(scores)):
         top = scores[case, 0]
         for k in range(scores.shape[1]):
@@ -72,7 +72,7 @@ def _below_top(scores: Floats, labels: NDArray[np.int32], lowered: Floats, own: 
 
 @kernel
 def derive(
-    chances: Floats, labels: NDArray[np.int32], weights: Floats, slopes: Floats, curvatures: Floats
+    chances: Floats, labels: Labels, weights: Floats, slopes: Floats, curvatures: Floats
 ) -> None:
     """Write the slope and the curvature of the weighted log likelihood along each output."""
     outputs = chances.shape[1]

@@ -16,10 +16,10 @@ ROUNDING_LOSS = 0.005
 """The shares by which zeroing points, and then rounding the rest, may raise the loss."""
 
 NEGLIGIBLE_LOSS = 0.01
-"""A mean loss that is added before taking those shares: a near-perfect fit needs no fine points."""
+"""Added to each case's loss before taking those shares, so a near-perfect fit can be rounded."""
 
 TOP_POINTS = (9, 15, 20, 30, 50, 99)
-"""About what the largest of the points may be; the first that is fine enough is taken."""
+"""Sizes to try for the largest points. The first at which rounding loses little is taken."""
 
 
 def whole_points(model: Ensemble, sharpness: float) -> Scorecard:

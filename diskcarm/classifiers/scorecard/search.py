@@ -12,21 +12,19 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 from numpy.typing import NDArray
 
-from diskcarm.classifiers.scorecard.binned import BinnedSample
+from diskcarm.classifiers.scorecard.binned import BinnedSample, Mapper
 from diskcarm.classifiers.scorecard.boosting import add_rule, revise, without_spares
 from diskcarm.classifiers.scorecard.ensemble import Ensemble
 from diskcarm.classifiers.scorecard.rounding import whole_points
-from diskcarm.classifiers.scorecard.terms import Feature, Scorecard, Test
+from diskcarm.classifiers.scorecard.terms import BinnedFeature, Floats, Labels, Scorecard
 from diskcarm.classifiers.scorecard.validation import FEW_CASES, tune
-
-__all__ = ["Feature", "Scorecard", "Test", "sample_size", "search"]
 
 CODES_FOR_THREADS = 200_000
 """With fewer codes, handing work to threads takes longer than doing it."""
 
 FEW_RULES = 3
-"""A few cases can be fitted without error by luck, and then spare rules steady the answers on new
-ones. They are dropped only if no more than this many rules remain."""
+"""A table of FEW_CASES can be fitted without error by luck, and then spare rules help on new cases.
+So such a table loses its spare rules only if no more than this many rules remain."""
 
 
 def sample_size(features: int, classes: int) -> int:
@@ -36,9 +34,9 @@ def sample_size(features: int, classes: int) -> int:
 
 def search(
     codes: NDArray[np.uint8],
-    features: Sequence[Feature],
-    labels: NDArray[np.int32],
-    weights: NDArray[np.float64],
+    features: Sequence[BinnedFeature],
+    labels: Labels,
+    weights: Floats,
     classes: int,
     max_rules: int,
     *,
@@ -54,10 +52,8 @@ def search(
     if classes == 1:
         return Scorecard([], np.zeros((0, 1), np.int64), np.zeros(1, np.int64), 1.0)
     with ThreadPoolExecutor(threads) as pool:
-        parallel = threads > 1 and codes.size >= CODES_FOR_THREADS
-        sample = BinnedSample(
-            codes, features, allow_missing, max_length, pool.map if parallel else map
-        )
+        mapper: Mapper = pool.map if threads > 1 and codes.size >= CODES_FOR_THREADS else map
+        sample = BinnedSample(codes, features, allow_missing, max_length, mapper)
         tuning = tune(sample, labels, weights, classes, max_rules if features else 0)
         model = Ensemble(sample, labels, weights, classes, tuning.penalty)
         while len(model.rules) <= tuning.rules and add_rule(model):

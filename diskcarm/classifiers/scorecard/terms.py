@@ -1,4 +1,4 @@
-"""What the search is given and what it returns."""
+"""The types that the search for a scorecard takes and returns."""
 
 from typing import Literal, NamedTuple
 
@@ -6,15 +6,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
+Labels = NDArray[np.int32]
 Rows = NDArray[np.uint32]
-Operator = Literal["<=", ">", "=", "!=", "in", "missing"]
+CodeOperator = Literal["<=", ">", "=", "!=", "in", "missing"]
 
 
-class Feature(NamedTuple):
-    """A binned column.
+class BinnedFeature(NamedTuple):
+    """A column, or one item of a basket, whose values are coded as bytes.
 
-    Codes below `levels` are values, ascending if `ordered`. Code `levels` is a value that no test
-    may name, matched only by `!=`. Code `levels + 1` is missing, matched only by `missing`.
+    Codes below `levels` are values, ascending if `ordered`. Code `levels` is any other value, which
+    only `!=` matches. Code `levels + 1` is a missing value, which only `missing` matches.
     """
 
     ordered: bool
@@ -23,15 +24,15 @@ class Feature(NamedTuple):
     """Whether `!=` may be used. An item that a basket lacks cannot be a condition."""
 
 
-class Test(NamedTuple):
+class CodeTest(NamedTuple):
     """A comparison of one feature with `codes`: several for `in`, none for `missing`, else one."""
 
     feature: int
-    operator: Operator
+    operator: CodeOperator
     codes: tuple[int, ...]
 
 
-Condset = tuple[Test, ...]
+Condset = tuple[CodeTest, ...]
 """Tests that must all hold, sorted. A `>` and a `<=` on one feature count as one condition."""
 
 

@@ -4,23 +4,23 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from diskcarm.classifiers.scorecard import logistic
 from diskcarm.classifiers.scorecard.binned import BinnedSample
 from diskcarm.classifiers.scorecard.boosting import add_rule
-from diskcarm.classifiers.scorecard.ensemble import Ensemble, dot, winners
-from diskcarm.classifiers.scorecard.terms import Floats
+from diskcarm.classifiers.scorecard.ensemble import Ensemble, dot, predicted_classes
+from diskcarm.classifiers.scorecard.terms import Floats, Labels
+from diskcarm.values import Array
 
 FEW_CASES = 2_000
-"""Below this, a table is small enough for noise to mislead the search and its checks."""
+"""With fewer cases than this, noise can mislead the search and the held-out checks."""
 
 FOLDS = 5
 ENOUGH_HELD_OUT = 4_000
 """Only as many of the folds are used as it takes to hold out this many cases."""
 
 MAX_SCORES = 1_000_000
-"""Fewer are used if their models together would hold more scores than this."""
+"""Fewer folds are used if their models together would hold more scores than this."""
 
 PENALTY = 1.5
 """Where the search for the penalty starts. It moves by factors of `PENALTY_STEP`."""
@@ -30,7 +30,7 @@ EVIDENCE = 1.0
 """How far the held-out loss must fall, in nats, to move the penalty."""
 
 RULE_COST = 0.02
-"""A rule must cut the held-out loss by this share, over the root of the number of cases."""
+"""Each rule must cut the held-out loss by a share of RULE_COST / sqrt(held-out cases)."""
 
 PATIENCE = 10
 """Growth ends this many rules past the best size, or at twice that size if it is more."""
@@ -39,7 +39,7 @@ NEARLY_NONE = 0.025
 """The share of held-out errors up to which a table counts as clear-cut."""
 
 SHARPNESS_PRIOR = 10.0
-"""The precision of a normal prior around 1, which steadies the sharpness on tiny tables."""
+"""The precision of a normal prior around 1, which keeps tiny tables' sharpness near 1."""
 
 
 class Tuning(NamedTuple):
@@ -54,36 +54,37 @@ class Tuning(NamedTuple):
 
 
 def tune(
-    sample: BinnedSample, labels: NDArray[np.int32], weights: Floats, classes: int, max_rules: int
+    sample: BinnedSample, labels: Labels, weights: Floats, classes: int, max_rules: int
 ) -> Tuning:
     """Grow a model for each fold, in step, until more rules stop helping the held-out cases."""
     penalty = PENALTY if classes == 2 else PENALTY / 2  # two outputs share each contrast
     held_out = _held_out(labels, classes)
     if not held_out:
         return Tuning(min(max_rules, classes), penalty, 1.0)
-    folds = _Folds(sample, labels, weights, classes, penalty, held_out)
+    models = [Ensemble(sample, labels, weights * ~out, classes, penalty) for out in held_out]
+    folds = _Folds(models, held_out, labels, weights)
     cost = RULE_COST / math.sqrt(len(folds.labels))
-    best, least = Tuning(0, penalty, 1.0), folds.judge()[0]
+    best, least = Tuning(0, penalty, 1.0), folds.held_out_loss()[0]
     for size in range(1, max_rules + 1):
-        if not sum(add_rule(model) for model in folds.models):
+        if not sum(add_rule(model) for model in models):
             break
         last = size >= min(max_rules, best.rules + max(PATIENCE, best.rules))
         if last or size == 8 or size % 16 == 0:
             folds.tune_penalty()
-        loss, sharpness = folds.judge()
+        loss, sharpness = folds.held_out_loss()
         if loss * (1 + cost * size) < least:
-            best, least = Tuning(size, folds.models[0].penalty, sharpness), loss * (1 + cost * size)
+            best, least = Tuning(size, models[0].penalty, sharpness), loss * (1 + cost * size)
         elif last:
             break
     best = best._replace(clear_cut=folds.errors() <= NEARLY_NONE * len(folds.labels))
     if len(labels) < FEW_CASES:
-        # So few cases give a noisy verdict, and too few rules cost more than too many.
+        # The best size is then uncertain, and too few rules do more harm than too many.
         rules = min(best.rules * 3 // 2, max_rules)
         return best._replace(rules=rules, penalty=math.sqrt(best.penalty * penalty))
     return best
 
 
-def _held_out(labels: NDArray[np.int32], classes: int) -> list[NDArray[np.bool_]]:
+def _held_out(labels: Labels, classes: int) -> list[Array]:
     """Stratified folds. The only case of a class is never held out: nothing could predict it."""
     fold = np.empty(len(labels), np.int64)
     fold[np.argsort(labels, kind="stable")] = np.arange(len(labels)) % FOLDS
@@ -97,18 +98,9 @@ class _Folds:
     """A model for each fold, judged together on the cases that each did not learn from."""
 
     def __init__(
-        self,
-        sample: BinnedSample,
-        labels: NDArray[np.int32],
-        weights: Floats,
-        classes: int,
-        penalty: float,
-        held_out: list[NDArray[np.bool_]],
+        self, models: list[Ensemble], held_out: list[Array], labels: Labels, weights: Floats
     ) -> None:
-        self.models = [
-            Ensemble(sample, labels, weights * ~out, classes, penalty) for out in held_out
-        ]
-        self.held_out = [np.flatnonzero(out) for out in held_out]
+        self.models, self.held_out = models, [np.flatnonzero(out) for out in held_out]
         pooled = np.concatenate(self.held_out)
         self.labels, self.weights = labels[pooled], weights[pooled]
         self.prior = self._scores()
@@ -118,9 +110,9 @@ class _Folds:
         return np.concatenate([model.scores[rows] for model, rows in pairs])
 
     def errors(self) -> int:
-        return int(np.count_nonzero(winners(self._scores()) != self.labels))
+        return int(np.count_nonzero(predicted_classes(self._scores()) != self.labels))
 
-    def judge(self) -> tuple[float, float]:
+    def held_out_loss(self) -> tuple[float, float]:
         """The held-out loss at the best sharpness, and that sharpness, by Newton's method."""
         evidence = self._scores() - self.prior
         slopes, curvatures = np.empty_like(evidence), np.empty_like(evidence)
@@ -156,4 +148,4 @@ class _Folds:
             model.penalty = penalty
             model.refresh()
             model.fit(6)
-        return self.judge()[0]
+        return self.held_out_loss()[0]

@@ -1,1 +1,1 @@
-"""Short CBA and CMAR classifiers, for `--max-rules`. `fit` is the way in."""
+"""Short CBA and CMAR classifiers, for `--max-rules`. Start at `shorten.build_short`."""

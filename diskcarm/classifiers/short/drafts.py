@@ -1,15 +1,16 @@
-"""A short classifier in the making, and what any rule would gain it on a sample of cases.
+"""A short classifier under construction, and how many errors a new rule would save on a sample.
 
-Arrays by place follow the bits of the sample's bitmaps. Weights and votes are whole numbers, so
-that equal gains are equal.
+A case's "place" is its bit in the sample's bitmaps. Weights and votes are whole numbers, so that
+rounding never breaks a tie between gains.
 """
 
 from abc import ABC, abstractmethod
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from diskcarm.classifiers.assembly import default_classes
+from diskcarm.classifiers.assembly import majority_class
+from diskcarm.classifiers.conditions import padded
 from diskcarm.classifiers.matching import NO_RULE, first_matches
 from diskcarm.engine.bitmaps import Bitmaps, aligned, set_bits
 from diskcarm.engine.simd import count_shared, intersect, lowest_bit
@@ -19,7 +20,7 @@ from diskcarm.values import Array
 
 
 class Proposal(NamedTuple):
-    """A rule, and its cost: the weight of cases that it must put right to be worth reading."""
+    """A rule that may join a draft. It is worth adding if it saves more errors than its cost."""
 
     items: tuple[int, ...]
     label: int
@@ -28,7 +29,7 @@ class Proposal(NamedTuple):
 
 
 class Proposals(NamedTuple):
-    """Many of them, as arrays."""
+    """Many proposals, as one array for each field."""
 
     items: Array
     labels: Array
@@ -48,27 +49,22 @@ class Proposals(NamedTuple):
         return Proposal(tuple(items), *(int(part[index]) for part in self[1:]))
 
 
-def padded(condsets: list[tuple[int, ...]]) -> Array:
-    items = np.full((len(condsets), max(1, *map(len, condsets))), NO_ITEM, np.int32)
-    for row, condset in zip(items, condsets, strict=True):
-        row[: len(condset)] = condset
-    return items
-
-
 class Draft(ABC):
-    def __init__(self, sample: Bitmaps, weights: Array, voters: int) -> None:
+    votes: ClassVar[bool] = False
+
+    def __init__(self, sample: Bitmaps, weights: Array) -> None:
         self.sample, self.weights = sample, weights
         self.rules: list[Proposal] = []
         self.loss = 0
-        """The weight of the cases that it gets wrong, and the cost of its rules."""
+        """The weight of the misclassified cases, plus the cost of the rules."""
         places = 64 * sample.bits.shape[1]
         self._places, self._labels = sample.places, sample.labels
         self._wrong, self._work = aligned(2, places // 64)
         self._ranks = np.zeros(places, np.int64)
-        """By place: in a list, the position that decides; in a vote, the winning total."""
-        self._totals = np.zeros((voters, places), np.int64)
-        self._totals -= np.arange(voters)[:, None]
-        self._judge()
+        """For each place: the position of the rule that decides, or the top total of votes."""
+        voters = np.arange(len(weights) if self.votes else 0)
+        self._totals = np.repeat(-voters[:, None], places, axis=1)
+        self._update_loss()
 
     @abstractmethod
     def _predict(self) -> Array:
@@ -76,18 +72,18 @@ class Draft(ABC):
 
     def insert(self, position: int, rule: Proposal) -> None:
         self.rules.insert(position, rule)
-        self._judge()
+        self._update_loss()
 
     def remove(self, position: int) -> Proposal:
         rule = self.rules.pop(position)
-        self._judge()
+        self._update_loss()
         return rule
 
-    def _judge(self) -> None:
+    def _update_loss(self) -> None:
         predicted, sizes = self._predict(), self.sample.sizes
         unmatched = predicted == NO_RULE
         remaining = np.bincount(self._labels[unmatched], minlength=len(sizes))
-        predicted[unmatched] = default_classes(remaining, sizes, self.weights)
+        predicted[unmatched] = majority_class(remaining, sizes, self.weights)
         flags = np.zeros(len(self._ranks), bool)
         flags[self._places] = predicted != self._labels
         self._wrong[:] = np.packbits(flags, bitorder="little").view(np.int64)
@@ -97,12 +93,10 @@ class Draft(ABC):
     def gains(self, proposals: Proposals, least: int, share: float) -> tuple[Array, Array]:
         """By how much each rule would cut the loss, at its best position, and that position.
 
-        A gain may be given as `least` if it is no more, or no more than `share` of the best.
+        To save time, a gain of at most `least`, or `share` of the best, may be given as `least`.
         """
-        gains, positions = (
-            np.full(len(proposals.labels), least),
-            np.zeros(len(proposals.labels), int),
-        )
+        gains = np.full(len(proposals.labels), least)
+        positions = np.zeros_like(gains)
         sample = self.sample.bits, self.sample.bounds, self.weights
         state = self._wrong, self._ranks, self._totals
         scratch = self._work, np.empty(len(self.rules) + 1, np.int64)
@@ -113,9 +107,6 @@ class Draft(ABC):
 class ListDraft(Draft):
     """CBA: the first matching rule decides."""
 
-    def __init__(self, sample: Bitmaps, weights: Array) -> None:
-        super().__init__(sample, weights, voters=0)
-
     def _predict(self) -> Array:
         first = first_matches(self.sample, padded([*(rule.items for rule in self.rules), ()]))[0]
         self._ranks[self._places] = first
@@ -125,11 +116,11 @@ class ListDraft(Draft):
 class VoteDraft(Draft):
     """CMAR: the class with the highest total of votes wins.
 
-    A total is held as votes times classes, less the class, so that the first class wins a tie.
+    A total is stored as `votes * classes - class`. So the first class wins a tie, and the highest
+    total tells which class it belongs to.
     """
 
-    def __init__(self, sample: Bitmaps, weights: Array) -> None:
-        super().__init__(sample, weights, voters=len(weights))
+    votes = True
 
     def _predict(self) -> Array:
         best = self._ranks.take(self._places)
@@ -168,7 +159,7 @@ def _gains(
     gains: Array,
     positions: Array,
 ) -> None:
-    """A rule can gain the wrong cases of its class, and lose the right cases of the others."""
+    """A rule can mend misclassified cases of its class, and spoil correct cases of the others."""
     words, first_item = bits.shape[1], np.int64(bits.ctypes.data)
     run, errors = np.int64(matched.ctypes.data), np.int64(wrong.ctypes.data)
     for rule in range(len(labels)):

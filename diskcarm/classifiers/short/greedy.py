@@ -1,4 +1,4 @@
-"""Choose few rules: add the one that gains most, reshape it, and go over them all again."""
+"""Choose a few rules greedily: add the one that saves most errors, then revisit each in turn."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,18 +11,18 @@ from diskcarm.model import NO_ITEM
 from diskcarm.values import Array
 
 SHORTLIST = 500
-"""Mined rules that are tried at each step, out of all that are tried now and then."""
+"""Trying every mined rule at each step is slow, so only a shortlist of this many is tried."""
 SHORTLISTS = 8
-"""How often the shortlist is drawn up while a draft grows to its size."""
+"""How many times the shortlist is renewed from all mined rules while a draft grows to its size."""
 SHORTLIST_SHARE = 0.25
 """Rules that gain less than this share of the best need not be ranked for the shortlist."""
 
 MOST_ADDITIONS = 512
-"""The items that a rule may gain as it is reshaped: the first, which are the most telling."""
+"""Only the first so many items may be added to a rule. They come from the strongest rules."""
 
 MOST_ROUNDS = 3
 MOST_EXCHANGES = 1_000
-"""A long classifier gets fewer rounds over its rules, to stay within this many rules in all."""
+"""Each round tries to exchange every rule. A long classifier gets fewer rounds, to bound time."""
 
 ANY_GAIN = -(2**62)
 
@@ -34,13 +34,13 @@ class Move(NamedTuple):
 
 
 @dataclass
-class Search:
+class GreedySearch:
     draft: Draft
     mined: Proposals
     columns: Array
-    """int [item]: its column."""
+    """The column of each item."""
     admit: Callable[[Array, Array], Proposals]
-    """Those of some ruleitems, as items and labels, that reach the thresholds of a rule."""
+    """Given the items and labels of ruleitems, returns those that reach the thresholds."""
 
     def run(self, size: int) -> None:
         self._grow(size)
@@ -69,7 +69,7 @@ class Search:
         old = draft.remove(position)
         kept = self._best(Proposals.of(old))
         assert kept
-        move = self._reshaped(kept)
+        move = self._reshape(kept)
         move = self._new_rule(shortlist, move.gain) or move
         if move.gain > 0:
             draft.insert(move.position, move.rule)
@@ -84,9 +84,9 @@ class Search:
         return self.mined.take(np.argsort(-gains, kind="stable")[:SHORTLIST])
 
     def _new_rule(self, shortlist: Proposals, least: int = ANY_GAIN) -> Move | None:
-        """A rule that gains more than `least`, reshaped from one that gains half of that."""
-        start = self._best(shortlist, min(least // 2, least))
-        move = start and self._reshaped(start)
+        """Reshape the best rule of the shortlist, and return it if it gains more than `least`."""
+        start = self._best(shortlist, min(least // 2, least))  # a weaker one would not catch up
+        move = start and self._reshape(start)
         return move if move and move.gain > least else None
 
     def _best(self, proposals: Proposals, least: int = ANY_GAIN) -> Move | None:
@@ -96,7 +96,8 @@ class Search:
         at = int(gains.argmax())
         return Move(int(gains[at]), int(positions[at]), proposals.at(at))
 
-    def _reshaped(self, move: Move) -> Move:
+    def _reshape(self, move: Move) -> Move:
+        """Change one item of the rule at a time, for as long as it gains more."""
         while better := self._best(self._neighbours(move.rule), move.gain):
             move = better
         return move
@@ -107,14 +108,13 @@ class Search:
         parts = []
         for at, item in enumerate(own):
             swaps = np.flatnonzero(self.columns == self.columns[item])[:MOST_ADDITIONS]
-            parts.append(_each(np.delete(own, at), np.append([NO_ITEM] * (len(own) > 1), swaps), 1))
-        parts.append(_each(own, np.arange(min(len(self.columns), MOST_ADDITIONS)), 0))
+            swaps = np.append([NO_ITEM] * (len(own) > 1), swaps)
+            parts.append(_with_each(np.append(NO_ITEM, np.delete(own, at)), swaps))
+        parts.append(_with_each(own, np.arange(min(len(self.columns), MOST_ADDITIONS))))
         items = np.vstack(parts)
         return self.admit(items, np.full(len(items), rule.label, np.int32))
 
 
-def _each(kept: Array, added: Array, padding: int) -> Array:
-    """Condsets of the kept items and one more. They share a prefix, which speeds counting."""
-    items = np.full((len(added), padding + len(kept) + 1), NO_ITEM, np.int32)
-    items[:, padding:-1], items[:, -1] = kept, added
-    return items
+def _with_each(kept: Array, added: Array) -> Array:
+    """The kept items with each added one. The condsets share a prefix, which speeds counting."""
+    return np.column_stack([np.tile(kept, (len(added), 1)), added]).astype(np.int32)

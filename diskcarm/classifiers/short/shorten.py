@@ -17,7 +17,7 @@ from diskcarm.classifiers.conditions import as_items, in_item_order
 from diskcarm.classifiers.coverage import Coverage
 from diskcarm.classifiers.kinds import KINDS
 from diskcarm.classifiers.rule_counts import count_rules
-from diskcarm.classifiers.short.candidates import SampledRules, are_rules
+from diskcarm.classifiers.short.sampled_rules import SampledRules, are_rules
 from diskcarm.mining.ruleitems import Ruleitems, condset_order, precedence
 from diskcarm.mining.thresholds import Thresholds
 from diskcarm.model import NO_ITEM, Condition
@@ -30,25 +30,27 @@ def build_short(
 ) -> Built:
     """The best classifier of at most `size` rules, by its errors on the training cases."""
 
-    def head(coverage: Coverage, rules: int) -> Built:
-        return builder.finish(conditions, found, builder.cut_off(coverage.head(rules), found.rules))
+    def finish(coverage: Coverage) -> Built:
+        return builder.finish(conditions, found, builder.cut_off(coverage, found.rules))
 
     def correct(built: Built) -> int:
         return int(built.confusion.diagonal() @ builder.weights)
 
     ordinary = list(_choose_without_limit(builder, found))
-    short = [head(coverage, size) for coverage in ordinary if len(coverage.kept) <= size]
+    short = [finish(coverage) for coverage in ordinary if len(coverage.kept) <= size]
     too_long = next((coverage for coverage in ordinary if len(coverage.kept) > size), None)
-    # A list may be short only because few rules reach 50%. Then the long one shows what is lost.
-    if too_long and (
-        not short or correct(head(too_long, len(too_long.kept))) > max(map(correct, short))
-    ):
-        short += [head(too_long, size), _search(builder, conditions, found, size, last_use)]
+    # An ordinary classifier may fit only because few rules reach 50% confidence. So search unless
+    # one that fits is as good as the one that is too long.
+    if too_long and (not short or correct(finish(too_long)) > max(map(correct, short))):
+        short += [finish(too_long.head(size)), _search(builder, conditions, found, size, last_use)]
     return max(short, key=lambda built: (correct(built), -len(built.classifier.rules)))
 
 
 def _choose_without_limit(builder: Builder, found: Ruleitems) -> Iterator[Coverage]:
-    """From the rules of the usual minimum confidence, and then from all that were mined."""
+    """The ordinary classifiers: of the rules that reach the usual confidence, then of all rules.
+
+    There are two only if the minimum confidence is 0, as it is by default with `--max-rules`.
+    """
     subsets = [np.arange(len(found))]
     if not builder.settings.min_confidence:
         usual = replace(builder.settings, min_confidence=Settings.of().min_confidence)
@@ -75,11 +77,11 @@ def _search(
     if KINDS[builder.settings.algorithm].votes:  # order does not matter, so list them by precedence
         kept = np.unique(kept)
     counts = count_rules(cases, found.rules.items[kept])
-    return builder.finish(conditions, found, Coverage(kept, counts.decided), counts.matched)
+    return builder.finish(conditions, found, Coverage(kept, counts.decided, counts.matched))
 
 
 def _union(found: Ruleitems, chosen: Ruleitems, weights: Array) -> tuple[Ruleitems, Array]:
-    """Each rule of either once, in order of precedence, and where the chosen are among them."""
+    """The distinct rules of both, in order of precedence, and the indexes of the chosen in them."""
     both = Ruleitems.joined([found, chosen])
     keys = np.column_stack([both.rules.length, both.rules.items - NO_ITEM, both.rules.label])
     order = condset_order(keys[:, :-1], keys[:, -1])

@@ -9,7 +9,8 @@ from diskcarm.classifiers.assembly import Builder
 from diskcarm.classifiers.conditions import with_bounds_merged
 from diskcarm.classifiers.kinds import KINDS
 from diskcarm.classifiers.short.drafts import ListDraft, Proposals, VoteDraft
-from diskcarm.classifiers.short.greedy import Search
+from diskcarm.classifiers.short.greedy import GreedySearch
+from diskcarm.engine.hashing import ranks_within
 from diskcarm.mining.counting import CASES, CORRECT, Count
 from diskcarm.mining.ruleitems import Ruleitems
 from diskcarm.model import NO_ITEM, Condition, Rules
@@ -21,12 +22,12 @@ MOST_CONDITIONS = 1_000
 
 MOST_CASES = 65_536
 MOST_TOTALS = 4_000_000
-"""Bounds the sample's cases times classes."""
+"""The sample has at most MOST_CASES cases, and at most MOST_TOTALS cases times classes."""
 
 ITEM_COST = 0.5
-"""In cases of the least weight, for each bound or other condition of a rule."""
+"""The errors that each bound or other condition must save, in cases of the lightest class."""
 
-DOUBT = 3.0
+MARGIN = 3.0
 """Standard errors by which a sampled count must clear a threshold, so that the exact one will."""
 
 FULL_VOTE = 2**36
@@ -38,7 +39,7 @@ def are_rules(found: Ruleitems, builder: Builder) -> Array:
 
 
 class SampledRules:
-    """Here each bound of an interval is an item of its own, so that it can move or go."""
+    """Mined rules on a sample. Each end of an interval is an item, so a search can move it."""
 
     def __init__(self, builder: Builder, conditions: list[Condition], found: Ruleitems) -> None:
         self.builder, self.cases, self.settings = builder, builder.cases, builder.settings
@@ -50,16 +51,16 @@ class SampledRules:
         self._merges_into = np.where(bounds, self._columns, len(names) + np.arange(len(names)))
         size = min(MOST_CASES, MOST_TOTALS // len(cases.classes))
         self.sample, stands_for = draw_bitmaps(cases, self.conditions, size, weights)
-        # The sample's weights are whole numbers, fine enough to be in proportion.
+        # Weights are whole numbers of a tiny unit, so that sums are exact and rounding is slight.
         self._unit = 2.0 ** (int(cases.class_cases @ weights).bit_length() - 53)
         self._weights = np.rint(stands_for / self._unit).astype(np.int64)
         self._starts = self._proposals(starts)
 
     def best_rules(self, size: int) -> tuple[list[list[Condition]], Array]:
-        """At most `size` condsets, in the order of a list, and their classes."""
+        """Search for at most `size` rules. Returns their condsets, in order, and their classes."""
         kind = VoteDraft if KINDS[self.settings.algorithm].votes else ListDraft
         draft = kind(self.sample, self._weights)
-        Search(draft, self._starts, self._columns, self._admit).run(size)
+        GreedySearch(draft, self._starts, self._columns, self._admit).run(size)
         condsets = [[self.conditions[item] for item in rule.items] for rule in draft.rules]
         labels = np.array([rule.label for rule in draft.rules], np.int32)
         return list(map(with_bounds_merged, condsets)), labels
@@ -69,8 +70,7 @@ class SampledRules:
         table = found.contingency(self.cases.class_cases, self.builder.weights)
         merit = table.chi_squared() * table.correlation
         order = np.lexsort((-merit, found.rules.label))
-        labels = found.rules.label[order]
-        turns = np.arange(len(order)) - np.searchsorted(labels, labels)
+        turns = ranks_within(found.rules.label[order])
         return found.take(order[np.argsort(turns, kind="stable")[:MOST_STARTS]])
 
     def _proposals(self, found: Ruleitems) -> Proposals:
@@ -79,20 +79,18 @@ class SampledRules:
         return Proposals(found.rules.items, found.rules.label, votes, found.rules.length * cost)
 
     def _admit(self, items: Array, labels: Array) -> Proposals:
-        """Those ruleitems that are rules, going by the sample."""
+        """Count ruleitems on the sample, and keep those that safely reach the thresholds."""
         work = Count(items, labels, self._weights)
         counts = work.start()
         work.add(counts, self.sample)
         scale = self.cases.class_cases / self.sample.sizes
         correct = np.rint(counts[:, CORRECT] * scale[labels]).astype(np.int64)
         others = counts[:, -1] - counts[:, CORRECT] * self._weights[labels]
-        weighted_cases = correct * self.builder.weights[labels] + np.rint(
-            others * self._unit
-        ).astype(int)
+        others = np.rint(others * self._unit).astype(int)
+        weighted_cases = correct * self.builder.weights[labels] + others
         found = Ruleitems(Rules(items, labels, counts[:, CASES], correct), weighted_cases)
-        at_least = correct - np.ceil(DOUBT * np.sqrt(correct * (scale[labels] - 1))).astype(int)
-        doubted = replace(found, rules=replace(found.rules, correct=at_least))
-        good = are_rules(doubted, self.builder)
+        at_least = correct - np.ceil(MARGIN * np.sqrt(correct * (scale[labels] - 1))).astype(int)
+        good = are_rules(replace(found, rules=replace(found.rules, correct=at_least)), self.builder)
         if self.settings.max_length:
             parts = np.sort(np.append(self._merges_into, -1).take(items), axis=1)
             good &= np.count_nonzero(np.diff(parts, prepend=-1), axis=1) <= self.settings.max_length
@@ -102,7 +100,10 @@ class SampledRules:
 def _with_bounds_apart(
     found: Ruleitems, conditions: list[Condition]
 ) -> tuple[Ruleitems, list[Condition]]:
-    """The rules in new items, numbered as they first appear. Those past the limit are left out."""
+    """Split each interval into its two bounds. Returns the rules in new items, and those items.
+
+    A rule is left out if it uses a condition beyond the first MOST_CONDITIONS to appear.
+    """
     items = found.rules.items
     used, firsts = np.unique(items[items != NO_ITEM], return_index=True)
     numbers: dict[Condition, int] = {}
