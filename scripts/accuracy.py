@@ -53,7 +53,7 @@ Results = dict[tuple[str, int], dict[str, Score | None]]
 
 
 @dataclass(frozen=True)
-class Figures:
+class Trial:
     dataset: Dataset
     train: pa.Table
     test: pa.Table
@@ -61,7 +61,7 @@ class Figures:
     class_weight: str | None
 
 
-def ours(algorithm: str, trial: Figures) -> Score:
+def ours(algorithm: str, trial: Trial) -> Score:
     model = diskcarm.fit(
         trial.train,
         target=TARGET,
@@ -76,7 +76,7 @@ def ours(algorithm: str, trial: Figures) -> Score:
     return {"accuracy": tested.accuracy, "balanced": tested.balanced_accuracy, "rules": rules}
 
 
-def outside(make: Callable[[Figures], Any], trial: Figures) -> Score:
+def outside(make: Callable[[Trial], Any], trial: Trial) -> Score:
     """Categories become one column each, and a missing number the training median."""
     both = pa.concat_tables([trial.train, trial.test]).to_pandas()
     labels, cut = pd.factorize(both.pop(TARGET), sort=True)[0], len(trial.train)
@@ -91,26 +91,26 @@ def outside(make: Callable[[Figures], Any], trial: Figures) -> Score:
     }
 
 
-def tree(trial: Figures) -> Any:
+def tree(trial: Trial) -> Any:
     return DecisionTreeClassifier(
         max_leaf_nodes=trial.size or None, class_weight=trial.class_weight, random_state=0
     )
 
 
-def boosting(trial: Figures) -> Any:
+def boosting(trial: Trial) -> Any:
     # Without a penalty it diverges on classes of a few cases.
     return HistGradientBoostingClassifier(
         l2_regularization=1.0, early_stopping=False, class_weight=trial.class_weight, random_state=0
     )
 
 
-def figs(trial: Figures) -> Any:
+def figs(trial: Trial) -> Any:
     import imodels
 
     return imodels.FIGSClassifier(max_rules=trial.size, random_state=0)
 
 
-def rulefit(trial: Figures) -> Any:
+def rulefit(trial: Trial) -> Any:
     import imodels
 
     # Rules only, like the others, with the least penalty that keeps to their number.
@@ -119,7 +119,7 @@ def rulefit(trial: Figures) -> Any:
     )
 
 
-LEARNERS: dict[str, Callable[[Figures], Score]] = {
+LEARNERS: dict[str, Callable[[Trial], Score]] = {
     "scorecard": partial(ours, "scorecard"),
     "CBA": partial(ours, "cba"),
     "CMAR": partial(ours, "cmar"),
@@ -141,14 +141,14 @@ def splits(group: str, table: pa.Table) -> Iterator[tuple[pa.Table, pa.Table]]:
         yield table.take(train), table.take(test)
 
 
-def score(learner: str, trials: list[Figures]) -> Score:
+def score(learner: str, trials: list[Trial]) -> Score:
     start = time.process_time()
     scores = [LEARNERS[learner](trial) for trial in trials]
     means = {name: fmean(one[name] for one in scores) for name in scores[0]}
     return means | {"seconds": time.process_time() - start}
 
 
-def score_within(seconds: int, learner: str, trials: list[Figures]) -> Score | None:
+def score_within(seconds: int, learner: str, trials: list[Trial]) -> Score | None:
     """Score in a child process, which the system ends after so many CPU seconds."""
     import imodels  # noqa: F401  (once, and not on the child's time)
 
@@ -177,7 +177,7 @@ def measure(group: str, sets: list[Dataset], options: argparse.Namespace) -> Res
                 file = options.cache / f"{learner}-{size}-{options.class_weight}-{dataset.name}"
                 if learner in options.redo or not file.exists():
                     parts = splits(group, table)
-                    trials = [Figures(dataset, *part, size, options.class_weight) for part in parts]
+                    trials = [Trial(dataset, *part, size, options.class_weight) for part in parts]
                     run = partial(score_within, options.seconds) if learner in SLOW else score
                     file.write_text(json.dumps(None if unable else run(learner, trials)))
                 found = json.loads(file.read_text())

@@ -41,7 +41,7 @@ NAMES = {
 
 @dataclass
 class Cost:
-    """Of all passes of one kind. Bytes are totals over the workers."""
+    """The cost of all passes of one kind. Bytes are totals over the workers."""
 
     passes: int = 0
     seconds: float = 0
@@ -110,6 +110,11 @@ def write_shards(data: Path, folder: Path, rows: int) -> str:
     return target
 
 
+def contents(model: Any) -> tuple[Any, ...]:
+    mined = [array.tobytes() for array in vars(model.mined).values()]
+    return model.conditions, model.classifier.rules.tolist(), mined
+
+
 def print_table(costs: dict[str, Cost], between: float, rows: int) -> None:
     growth = (TARGET_ROWS / TARGET_WORKERS) / (rows / WORKERS)
     print(f"Measured on {rows:,} rows and {WORKERS} workers of one thread; sizes are per worker.\n")
@@ -159,15 +164,7 @@ def main() -> None:
         alone = diskcarm.fit(pattern, **options)
         measured_fit(client, f"{name}/part-[01].db", **options)  # load the compiled kernels
         model, costs, between = measured_fit(client, pattern, **options)
-    found = [
-        (
-            it.conditions,
-            it.classifier.rules.tolist(),
-            [a.tobytes() for a in vars(it.mined).values()],
-        )
-        for it in (alone, model)
-    ]
-    if found[0] != found[1]:
+    if contents(alone) != contents(model):
         raise SystemExit("the cluster's model differs from that of one machine")
     print_table(costs, between, given.rows)
 

@@ -57,7 +57,7 @@ def add_data_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--data", type=Path, default=beside, help="the folder of public tables")
 
 
-def _listed(folder: Path, suffix: str) -> dict[str, Dataset]:
+def _read_index(folder: Path, suffix: str) -> dict[str, Dataset]:
     if not (folder / "index.json").is_file():
         raise SystemExit(f"no index.json in {folder}; name the data folder with --data")
     index = json.loads((folder / "index.json").read_text())
@@ -69,11 +69,11 @@ def _listed(folder: Path, suffix: str) -> dict[str, Dataset]:
 
 def small(data: Path) -> dict[str, Dataset]:
     """The 26 sets of the CBA and CMAR papers."""
-    return _listed(data / "uci", ".csv")
+    return _read_index(data / "uci", ".csv")
 
 
 def large(data: Path) -> dict[str, Dataset]:
-    return _listed(data / "large", ".csv.gz")
+    return _read_index(data / "large", ".csv.gz")
 
 
 def every_fifth(table: pa.Table) -> tuple[pa.Table, pa.Table]:

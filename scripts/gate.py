@@ -62,5 +62,7 @@ def copies(data):
 if __name__ == "__main__":
     warnings.simplefilter("ignore", diskcarm.DiskcarmWarning)
     sys.stdout.reconfigure(line_buffering=True)
+    if sys.argv[1:2] not in (["nights"], ["copies"]):
+        sys.exit(__doc__)
     default = Path(__file__).parents[2] / "shared" / "data"
     {"nights": nights, "copies": copies}[sys.argv[1]](Path(*sys.argv[2:3] or [default]))

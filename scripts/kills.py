@@ -79,7 +79,7 @@ def litter(folder: Path) -> list[str]:
     return [*files, *names(folder, "name GLOB 'carm_staging_*'")]
 
 
-class Range:
+class Scenario:
     """One job on a database in one journal mode, and what it looks like before and after."""
 
     def __init__(self, forks: Forks, root: Path, job: str, mode: str) -> None:
@@ -108,7 +108,7 @@ class Range:
             self.seconds *= 0.9
             return None
         in_transaction = journal.exists()
-        seen = self._inspect(self._copy(folder, "seen"))  # so the next run meets it unmended
+        seen = self._inspect(self._copy(folder, "seen"))  # a copy, since reading rolls back
         self._run_next(folder, dice)
         return f"{seen}, in a transaction" if in_transaction else seen
 
@@ -155,20 +155,20 @@ def prepare(forks: Forks, root: Path, rows: int) -> None:
 
 
 def sweep(forks: Forks, root: Path, job: str, mode: str, kills: int, seed: int) -> Counter[str]:
-    dice, place = random.Random(f"{seed} {job} {mode}"), Range(forks, root, job, mode)
+    dice, scenario = random.Random(f"{seed} {job} {mode}"), Scenario(forks, root, job, mode)
     seen: Counter[str] = Counter()
     while seen.total() < kills:
-        seen.update(filter(None, [place.kill(dice)]))
+        seen.update(filter(None, [scenario.kill(dice)]))
     return seen
 
 
 def main(kills: int = 500, seed: int = 0) -> None:
-    ranges = [(job, mode) for job in JOBS for mode in ("delete", "wal")]
+    scenarios = [(job, mode) for job in JOBS for mode in ("delete", "wal")]
     total: Counter[str] = Counter()
     with tempfile.TemporaryDirectory() as root, closing(Forks()) as forks:
         prepare(forks, Path(root), 4_000)
-        for number, (job, mode) in enumerate(ranges):
-            share = len(range(number, kills, len(ranges)))
+        for number, (job, mode) in enumerate(scenarios):
+            share = len(range(number, kills, len(scenarios)))
             total += (seen := sweep(forks, Path(root), job, mode, share, seed))
             print(f"{job:17}{mode:7}", dict(sorted(seen.items())), flush=True)
     print(f"{total.total()} kills left nothing wrong:", dict(sorted(total.items())))

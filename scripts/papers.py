@@ -52,10 +52,8 @@ RUNS = {
 
 def error(dataset: Dataset, **options: object) -> float:
     table = dataset.read()
-    return (
-        100
-        - 100 * diskcarm.evaluate(table, target=TARGET, **dataset.roles(table), **options).accuracy
-    )
+    tested = diskcarm.evaluate(table, target=TARGET, **dataset.roles(table), **options)
+    return 100 - 100 * tested.accuracy
 
 
 def with_mean(rows: list[list], formats: str) -> list[list[object]]:
@@ -109,7 +107,7 @@ def candidate_limit(sets: dict[str, Dataset]) -> Iterator[str]:
 
 def scale_up(sets: dict[str, Dataset]) -> Iterator[str]:
     table, factors = sets["waveform"].read(), (1, 2, 4, 8, 16, 32)
-    # Cuts are held still: on repeated cases MDL would accept more, and so change the work.
+    # The cuts are fixed: on repeated cases MDL would accept more, and so change the work.
     paper = {"target": TARGET, "preset": "paper", "threads": 1}
     paper["cuts_from"] = diskcarm.fit(table, **paper)
     rows = []

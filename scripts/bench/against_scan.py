@@ -68,33 +68,15 @@ def shapes(tables: Tables, repeat: int, limit: float) -> Iterator[str]:
         sample = f"SELECT count(predicted) FROM (SELECT * FROM ({sql}) LIMIT 100000)"
         per_row = stopwatch.query_seconds(database, sample) / min(cases, 100_000)
         predict = stopwatch.diskcarm("predict", database, "--store", store, *out)
-        rules, report = (
-            stopwatch.diskcarm("rules", store),
-            stopwatch.diskcarm("report", store, *out),
-        )
+        rules = stopwatch.diskcarm("rules", store)
+        report = stopwatch.diskcarm("report", store, *out)
         using.append(
             [name, learnt[-1].result["rules"], predict, f"{per_row * 1e6:.1f} µs", rules, report]
         )
-    header = [
-        "table",
-        "rows",
-        "bare scan",
-        "CBA",
-        "CMAR",
-        "scorecard",
-        "`evaluate`, 3 folds",
-        "`mine`",
-    ]
-    yield markdown(header, learning)
-    header = [
-        "table",
-        "CBA rules",
-        "`predict` to CSV",
-        "exported SQL, a row",
-        "`rules`",
-        "`report`",
-    ]
-    yield markdown(header, using)
+    header = ["table", "rows", "bare scan", "CBA", "CMAR", "scorecard"]
+    yield markdown([*header, "`evaluate`, 3 folds", "`mine`"], learning)
+    header = ["table", "CBA rules", "`predict` to CSV", "exported SQL, a row"]
+    yield markdown([*header, "`rules`", "`report`"], using)
 
 
 def small(tables: Tables, repeat: int, limit: float) -> Iterator[str]:
