@@ -1,4 +1,4 @@
-"""An export, and the format that its file's name asks for."""
+"""The result of `export` and `report`, and the format that an output file's name implies."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -9,7 +9,8 @@ from diskcarm.paths import PathLike
 from diskcarm.sources.files.names import FORMAT_OF_SUFFIX
 
 FORMAT_OF = {".sql": "sql", ".pmml": "pmml", ".xml": "pmml", ".json": "json", ".html": "html"}
-FOR_ROWS = {*NOT_WRITTEN, *FORMAT_OF_SUFFIX} - {".json", ".txt", ".dat"}
+DATA_SUFFIXES = {*NOT_WRITTEN, *FORMAT_OF_SUFFIX} - {".json", ".txt", ".dat"}
+"""Suffixes of data files, which must not hold a model."""
 
 
 @dataclass(frozen=True)
@@ -32,9 +33,9 @@ def whole(text: str) -> Callable[[], Iterable[str]]:
 
 
 def named_format(out: PathLike | None, formats: Sequence[str], way_out: str) -> str:
-    """The one that the file's suffix says, or else the first."""
+    """The format that the file's suffix names; for an unknown suffix, the first of `formats`."""
     suffix = suffix_of(out)
     format = FORMAT_OF.get(suffix, formats[0])
-    if format not in formats or suffix in FOR_ROWS:
+    if format not in formats or suffix in DATA_SUFFIXES:
         raise InputError(f"--out {str(out)!r} is named like another kind of file; {way_out}")
     return format

@@ -1,4 +1,4 @@
-"""What an export must know of a column in order to read it as its format does."""
+"""What exported SQL and PMML must know of a column to read its cells as `predict` does."""
 
 import re
 import sys
@@ -16,16 +16,18 @@ SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))
 """What `str.strip` strips."""
 
 NUL_MARK = "\uffff"
-"""Stands in for NUL in a basket's items, which a database would cut short or refuse."""
+"""Replaces NUL in a basket's items, since a database would cut the text there or refuse it."""
 
 COMMON = 200
-"""Categories that a query knows by sight, besides those that its rules name."""
+"""How many of a column's commonest categories a query matches exactly before it tries to trim
+and respell a cell. This is only for speed."""
 
-DOUBTS = {
+AMBIGUITIES = {
     "number": "has a decimal comma, which training did not show; export with --decimal ,",
     "date": "could have its day or its month first; export with --date-order dmy or mdy",
 }
-"""Why a query stops at a cell that `predict` would read in the light of the other rows."""
+"""A query's error for an ambiguous cell. `predict` would decide from the column's other rows,
+but a query sees one row at a time."""
 
 _SHAPES_OF_KIND = {"text": tuple(Shape), "number": NUMBERS, "date": DATES, "items": (Shape.LIST,)}
 
@@ -39,7 +41,7 @@ class Input:
     common: tuple[str, ...] = ()
     """The categories that most rows have."""
     stops: bool = True
-    """Whether to stop at a cell that `DOUBTS` describes, rather than read it by the format."""
+    """Whether an ambiguous cell is an error, rather than read in the default way."""
 
     @property
     def name(self) -> str:
@@ -50,11 +52,11 @@ class Input:
         return self.conditions[0].kind
 
     @property
-    def doubt(self) -> str | None:
-        """What to say after such a cell, if the format leaves the choice open."""
+    def ambiguity_error(self) -> str | None:
+        """The error text to put after an ambiguous cell; None if no cell can cause that error."""
         choices = {"number": self.format.decimal, "date": self.format.date_order}
         is_open = self.stops and not self.format.literal and not choices.get(self.kind, True)
-        return f' in column "{self.name}" {DOUBTS[self.kind]}' if is_open else None
+        return f' in column "{self.name}" {AMBIGUITIES[self.kind]}' if is_open else None
 
     @cached_property
     def named(self) -> tuple[str, ...]:
@@ -63,7 +65,7 @@ class Input:
 
     @cached_property
     def aliases(self) -> dict[str, str]:
-        """Those that lead to a named value or away from one. A trained value leads to itself."""
+        """The format's other spellings of categories, if they can affect a condition."""
         named, away = set(self.named), set(map(folded, self.named))
         return {
             spelling: name
@@ -73,7 +75,7 @@ class Input:
 
     @property
     def known(self) -> list[str]:
-        """Categories or items that stand for themselves, which a query need look no further at."""
+        """Common or named values that are read unchanged, so an exact match needs no more work."""
         names, format = dict.fromkeys((*self.common, *self.named)), self.format
         if self.kind == "items":
             return [name for name in names if format.category(name) == name]
@@ -88,19 +90,19 @@ class Input:
 
     @property
     def foreign_units(self) -> str:
-        """The signs that make a number missing."""
+        """The unit signs that training did not see. A number that has one is read as missing."""
         barred = set(UNITS) - set(self.format.units)
         return "".join(sign for sign in (*UNITS, *WIDE) if WIDE.get(sign, sign) in barred)
 
     @property
     def markers(self) -> list[float]:
-        """The numbers that are missing in any spelling."""
+        """Numbers such as -999 that mean a missing value, however they are spelt."""
         is_read = self.kind in ("text", "number") and not self.format.literal
         return sorted(self.format.markers) if is_read else []
 
     @property
     def as_markers(self) -> "Input":
-        """A text column read as numbers, just to find its markers."""
+        """This text column read as numbers, to test whether a cell is one of its `markers`."""
         test = Condition(self.name, "number", "in", tuple(self.markers))
         format = replace(self.format, missing=(), units=UNITS)
         return Input((test,), format, stops=False)
@@ -117,12 +119,12 @@ def inputs_of(model: Model, conditions: Iterable[Condition]) -> Iterator[Input]:
         yield Input(tuple(tests), column.format, tuple(it for _, it in ranked[:COMMON]))
 
 
-def marked(item: str) -> str:
+def mark_nuls(item: str) -> str:
     return item.replace("\0", NUL_MARK)
 
 
 def is_numeral(spelling: str) -> bool:
-    """Whether `folded` gives it for the same with idle zeros."""
+    """Whether a folded spelling is a number, and so also stands for 1.50 if it is 1.5."""
     return bool(re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", spelling))
 
 
@@ -136,7 +138,7 @@ def letter_cases(small: str) -> str:
 @cache
 def _capitals() -> dict[str, str]:
     found: dict[str, str] = defaultdict(str)
-    for letter in map(chr, range(128, sys.maxunicode // 8)):  # no later letter has two cases
+    for letter in map(chr, range(128, sys.maxunicode // 8)):  # no higher letter has a case
         if not letter == letter.upper() == letter.lower() and small_letter(letter) != letter:
             found[small_letter(letter)] += letter
     return found

@@ -1,4 +1,4 @@
-"""Choosing among a model's rules, and putting them in order."""
+"""Filtering and sorting a model's rules, for the `rules` command and function."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -32,10 +32,8 @@ def choose(
     )
     listing = None if all else model.classifier
     index = listing.rules if listing else np.arange(model.rules_mined)
-    figures, place = (
-        model.measures(index) | {"length": model.mined.take(index).length},
-        f"model {model.name!r}",
-    )
+    figures = model.measures(index) | {"length": model.mined.take(index).length}
+    place = f"model {model.name!r}"
     keep = figures["confidence"] >= float(asked.min_confidence) * ROUNDING
     keep &= figures["lift"] >= float(asked.min_lift or 0) * ROUNDING
     if asked.classes:
@@ -46,15 +44,10 @@ def choose(
         column = find_name(column, (each.name for each in model.columns), "column", place)
         items = [at for at, condition in enumerate(model.conditions) if condition.column == column]
         keep &= np.isin(model.mined.items[index], items).any(axis=1)
-    order = np.argsort(_sort_key(figures, sort or "position")[keep], kind="stable")
-    most = None if limit is None else whole_number("limit", limit, 0, 2**31)
-    return np.asarray(index[keep][order][:most])
-
-
-def _sort_key(figures: dict[str, Array], sort: str) -> Array:
-    name = sort.replace("-", "_")
-    if name not in ORDERS:
+    if (by := (sort or "position").replace("-", "_")) not in ORDERS:
         raise InputError(f"--sort is {sort!r}; choose from {listed(ORDERS)}")
-    if name == "position":
-        return np.arange(len(figures["length"]))
-    return figures[name] if name == "length" else -figures[name]
+    index = index[keep]
+    if by != "position":  # the shortest first, but the highest of any measure
+        index = index[np.argsort(figures[by][keep] * (1 if by == "length" else -1), kind="stable")]
+    most = None if limit is None else whole_number("limit", limit, 0, 2**31)
+    return index[:most]

@@ -26,13 +26,9 @@ def rules_table(model: Model) -> str:
         ]
         for rule in model.describe(index[:SHOWN_RULES])
     ]
-    lines = "".join(
-        _table_row("td" if at else "th", row[: 6 + has_points])
-        for at, row in enumerate([header, *rows])
-    )
+    lines = ""
+    for at, row in enumerate([header, *rows]):
+        tag, cells = "td" if at else "th", row if has_points else row[:-1]
+        lines += "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
     more = f"<p>and {len(index) - len(rows):,} more</p>" if len(index) > len(rows) else ""
     return f"<p>{escape(model.headline)}</p><table>{lines}</table>{more}"
-
-
-def _table_row(tag: str, cells: list[str]) -> str:
-    return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"

@@ -1,4 +1,4 @@
-"""Writing a file so that readers see the old one or the new one, whole."""
+"""Writing an output file atomically: readers see the old file or the whole new one."""
 
 import bz2
 import gzip
@@ -12,15 +12,15 @@ from typing import IO, Any
 
 from diskcarm.errors import InputError
 from diskcarm.export.text import printable_lines
-from diskcarm.paths import user_path
+from diskcarm.paths import PathLike, user_path
 from diskcarm.sources.locate import is_database
 from diskcarm.sqlite.locks import claimed, sweep_claims
 
 ANY_WRITER = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
 
 
-def check_output(out: str | os.PathLike[str]) -> Path:
-    """Refuse now a place that cannot or must not be written."""
+def check_output(out: PathLike) -> Path:
+    """Refuse a path that cannot or must not be written, before any work is done."""
     given, name = user_path(out, "--out"), repr(str(out))
     if _is_stream(given):
         return given
@@ -29,11 +29,11 @@ def check_output(out: str | os.PathLike[str]) -> Path:
         raise InputError(f"--out {name} is a folder; name a file")
     if not os.access(path.parent, os.W_OK | os.X_OK) or not path.parent.is_dir():
         raise InputError(f"cannot write --out {name}; check that its folder exists and permits it")
-    stem, _, companion = path.name.rpartition("-")
-    beside = stem and companion in ("wal", "shm", "journal") and is_database(path.with_name(stem))
-    if beside or is_database(path):
+    stem, _, ending = path.name.rpartition("-")
+    is_journal = stem and ending in ("wal", "shm", "journal") and is_database(path.with_name(stem))
+    if is_journal or is_database(path):
         raise InputError(f"--out {name} would overwrite a SQLite database; name another file")
-    # Renaming needs no right to the old file, and root has every right.
+    # A rename would replace even a read-only file, and `os.access` always says yes to root.
     if path.exists() and not (os.access(path, os.W_OK) and path.stat().st_mode & ANY_WRITER):
         raise InputError(f"--out {name} is read-only; name another file, or make it writable")
     if given.suffix.lower() == ".zip":
@@ -42,11 +42,11 @@ def check_output(out: str | os.PathLike[str]) -> Path:
 
 
 def _is_stream(path: Path) -> bool:
-    """With no old state to replace. Standard output may be a log that is being appended to."""
+    """Streams are appended to, never replaced: standard output may be redirected to a log."""
     return path.is_char_device() or path.is_fifo() or str(path) in ("/dev/stdout", "/dev/stderr")
 
 
-def write_text(out: str | os.PathLike[str], parts: Iterable[str]) -> None:
+def write_text(out: PathLike, parts: Iterable[str]) -> None:
     with whole_file(out) as file:
         is_terminal = file.isatty()
         for text in parts:
@@ -62,8 +62,8 @@ def ending_a_line(parts: Iterable[str]) -> Iterator[str]:
 
 
 @contextmanager
-def whole_file(out: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
-    """Compressed, if its name says so."""
+def whole_file(out: PathLike) -> Iterator[IO[bytes]]:
+    """A temporary file that replaces `out` on success. It is compressed if the suffix says so."""
     path = check_output(out)
     if _is_stream(path):
         with path.open("ab") as file:
@@ -76,8 +76,11 @@ def whole_file(out: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
             with partial.open("wb") as file:
                 if path.exists():
                     partial.chmod(path.stat().st_mode)
-                # A copy, since Arrow closes the file that it is given.
-                with os.fdopen(os.dup(file.fileno()), "wb") as copy, _packing(out, copy) as packed:
+                # Hand out a duplicate, since Arrow closes its file before we can sync it.
+                with (
+                    os.fdopen(os.dup(file.fileno()), "wb") as copy,
+                    _compressor(out, copy) as packed,
+                ):
                     yield packed
                 os.fsync(file.fileno())
             partial.replace(path)
@@ -85,7 +88,7 @@ def whole_file(out: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
         raise OSError(error.errno, error.strerror or str(error), str(out)) from error
 
 
-def _packing(out: str | os.PathLike[str], file: IO[bytes]) -> AbstractContextManager[Any]:
+def _compressor(out: PathLike, file: IO[bytes]) -> AbstractContextManager[Any]:
     match Path(out).suffix.lower():
         case ".gz":
             return gzip.GzipFile("", "wb", compresslevel=6, fileobj=file)

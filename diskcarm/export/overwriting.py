@@ -17,11 +17,11 @@ from diskcarm.sqlite.tables import folded
 
 MODEL_START = b'{\n  "format": "diskcarm'
 OUR_STARTS = b"case_id,predicted,", b'[\n{"case_id"', b'{"case_id"', MODEL_START
-"""Our own output, which needs no closer look."""
+"""How our predictions and models start. Such a file is not training data."""
 
 
 def check_not_precious(out: PathLike, model: Model, *inputs: Any) -> None:
-    """`inputs` are the job's source and store, as they were given."""
+    """Refuse to overwrite the job's `inputs` (its source and store) or a model's training data."""
     path, name = check_output(out), repr(str(out))
     if not path.is_file():
         return
@@ -34,7 +34,7 @@ def check_not_precious(out: PathLike, model: Model, *inputs: Any) -> None:
 
 
 def check_not_a_model(out: PathLike) -> None:
-    """For predictions. A model that is passed as an object does not say which file it came from."""
+    """Refuse to write predictions over any JSON model, since it may be the one in use."""
     if (path := check_output(out)).is_file():
         with suppress(OSError), path.open("rb") as file:
             if file.read(len(MODEL_START)) == MODEL_START:
@@ -43,22 +43,26 @@ def check_not_a_model(out: PathLike) -> None:
 
 def _files(given: Any) -> Iterator[Path]:
     for part in given if isinstance(given, list | tuple) else [given]:
-        if (path := database_path(part)) is None:  # the rest are rows too
+        if (path := database_path(part)) is None:  # a list of rows, not of paths
             return
         with suppress(InputError):  # a store need not exist yet
             yield from expand(path)
 
 
 def _imported_into(db: Path) -> list[Path]:
+    """The files that were imported into the database. Tables of predictions have a `key`."""
     with suppress(DiskcarmError), connect(db, "ro", MOMENT) as connection:
         origins = registered(connection, "table").values()
-        learnt = (origin for origin in origins if "file" in origin and "key" not in origin)
-        return [db.resolve().parent / origin["file"] for origin in learnt]
+        imported = (origin for origin in origins if "file" in origin and "key" not in origin)
+        return [db.resolve().parent / origin["file"] for origin in imported]
     return []
 
 
 def _holds_rows_for(model: Model, path: Path) -> bool:
-    """A model does not know its training file, if that was imported by hand or has been moved."""
+    """Whether the file has the model's columns, and so may be its training data.
+
+    The register of imports misses a file that was moved, or imported with another tool.
+    """
     if not is_data_file(path):
         return False
     with suppress(DiskcarmError, OSError):

@@ -8,7 +8,7 @@ import numpy as np
 from diskcarm.classifiers.kinds import FirstMatch, decision_of
 from diskcarm.errors import InputError
 from diskcarm.export.inputs import inputs_of
-from diskcarm.export.pmml_elements import element, written
+from diskcarm.export.pmml_elements import element, to_xml
 from diskcarm.export.pmml_fields import Fields
 from diskcarm.model import NO_ITEM, Condition, Model, Rule
 from diskcarm.model.by_class import slices
@@ -17,7 +17,7 @@ from diskcarm.values import Array, Label
 NAMESPACE = "http://www.dmg.org/PMML-4_4"
 
 FEW_CLASSES = 20
-"""With more, a rule lists only the classes of the cases that it decided."""
+"""With more classes than this, a rule lists only the classes of the cases that it decided."""
 
 
 def to_pmml(model: Model) -> str:
@@ -35,7 +35,7 @@ def pmml_parts(model: Model) -> Iterator[str]:
     conditions = [model.conditions[item] for item in items if item != NO_ITEM]
     inputs = inputs_of(model, sorted(conditions, key=lambda condition: condition.column))
     fields = {column.name: Fields(column) for column in inputs}
-    before, _, after = written(_document(model, decision, list(fields.values()))).partition("<_ />")
+    before, _, after = to_xml(_document(model, decision, list(fields.values()))).partition("<_ />")
     yield f'<?xml version="1.0" encoding="UTF-8"?>\n{before.rstrip()}'
     margin = before[before.rindex("\n") :]
     for positions in slices(np.arange(len(decision.classifier.rules)), len(model.classes)):
@@ -43,16 +43,16 @@ def pmml_parts(model: Model) -> Iterator[str]:
         figures = decision.classifier.decided.dense(positions), decision.by_rule(positions)
         for rule, decided, shares in zip(rules, *figures, strict=True):
             made = _rule(rule, fields, _distribution(model.classes, decided, shares))
-            yield margin + written(made, level=len(margin) // 2)
+            yield margin + to_xml(made, level=len(margin) // 2)
     yield f"{after}\n"
 
 
 def _document(model: Model, decision: FirstMatch, fields: Sequence[Fields]) -> Element:
-    """With the element `_` in place of the rules."""
+    """The whole document, with a placeholder element `_` where the rules go."""
     rules = element("_")
     default: dict[str, Label] = {}
     sure = [_predicate(it.sure, "equal", value=1) for it in fields if it.sure]
-    if sure:  # with no rule to fire and no default, a row in doubt gets no answer
+    if sure:  # a row with an ambiguous cell fires no rule, so without a default it gets no answer
         rules = element("CompoundRule", _joined("and", sure), rules)
     else:
         default["defaultScore"] = model.classes[decision.rules.label[-1]]

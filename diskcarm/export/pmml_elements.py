@@ -21,8 +21,8 @@ def apply(function: str, *arguments: Element | Label) -> Element:
     return element("Apply", *map(_expression, arguments), function=function)
 
 
-def written(root: Element, level: int = 0) -> str:
-    """Outside CDATA, pypmml cuts a constant at a bracket."""
+def to_xml(root: Element, level: int = 0) -> str:
+    """The XML text. String constants go in CDATA, or pypmml would cut them at a bracket."""
     indent(root, level=level)
     return _STRING_CONSTANT.sub(
         lambda found: f"{found[1]}<![CDATA[{unescape(found[2])}]]>", tostring(root, "unicode")

@@ -1,7 +1,7 @@
-"""A column's format in PMML: the field that a scorer is given, and those derived from it.
+"""Reading a column in PMML: its input field, and the derived fields that apply its format.
 
-Scorers differ on functions of a missing value, and some fail. So a missing cell is first made the
-text `?`, every step has a value, and only the last one may be missing.
+PMML scorers disagree on functions of a missing value, and some fail. So a missing cell is first
+turned into the text `?`, and only the last derived field may be missing.
 """
 
 import re
@@ -18,29 +18,31 @@ from diskcarm.values import dates
 from diskcarm.values.shapes import MISSING_WORDS, NUMBER_PATTERNS, Shape
 
 DAYS_TO_1970 = 719_469
-"""From the day before 1 March of the year 0."""
+"""Days to 1970-01-01, counting 1 March of the year 0 as day 1."""
 
 NESTING = 8
-"""Functions within each other in one derived field."""
+"""The most function calls in one derived field. A longer expression is split into steps."""
 
-USUAL_GAPS = "", "?", "-", ".", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None"
+USUAL_MISSING = "", "?", "-", ".", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None"
 """Texts that a field of numbers takes for missing rather than invalid."""
 
 JAVA_NUMBER = re.compile(rf"{values.NUMBER}[dDfF]|[+-]?(?i:inf|infinity|0x.*p.*)")
-"""Words that a scorer would take for numbers."""
+"""Texts that a scorer written in Java would parse as numbers, though we do not."""
 
 
 class Fields:
-    """Of one column."""
+    """The PMML fields of one column. `sub`, `swap` and `lower` serve `rewriting`."""
 
     def __init__(self, column: Input) -> None:
         self.column, self.format = column, column.format
         self.derived: list[Element] = []
         self.sure: str | None = None
-        """A derived field that is 0 where `predict` would ask the other rows about the cell."""
+        """The name of a derived field that is 0 for an ambiguous cell, if there can be one."""
         if column.kind == "items":
             raise self._refusal("PMML cannot search the item lists")
-        self.is_double = column.kind == "number" and (self.format.literal or self._saw_doubles())
+        self.is_double = column.kind == "number" and (
+            self.format.literal or self._scorer_can_parse()
+        )
         is_read = column.kind == "date" or not (self.is_double or self.format.literal)
         self.value = self._named("value") if is_read else column.name
         """The field that rules test."""
@@ -50,13 +52,15 @@ class Fields:
             self._derive("value", read[column.kind](self._text()), data_type)
 
     def data_field(self) -> Element:
-        """Valid values go unlisted, since an unseen one would then void the prediction."""
-        gaps: Iterable[str] = ()
+        """The input field. It lists no valid values, or an unseen one would void the prediction."""
+        missing: Iterable[str] = ()
         if not self.format.literal and self.is_double:
-            gaps = dict.fromkeys((*USUAL_GAPS, *self.format.missing))
+            missing = dict.fromkeys((*USUAL_MISSING, *self.format.missing))
         elif self.format.literal and not self.is_double:
-            gaps = "", " ", "  "
-        listed = (element("Value", value=it, property="missing") for it in gaps if _fits(it))
+            missing = "", " ", "  "
+        listed = (
+            element("Value", value=it, property="missing") for it in missing if _xml_can_hold(it)
+        )
         types = _TYPES["double" if self.is_double else "string"]
         return element("DataField", *listed, name=self.column.name, **types)
 
@@ -78,8 +82,8 @@ class Fields:
     def lower(self, text: Element) -> Element:
         return apply("lowercase", text)
 
-    def _saw_doubles(self) -> bool:
-        """Whether a scorer's own reading of numbers would do for the training rows."""
+    def _scorer_can_parse(self) -> bool:
+        """Whether a scorer's own number parser would read every training cell correctly."""
         words = any(map(JAVA_NUMBER.fullmatch, self.format.missing))
         return self.format.plain and self.format.decimal != "," and not words
 
@@ -112,44 +116,46 @@ class Fields:
     def _category(self, text: Element) -> Element:
         is_present = apply("notEqual", text, "?")
         if self.column.markers:
-            number = self._derive("number", self._spelt(text, self.column.as_markers), "double")
+            number = self._derive(
+                "number", self._plain_number(text, self.column.as_markers), "double"
+            )
             is_present = apply("and", is_present, _is_no_marker(number, self.column.markers))
         spellings: dict[str, list[str]] = {}
         for spelling, category in self.column.aliases.items():
             spellings.setdefault(category, []).append(_any_spelling(spelling))
         for category, patterns in spellings.items():
-            if "]]>" in category or "\r" in category or not _fits(category):
+            if "]]>" in category or "\r" in category or not _xml_can_hold(category):
                 raise self._refusal(f"XML cannot hold a character of {category!r}")
             text = _replaced(self._shallow(text), f"^(?:{'|'.join(patterns)})\\z", category)
         return apply("if", is_present, text)
 
-    def _spelt(self, text: Element, column: Input) -> Element:
+    def _plain_number(self, text: Element, column: Input) -> Element:
         bare = self._derive("bare number", rewriting.bare_number(self, text))
         plain = self._derive("plain number", rewriting.plain_number(self, bare, column.format))
         is_number = apply("matches", plain, f"^{values.NUMBER}$")
         if column.foreign_units:
             is_own = apply("matches", text, f"^[^{column.foreign_units}]*$")
             is_number = apply("and", is_number, is_own)
-        if column.doubt:
-            self._doubt(apply("matches", bare, rewriting.SHOWS_COMMA))
+        if column.ambiguity_error:
+            self._flag_ambiguous(apply("matches", bare, rewriting.SHOWS_COMMA))
         elif column is self.column and self.format.plain and self.format.decimal == ",":
-            # Training had no such text, so it is more likely a stored number written out.
-            self._doubt(apply("matches", text, f"^{NUMBER_PATTERNS[Shape.POINT_EITHER]}$"))
+            # Training saw only plain numbers, so 1.234 may well be a fraction, not thousands.
+            self._flag_ambiguous(apply("matches", text, f"^{NUMBER_PATTERNS[Shape.POINT_EITHER]}$"))
         return apply("if", is_number, plain)
 
     def _number(self, text: Element) -> Element:
-        number = self._spelt(text, self.column)
+        number = self._plain_number(text, self.column)
         if not self.column.markers:
             return number
         number = self._derive("number", number, "double")
         return apply("if", _is_no_marker(number, self.column.markers), number)
 
-    def _doubt(self, is_open: Element) -> None:
+    def _flag_ambiguous(self, is_open: Element) -> None:
         self._derive("sure", apply("if", is_open, 0, 1), "double")
         self.sure = self._named("sure")
 
     def _seconds(self, text: Element) -> Element:
-        """Since 1970, by arithmetic: scorers differ on PMML's own date types."""
+        """The date as seconds since 1970. Scorers disagree on PMML's date types, so use sums."""
         if self.format.literal:
             plain = self.sub(text, f"^(?!{values.DATE}\\z)", "x")
             plain = self.sub(self.sub(plain, "[ ]", "T"), r"\.[0-9]+|Z", "")
@@ -157,8 +163,10 @@ class Fields:
             plain = rewriting.plain_date(self, text, self.format)
         plain = self._derive("plain date", plain)
         is_date = apply("matches", plain, rewriting.PLAIN_DATE)
-        if self.column.doubt:
-            self._doubt(apply("and", is_date, apply("matches", text, rewriting.TWO_DAYS)))
+        if self.column.ambiguity_error:
+            self._flag_ambiguous(
+                apply("and", is_date, apply("matches", text, rewriting.AMBIGUOUS_DATE))
+            )
         moment = self._derive("moment", apply("if", is_date, plain, "1970-01-01"))
         part = {
             name: self._derive(name, self.sub(moment, rewriting.PLAIN_DATE, f"0\\{at}"), "double")
@@ -171,12 +179,12 @@ class Fields:
 
         # Counting from March puts the leap day last.
         month = apply("modulo", apply("+", part["month"], 9), 12)
-        year = self._derive("march year", apply("-", part["year"], _whole(month, 10)), "double")
+        year = self._derive("march year", apply("-", part["year"], _quotient(month, 10)), "double")
         days = _sum(
-            *(apply("*", year, 365), _whole(year, 4), _whole(year, 400), part["day"]),
-            _whole(apply("+", apply("*", month, 153), 2), 5),
+            *(apply("*", year, 365), _quotient(year, 4), _quotient(year, 400), part["day"]),
+            _quotient(apply("+", apply("*", month, 153), 2), 5),
         )
-        days = apply("-", days, apply("+", _whole(year, 100), DAYS_TO_1970))
+        days = apply("-", days, apply("+", _quotient(year, 100), DAYS_TO_1970))
         hour = apply("if", has("m"), apply("modulo", part["hour"], 12), part["hour"])
         zone = apply("+", apply("*", part["zone hour"], 60), part["zone minute"])
         seconds = _sum(
@@ -195,12 +203,12 @@ _TYPES = {
 }
 
 
-def _fits(text: str) -> bool:
+def _xml_can_hold(text: str) -> bool:
     return not NOT_XML.search(text)
 
 
 def _escaped(text: str) -> str:
-    """As a pattern, which XML can hold."""
+    """A regular expression for exactly this text, using only characters that XML can hold."""
     return "".join(
         re.escape(it) if it.isprintable() and it not in " >" else f"\\x{{{ord(it):x}}}"
         for it in text
@@ -216,7 +224,7 @@ def _any_spelling(folded: str) -> str:
 
 
 def _replaced(text: Element, pattern: str, by: str) -> Element:
-    """By this very text."""
+    """Replace each match with `by`, taken literally."""
     return apply("replace", text, pattern, re.sub(r"[\\$]", r"\\\g<0>", by))
 
 
@@ -225,7 +233,7 @@ def _is_no_marker(number: Element, markers: Iterable[float]) -> Element:
     return apply("if", is_missing, is_missing, apply("isNotIn", number, *markers))
 
 
-def _whole(dividend: Element, divisor: int) -> Element:
+def _quotient(dividend: Element, divisor: int) -> Element:
     return apply("floor", apply("/", dividend, divisor))
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from diskcarm.export.inputs import Input, marked
+from diskcarm.export.inputs import Input, mark_nuls
 from diskcarm.export.postgresql_cells import constant, string
 from diskcarm.export.postgresql_cells import read as read
 from diskcarm.model import Condition
@@ -14,10 +14,10 @@ ZERO = "0::bigint"
 
 
 def stage(columns: Mapping[str, str], before: str | None) -> str:
-    """A row of VALUES, because PostgreSQL's JIT would take minutes to compile a long classifier.
+    """A stage is a row of VALUES, since PostgreSQL's JIT takes minutes to compile a long SELECT.
 
-    It never compiles VALUES, as long as there is a second row, and it prepares a row only once,
-    as long as the row holds an IN subquery.
+    PostgreSQL never compiles VALUES of two or more rows, hence the second row of NULLs. It plans
+    a row once, and not for each source row, only if it has a subquery, hence `0 IN (SELECT 0)`.
     """
     names, listed = ", ".join(columns), ",\n".join(columns.values())
     rows = f"(\n{listed},\n0 IN (SELECT 0)), ({'NULL, ' * len(columns)}NULL)"
@@ -64,7 +64,7 @@ def test(value: str, condition: Condition) -> str:
         tests = [f"{value} {sign} {constant(at)}" for sign, at in bounds if at is not None]
         return " AND ".join(tests) or f"{value} IS NOT NULL"
     if condition.operator == "contains":
-        return f"{string(marked(str(condition.values[0])))} = ANY({value})"
+        return f"{string(mark_nuls(str(condition.values[0])))} = ANY({value})"
     # No text in PostgreSQL holds a NUL.
     named = [constant(one) for one in condition.values if "\0" not in str(one)]
     if condition.operator == "!=":

@@ -1,4 +1,4 @@
-"""A column's format in PostgreSQL's SQL.
+"""PostgreSQL expressions that read a cell as its column's format does.
 
 A model does not know the types of the columns that it will score, so every cell goes through
 text, and is cast only once it has been checked: a failed cast would end the whole query.
@@ -10,18 +10,17 @@ from collections.abc import Mapping
 from diskcarm import values
 from diskcarm.errors import InputError
 from diskcarm.export import rewriting
-from diskcarm.export.calendar import CALENDAR_DAY
-from diskcarm.export.inputs import SPACES, Input, is_numeral, letter_cases, marked
+from diskcarm.export.inputs import SPACES, Input, is_numeral, letter_cases, mark_nuls
 from diskcarm.export.text import CONTROL
 from diskcarm.values.formats import LITERAL
 from diskcarm.values.shapes import MISSING_WORDS
 
-TAME_NUMBER = r"[+-]?[0-9]{1,40}(?:\.[0-9]{0,40})?(?:[eE][+-]?[0-9]{1,2})?"
-"""Cannot overflow or underflow a float."""
+SAFE_NUMBER = r"[+-]?[0-9]{1,40}(?:\.[0-9]{0,40})?(?:[eE][+-]?[0-9]{1,2})?"
+"""Numbers whose cast to a float cannot overflow or underflow, which would end the query."""
 JSON_STRING = r'"(?:[^"\\\x01-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*"'
 JSON_SCALAR = r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?|true|false|null"
 ODD_JSON = r"[0-9][eE]|\.[0-9]+0\y|[0-9.]{17}|0\.0000|-0\y(?!\.)"
-"""Numbers that Python might write otherwise."""
+"""JSON numbers that Python might spell differently, and so take for another category."""
 ODD_ESCAPE = r"\\[u/]"
 UNHOLDABLE_ESCAPE = r"\\u0000|\\ud[89ab]..(?!\\ud[c-f])|(?<!\\ud[89ab]..)\\ud[c-f].."
 
@@ -65,7 +64,7 @@ def _replace(text: str, pattern: str, by: str, flags: str = "g") -> str:
 
 
 class _Functions:
-    """For `rewriting`."""
+    """PostgreSQL's `rewriting.TextFunctions`."""
 
     sub = staticmethod(_replace)
 
@@ -85,7 +84,7 @@ _FUNCTIONS = _Functions()
 
 
 def _with(value: str, **given: str) -> str:
-    """An expression that uses others by name, each worked out once from those before it."""
+    """`value`, with names for the `given` expressions. Each runs once, and may use earlier ones."""
     rows = ""
     for alias, expression in given.items():
         rows = f"(SELECT {'*, ' * bool(rows)}{expression} AS {alias}{f' FROM {rows}' * bool(rows)}"
@@ -98,27 +97,27 @@ def _trimmed(text: str) -> str:
     return f"btrim({text}, E'{spaces}')"
 
 
-def _is_missing(text: str, column: Input) -> str:
+def _when_missing(text: str, column: Input) -> str:
     """A first branch for a CASE, if the format has missing words."""
     words = ", ".join(string(word) for word in column.missing if "\0" not in word)
     return f"WHEN {text} IN ({words}) THEN NULL " * bool(words)
 
 
 def _stop(text: str, why: str) -> str:
-    """Fails, and shows its text, which is no number."""
+    """An expression that ends the query with this message, by a cast that must fail."""
     return f"('diskcarm: ' || {text} || {string(why)})::float8"
 
 
 def _number(cell: str, column: Input) -> str:
     text, format = _text(cell), column.format
-    is_tame = _is(text, TAME_NUMBER)
+    is_safe = _is(text, SAFE_NUMBER)
     if format.decimal == "," and not format.literal:
-        is_tame += f" AND {text} NOT LIKE '%.___%'"
-    interval = f"{text}::interval"  # to Python, a year has no leap day
+        is_safe += f" AND {text} NOT LIKE '%.___%'"
+    interval = f"{text}::interval"  # PostgreSQL's year has 365.25 days, and Python's 365
     seconds = f"date_part('epoch', {interval}) - 21600 * date_part('year', {interval})"
     number = (
         f"nullif(CASE WHEN {_has_type(cell, 'int2', 'int4', 'int8', 'float4', 'float8')}"
-        f" OR {is_tame} THEN {text}"
+        f" OR {is_safe} THEN {text}"
         f" WHEN {_has_type(cell, 'interval')} THEN ({seconds})::text"
         f" WHEN {cell} IS NOT NULL THEN {_spelt_number(cell, column)} END::float8, 'NaN')"
     )
@@ -128,29 +127,26 @@ def _number(cell: str, column: Input) -> str:
 
 
 def _spelt_number(cell: str, column: Input) -> str:
-    """Text that a float can be cast from. `j` is the cell as JSON, which tells its type."""
+    """A number in any spelling, as text safe to cast. The cell's JSON, `j`, shows its type."""
     is_stored = f"{_has_type(cell, 'numeric')} OR jsonb_typeof(j) = 'number'"
     exact = _replace("plain", r"([eE][+-]?)0*[1-9][0-9]{4,}", r"\19999") + "::numeric"
     steps = {"j": f"to_jsonb({cell})", "t": """(j #>> '{}') COLLATE "C\""""}
+    checks = _when_missing("t", column)
     if column.format.literal:
-        checks, spelt = (
-            "",
-            "CASE WHEN jsonb_typeof(j) = 'boolean' THEN (t = 'true')::int::text ELSE t END",
-        )
+        spelt = "CASE WHEN jsonb_typeof(j) = 'boolean' THEN (t = 'true')::int::text ELSE t END"
     else:
         steps["t"] = _trimmed(steps["t"])
         steps["bare"] = rewriting.bare_number(_FUNCTIONS, "t")
-        spelt, checks = rewriting.plain_number(_FUNCTIONS, "bare", column.format), ""
-        if column.doubt:
-            stop = _stop("t", column.doubt)
+        spelt = rewriting.plain_number(_FUNCTIONS, "bare", column.format)
+        if column.ambiguity_error:
+            stop = _stop("t", column.ambiguity_error)
             checks += f"WHEN bare ~ {string(rewriting.SHOWS_COMMA)} THEN {stop}::text "
         if column.foreign_units:
             checks += f"WHEN t ~ '[{column.foreign_units}]' THEN NULL "
-    checks = _is_missing("t", column) + checks
     steps["plain"] = f"CASE WHEN {is_stored} THEN t {checks}ELSE {spelt} END"
     steps["n"] = f"CASE WHEN {_is('plain', values.NUMBER)} THEN {exact} END"
     in_range = (
-        f"CASE WHEN {_is('plain', TAME_NUMBER)} OR n IS NULL AND ({is_stored}) THEN plain"
+        f"CASE WHEN {_is('plain', SAFE_NUMBER)} OR n IS NULL AND ({is_stored}) THEN plain"
         " WHEN abs(n) >= 2::numeric ^ 1024 - 2::numeric ^ 970"
         " THEN replace(sign(n)::text, '1', 'Infinity')"
         " WHEN abs(n) * 2::numeric ^ 1075 <= 1 THEN '0' ELSE n::text END"
@@ -183,7 +179,7 @@ def _plain_category(cell: str, column: Input) -> str:
     )
     return (
         f"CASE WHEN {_has_type(cell, 'text', 'varchar', 'bpchar')}"
-        f" THEN CASE WHEN btrim({text}) <> '' THEN concat({cell}) END"  # a cast drops padding
+        f" THEN CASE WHEN btrim({text}) <> '' THEN concat({cell}) END"  # a cast would drop padding
         f" WHEN {_has_type(cell, 'int2', 'int4', 'int8')} THEN {text}"
         f" WHEN {kind} = 'boolean' THEN ({text} = 'true')::int::text"
         f" WHEN {_is_number(cell)} THEN {number}"
@@ -210,7 +206,7 @@ def _category(cell: str, column: Input) -> str:
         )
         respelt = f"CASE CASE WHEN {_is_number(cell)} THEN t END {cases}ELSE t END"
         return _with(respelt, t=plain) if cases else plain
-    checks = _is_missing("t", column)
+    checks = _when_missing("t", column)
     if column.markers:
         checks += f"WHEN {_number(cell, column.as_markers)} = ANY(ARRAY["
         checks += f"{', '.join(map(constant, column.markers))}]::float8[]) THEN NULL "
@@ -226,7 +222,7 @@ def _category(cell: str, column: Input) -> str:
 
 
 def _respelt(text: str, aliases: Mapping[str, str], other: str) -> str:
-    """The value that a trimmed text is an alias of, else `other`."""
+    """The category of which a trimmed text is another spelling, else `other`."""
     aliases = {spelling: it for spelling, it in aliases.items() if "\0" not in it}
     letters = sorted(it for it in set("".join(aliases)) if not it.isascii())
     small = {capital: letter for letter in letters for capital in letter_cases(letter)[1:]}
@@ -241,8 +237,8 @@ def _seconds(cell: str, column: Input) -> str:
     whole = _replace("t", r"\.[0-9]+", "")
     spelt = "" if column.format.literal else f" WHEN t <> '' THEN {_spelt_date('t', column)}"
     return _with(
-        f"CASE {_is_missing(_trimmed('t'), column)}"
-        f"WHEN {_is('t', values.DATE)} AND t ~ '^ *(?:{CALENDAR_DAY})' THEN"
+        f"CASE {_when_missing(_trimmed('t'), column)}"
+        f"WHEN {_is('t', values.DATE)} AND t ~ '^ *(?:{rewriting.CALENDAR_DAY})' THEN"
         f" CASE WHEN t ~ ':.*[Z+-]' THEN date_part('epoch', {whole}::timestamptz)"
         f" ELSE date_part('epoch', {whole}::timestamp) END{spelt} END",
         t=_iso(cell),
@@ -267,8 +263,8 @@ def _spelt_date(text: str, column: Input) -> str:
         f" + CASE {part('zone sign')} WHEN '+' THEN -1 ELSE 1 END * ({zone})"
     )
     if not column.format.date_order:
-        stop = _stop("spelt", column.doubt) if column.doubt else "NULL"
-        is_open = f"parts IS NOT NULL AND spelt ~ {string(rewriting.TWO_DAYS)}"
+        stop = _stop("spelt", column.ambiguity_error) if column.ambiguity_error else "NULL"
+        is_open = f"parts IS NOT NULL AND spelt ~ {string(rewriting.AMBIGUOUS_DATE)}"
         seconds = f"CASE WHEN {is_open} THEN {stop} ELSE {seconds} END"
     plain = rewriting.plain_date(_FUNCTIONS, "spelt", column.format)
     parts = f"regexp_match({plain}, {string(rewriting.PLAIN_DATE)})"
@@ -276,7 +272,10 @@ def _spelt_date(text: str, column: Input) -> str:
 
 
 def _is_json_array(text: str) -> str:
-    """Shrink strings to S and other values to V, from the inside out, until one value is left."""
+    """Whether the text is a valid JSON array, without a cast that could fail.
+
+    Strings shrink to S and other values to V, from the inside out, until one V is left.
+    """
     shrunk = _replace(_replace(text, JSON_STRING, "S"), JSON_SCALAR, "V")
     shrunk = _replace(shrunk, r"[ \t\n\r]", "")
     inner = _replace("s", r"\[([SV](,[SV])*)?\]|\{(S:[SV](,S:[SV])*)?\}", "V")
@@ -290,7 +289,7 @@ def _is_json_array(text: str) -> str:
 def _items(cell: str, column: Input) -> str:
     text = f"""(to_json({cell}) #>> '{{}}') COLLATE "C\""""
     array = (
-        f"CASE {_is_missing('t', column)}WHEN json_typeof(to_json({cell})) = 'array'"
+        f"CASE {_when_missing('t', column)}WHEN json_typeof(to_json({cell})) = 'array'"
         f" OR {_is_json_array('t')} THEN t END"
     )
     plain = _replace("list", r"\\\\", r"\\u005c")  # now every backslash starts an escape
@@ -298,9 +297,9 @@ def _items(cell: str, column: Input) -> str:
     item = "CASE item::text WHEN '-0' THEN '0' ELSE item #>> '{}' END"
     if not column.format.literal:
         text = _trimmed(text)
-        aliases = {marked(spelling): marked(it) for spelling, it in column.aliases.items()}
+        aliases = {mark_nuls(spelling): mark_nuls(it) for spelling, it in column.aliases.items()}
         respelt = _respelt(_trimmed(f'{item} COLLATE "C"'), aliases, item)
-        known = ", ".join(string(marked(it)) for it in column.known)
+        known = ", ".join(string(mark_nuls(it)) for it in column.known)
         if aliases and known:
             respelt = f"CASE WHEN {item} IN ({known}) THEN {item} ELSE {respelt} END"
         item = respelt

@@ -20,7 +20,7 @@ class Dialect(Protocol):
     """A 64-bit zero."""
 
     def stage(self, columns: Mapping[str, str], before: str | None) -> str:
-        """A SELECT of one row, worked out once from the stage before and the source's row."""
+        """A one-row SELECT of `columns`, which may use the source's row and the stage `before`."""
 
     def name(self, name: str) -> str:
         """A quoted name."""
@@ -29,7 +29,7 @@ class Dialect(Protocol):
         """A quoted table."""
 
     def labels(self, classes: Sequence[Label]) -> list[str]:
-        """Constants that can be results of one CASE."""
+        """The classes as constants that one CASE can return."""
 
     def json_key(self, cells: Sequence[str]) -> str:
         """A composite key as the text of a JSON array."""
@@ -38,13 +38,13 @@ class Dialect(Protocol):
         """What must come before a SELECT that reads these columns."""
 
     def read(self, cell: str, column: Input) -> str:
-        """The value of a cell, ready for tests of the column's conditions."""
+        """A cell read by its column's format, as a value for `test`."""
 
     def test(self, value: str, condition: Condition) -> str:
-        """Whether a value that was read meets the condition."""
+        """Whether a value from `read` meets the condition."""
 
     def where(self, condition: Condition, format: ColumnFormat) -> str:
-        """Whether the condition's own column meets it, in a row that training saw."""
+        """`read` and `test` in one, for a WHERE on the training table."""
 
 
 DIALECTS: dict[str, Dialect] = {"sqlite": sqlite, "postgresql": postgresql}

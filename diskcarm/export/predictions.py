@@ -1,4 +1,4 @@
-"""A scoring pass's answers, from scratch, as the columns that `predict` gives."""
+"""The output columns of `predict`, made from the answers that scoring left in scratch."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
@@ -16,7 +16,7 @@ SQL_TYPES = {int: "INTEGER", float: "REAL", str: "TEXT"}
 
 
 def answer_columns(model: Model, probabilities: bool) -> list[tuple[str, str]]:
-    """The columns after `case_id`, and their SQL types. One with no type converts no cell."""
+    """The names and SQL types of the columns after `case_id`. Mixed classes get no type."""
     types = {SQL_TYPES[type(label)] for label in model.classes}
     columns = [("predicted", types.pop() if len(types) == 1 else "")]
     columns += [("probability", "REAL"), ("rule_id", "INTEGER")]
@@ -32,7 +32,10 @@ def answer_columns(model: Model, probabilities: bool) -> list[tuple[str, str]]:
 
 
 def read_answers(scratch: Scratch, numbered: int | None) -> Iterator[tuple[Cells, Any, int]]:
-    """Each block's ids, answers and rows. The key's part at `numbered` counts through them all."""
+    """Each block's case ids, answers and number of rows.
+
+    The key column at index `numbered` is replaced by row numbers that run across all blocks.
+    """
     first = 1
     for number, rows in scratch.cursor(ANSWERS):
         key, answers = scratch.get(ANSWERS, number)
@@ -63,7 +66,7 @@ def answer_blocks(model: Model, scratch: Scratch, numbered: int | None) -> Itera
 def _case_ids(key: Block) -> Cells:
     if len(key) == 1:
         return key[0]
-    from diskcarm.export.rows import json_arrays
+    from diskcarm.export.rows import json_arrays  # Arrow is slow to import
 
     return json_arrays(key)
 
@@ -73,9 +76,9 @@ def as_arrays(names: Sequence[str], blocks: Iterable[Block]) -> dict[str, Array]
     for block in blocks:
         for name, cells in zip(names, block, strict=True):
             parts[name].append(cells.to_array())
-    return {name: _end_to_end(arrays) for name, arrays in parts.items()}
+    return {name: _concatenate(arrays) for name, arrays in parts.items()}
 
 
-def _end_to_end(arrays: list[Array]) -> Array:
+def _concatenate(arrays: list[Array]) -> Array:
     alike = len({array.dtype for array in arrays}) == 1
     return np.concatenate(arrays or [np.empty(0)], dtype=None if alike else object)

@@ -1,5 +1,6 @@
 """Everything that the report shows, as JSON values of bounded size."""
 
+from collections import Counter
 from dataclasses import replace
 from typing import Any
 
@@ -12,9 +13,11 @@ from diskcarm.model.evaluation import Evaluation
 from diskcarm.values import Array
 
 MOST_RULES = 200_000
-"""Mined rules listed besides the classifier's."""
+"""The most mined rules to list, besides the classifier's."""
 MOST_MARKS = 2_500
-"""Of one series in a chart. More would be slow to draw and could not be told apart."""
+"""The most marks in one series of a chart. More would be slow to draw, and would overlap."""
+DECIMALS = {"cases": 0, "correct": 0, "support": 9, "confidence": 9, "lift": 6}
+"""The measures that the report shows, rounded to keep the page small."""
 
 
 def report_data(model: Model, evaluation: Evaluation | None) -> dict[str, Any]:
@@ -25,7 +28,7 @@ def report_data(model: Model, evaluation: Evaluation | None) -> dict[str, Any]:
     rules = model.mined.take(listed)
     figures = model.measures(listed)
     settings = replace(model.provenance, rows_seen=None).to_stored(model.settings)["settings"]
-    real = np.flatnonzero(rules.length)  # the default rule has no place in the scatter
+    plotted = np.flatnonzero(rules.length)  # the default rule has no place in the scatter
     return {
         "name": model.name,
         "about": _about(model),
@@ -37,11 +40,16 @@ def report_data(model: Model, evaluation: Evaluation | None) -> dict[str, Any]:
         "conditions": [str(condition) for condition in model.conditions],
         "chosen": len(chosen),
         "unlisted": len(model.mined) + model.rules_not_loaded - len(listed),
-        "rules": _rules(rules, figures) | {"id": model.ids(listed).tolist()},
+        "rules": {
+            "id": model.ids(listed).tolist(),
+            "items": rules.condsets(),
+            "label": rules.label.tolist(),
+            **{name: figures[name].round(places).tolist() for name, places in DECIMALS.items()},
+        },
         "points": _points(classifier.points) if classifier else None,
         "marks": {
-            "chosen": _spread(real[real < len(chosen)], figures),
-            "others": _spread(real[real >= len(chosen)], figures),
+            "chosen": _thin_out(plotted[plotted < len(chosen)], figures),
+            "others": _thin_out(plotted[plotted >= len(chosen)], figures),
         },
         "growth": _growth(model, classifier) if classifier else None,
         "columns": _columns(model, rules.take(np.arange(len(chosen))) if classifier else rules),
@@ -50,18 +58,12 @@ def report_data(model: Model, evaluation: Evaluation | None) -> dict[str, Any]:
 
 
 def _about(model: Model) -> list[str]:
-    source = (
-        f"table {model.provenance.table}"
-        if model.provenance.table
-        else "a query"
-        if model.provenance.query
-        else "a frame"
-    )
+    table, query = model.provenance.table, model.provenance.query
+    source = f"table {table}" if table else "a query" if query else "a frame"
     title = KINDS[model.algorithm].title
     parts = [title[0].upper() + title[1:], f"target {model.target}", f"from {source}"]
-    return parts + (
-        [f"version {model.version}", (model.created_at or "")[:16]] if model.version else []
-    )
+    stored = [f"version {model.version}", (model.created_at or "")[:16]]
+    return parts + stored if model.version else parts
 
 
 def _tiles(model: Model, evaluation: Evaluation | None) -> list[tuple[str, str, str]]:
@@ -82,18 +84,6 @@ def _tiles(model: Model, evaluation: Evaluation | None) -> list[tuple[str, str, 
     return tiles
 
 
-def _rules(rules: Rules, figures: dict[str, Array]) -> dict[str, Any]:
-    return {
-        "items": [[item for item in row if item != NO_ITEM] for row in rules.items.tolist()],
-        "label": rules.label.tolist(),
-        "cases": rules.cases.tolist(),
-        "correct": rules.correct.tolist(),
-        "support": figures["support"].round(9).tolist(),
-        "confidence": figures["confidence"].round(9).tolist(),
-        "lift": figures["lift"].round(6).tolist(),
-    }
-
-
 def _points(points: ByClass | None) -> list[list[tuple[int, float]]] | None:
     """Each rule's classes and points, the highest first."""
     if points is None:
@@ -101,8 +91,8 @@ def _points(points: ByClass | None) -> list[list[tuple[int, float]]] | None:
     return [sorted(points.row(at).items(), key=lambda pair: -pair[1]) for at in range(len(points))]
 
 
-def _spread(rows: Array, figures: dict[str, Array]) -> list[int]:
-    """The first rule in each cell of the finest grid that leaves few enough, so outliers stay."""
+def _thin_out(rows: Array, figures: dict[str, Array]) -> list[int]:
+    """Thin the scatter plot to one rule per cell of a grid, so that outliers stay visible."""
     places = np.column_stack(
         [np.log10(figures["support"][rows].clip(1e-9)) / 3, figures["confidence"][rows]]
     )
@@ -135,10 +125,10 @@ def _growth(model: Model, classifier: Classifier) -> dict[str, Any] | None:
 
 def _columns(model: Model, rules: Rules) -> list[dict[str, Any]]:
     """The columns, those that most rules use first."""
-    uses = dict.fromkeys((column.name for column in model.columns), 0)
+    uses: Counter[str] = Counter()
     counts = np.bincount(rules.items[rules.items != NO_ITEM], minlength=len(model.conditions))
     for condition, count in zip(model.conditions, counts.tolist(), strict=True):
-        uses[condition.column] = uses.get(condition.column, 0) + count
+        uses[condition.column] += count
     return [
         {
             "name": column.name,

@@ -1,31 +1,22 @@
-"""Numbers and dates in all the spellings of `diskcarm.values`, for a target that has patterns.
+"""Reading every spelling of numbers and dates with regular expressions, for PostgreSQL and PMML.
 
-A trimmed text is rewritten step by step into a plain spelling. One that has no value gets an `x`
-in front, and so ends as no plain spelling. The patterns suit both PostgreSQL and Java.
+A trimmed text is rewritten step by step into a plain spelling. Invalid text gets an `x` in front,
+so that it fails the final match. The patterns work in both PostgreSQL and Java.
 """
 
 from collections.abc import Mapping
 from typing import Protocol, TypeVar
 
 from diskcarm import values
-from diskcarm.export.calendar import CALENDAR_DAY
-from diskcarm.values import dates
+from diskcarm.values import dates, shapes
 from diskcarm.values.formats import TRUTH_WORDS, ColumnFormat
-from diskcarm.values.shapes import (
-    EITHER,
-    INFINITY_WORDS,
-    NUMBER_PATTERNS,
-    STYLED_NUMBER,
-    UNSTYLING,
-    WIDE,
-    Shape,
-)
+from diskcarm.values.shapes import NUMBER_PATTERNS, WIDE, Shape
 
 Text = TypeVar("Text")
 
 
 class TextFunctions(Protocol[Text]):
-    """A target's way to make one expression of another."""
+    """How PostgreSQL or PMML writes the three text functions that the steps need."""
 
     def sub(self, text: Text, pattern: str, by: str) -> Text:
         """As `re.sub`."""
@@ -37,22 +28,29 @@ class TextFunctions(Protocol[Text]):
         """ASCII letters in lower case. Others may go either way."""
 
 
-def _any_of(*shapes: Shape) -> str:
-    return f"(?:{'|'.join(NUMBER_PATTERNS[shape] for shape in shapes)})"
+def _any_of(*choices: Shape) -> str:
+    return f"(?:{'|'.join(NUMBER_PATTERNS[shape] for shape in choices)})"
 
 
 _ANY_NUMBER = _any_of(*(shape for shape in NUMBER_PATTERNS if shape >= Shape.POINT))
-"""The shapes before POINT are special cases of it."""
+"""The shapes before POINT are left out, since POINT's pattern matches them too."""
 
 SHOWS_COMMA = (
     f"^(?!{_any_of(Shape.COMMA_EITHER, Shape.ADDRESS)}$){_any_of(Shape.COMMA, Shape.POINT_GROUPS)}$"
 )
-"""Matches what `bare_number` gives, if it has a decimal comma or implies one."""
+"""Matches a result of `bare_number` that implies a decimal comma, such as 1,5 or 1.234.567."""
 
 _GAP = "[-/. ]+"
-_TWICE = "|".join(f"0?{month}{_GAP}0?{month}" for month in range(1, 13))
-TWO_DAYS = f"^(?!(?:{_TWICE}){_GAP})(?:{dates.EITHER_FIRST})$"
-"""Matches a trimmed text whose day and month could change places."""
+_DAY_IS_MONTH = "|".join(f"0?{month}{_GAP}0?{month}" for month in range(1, 13))
+AMBIGUOUS_DATE = f"^(?!(?:{_DAY_IS_MONTH}){_GAP})(?:{dates.EITHER_FIRST})$"
+"""Matches a date such as 01/02/2024, which gives another day if its day and month are swapped."""
+
+_LEAP_YEAR = "..(?:0[48]|[2468][048]|[13579][26])|(?:[2468][048]|[13579][26])00"
+CALENDAR_DAY = (
+    "....-(?:0[1-9]|1[0-2])-(?:0[1-9]|1.|2[0-8])|....-(?:0[13-9]|1[0-2])-(?:29|30)"
+    f"|....-(?:0[13578]|1[02])-31|(?:{_LEAP_YEAR})-02-29"
+)
+"""Matches the start of an ISO date if that day exists. A target may fail on one that does not."""
 
 DATE_PARTS = (
     *("year", "month", "day", "hour", "minute", "second"),
@@ -63,44 +61,49 @@ PLAIN_DATE = (
     "(?:T([0-9]{2}):([0-5][0-9])(?::([0-5][0-9]))?(?:([ap])m)?"
     "(?:([+-])(0[0-9]|1[0-4]):?([0-5][0-9])?)?)?$"
 )
-"""Matches what `plain_date` gives, if there is such a moment. Its groups are `DATE_PARTS`."""
+"""Matches a result of `plain_date` that is a valid day and time. Its groups are `DATE_PARTS`."""
 
 
-def _only(functions: TextFunctions[Text], text: Text, pattern: str) -> Text:
+def _spoil_unless(functions: TextFunctions[Text], text: Text, pattern: str) -> Text:
     return functions.sub(text, f"^(?!(?:{pattern})$)", "x")
 
 
 def bare_number(functions: TextFunctions[Text], text: Text) -> Text:
-    """Without its style, but with its marks as they were."""
+    """Strip units, brackets and the like from a number, keeping its points and commas."""
     for word, digit in TRUTH_WORDS.items():
         text = functions.sub(text, f"^{dates.any_case(word)}$", digit)
-    text = functions.sub(text, f"^(?:{'|'.join(INFINITY_WORDS)})$", "1e999")
-    text = functions.sub(text, f"^-(?:{'|'.join(INFINITY_WORDS)})$", "-1e999")
-    # Full-width characters make a number styled, and those have no exponent or final point.
+    text = functions.sub(text, f"^(?:{'|'.join(shapes.INFINITY_WORDS)})$", "1e999")
+    text = functions.sub(text, f"^-(?:{'|'.join(shapes.INFINITY_WORDS)})$", "-1e999")
+    # As in Python's reading, full-width digits allow neither an exponent nor a final point.
     text = functions.sub(text, f"^(?=.*[{''.join(WIDE)}])(?=.*(?:[eE]|[.\uff0e]$))", "x")
-    text = _only(functions, functions.swap(text, WIDE), f"{_ANY_NUMBER}|{STYLED_NUMBER}")
-    for pattern, by in UNSTYLING:
+    text = _spoil_unless(
+        functions, functions.swap(text, WIDE), f"{_ANY_NUMBER}|{shapes.STYLED_NUMBER}"
+    )
+    for pattern, by in shapes.UNSTYLING:
         text = functions.sub(text, pattern, by)
-    return _only(functions, text, _ANY_NUMBER)
+    return _spoil_unless(functions, text, _ANY_NUMBER)
 
 
 def plain_number(functions: TextFunctions[Text], bare: Text, format: ColumnFormat) -> Text:
-    """A whole number gets a decimal mark at its end, and then only the last mark is kept."""
+    """Drop the thousands separators of a bare number, and make its decimal mark a point.
+
+    Only the last mark is kept, so a grouped whole number first gets a mark at its end.
+    """
     decimal = format.decimal or "."
     for mark, other, shape in (".", ",", Shape.COMMA_GROUPS), (",", ".", Shape.POINT_GROUPS):
-        whole = _any_of(shape, *[EITHER[other]] * (mark == decimal))
+        whole = _any_of(shape, *[shapes.EITHER[other]] * (mark == decimal))
         bare = functions.sub(bare, f"^({whole})$", rf"\1{mark}")
     return functions.swap(functions.sub(bare, "[.,](?=.*[.,])", ""), {",": "."})
 
 
 def plain_date(functions: TextFunctions[Text], text: Text, format: ColumnFormat) -> Text:
-    """ISO's form, but for AM and PM. Where the format gives no order, the day comes first."""
+    """Rewrite a date in ISO form, keeping any AM or PM. The day comes first by default."""
     is_ymd, beside = format.date_order == "ymd", f"[{dates.BESIDE_NAME}]*"
-    shapes = [dates.CLEAR, dates.DAY_FIRST, dates.MONTH_FIRST, dates.EITHER_FIRST]
+    layouts = [dates.CLEAR, dates.DAY_FIRST, dates.MONTH_FIRST, dates.EITHER_FIRST]
     days = "|".join(
-        it.removesuffix(dates.TIME) for it in shapes + [dates.SHORT_YEAR_FIRST] * is_ymd
+        it.removesuffix(dates.TIME) for it in layouts + [dates.SHORT_YEAR_FIRST] * is_ymd
     )
-    text = functions.lower(_only(functions, text, f"{values.DATE}|(?:{days}){dates.TIME}"))
+    text = functions.lower(_spoil_unless(functions, text, f"{values.DATE}|(?:{days}){dates.TIME}"))
     month_first = (
         f"^({dates.MONTH}){_GAP}({'[0-9]+' if format.date_order == 'mdy' else dates.LATE})"
     )

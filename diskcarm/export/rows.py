@@ -1,10 +1,10 @@
-"""Blocks of rows as CSV or JSON. Arrow spells plain cells, and Python only the unusual ones."""
+"""Blocks of rows as CSV, JSON or Parquet. Arrow writes plain cells, and Python the others."""
 
 import json
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -35,7 +35,7 @@ def _json_as_sqlite(cell: Cell) -> str:
 
 
 def _json(cell: Cell) -> str:
-    """JSON need only escape the first 32 characters, and a terminal obeys others too."""
+    """Escape all unprintable text: JSON itself leaves some characters that a terminal obeys."""
     text = _json_as_sqlite(cell)
     return text if text.isprintable() else json.dumps(cell)
 
@@ -44,22 +44,22 @@ def _text(cell: Cell) -> str:
     return str(as_category(cell) if isinstance(cell, bytes) else cell)
 
 
-class _Format(NamedTuple):
+class _Style(NamedTuple):
     spell: Callable[[Cell], str]
     quote: str
-    """Around plain text."""
+    """What to put on both sides of text that matches `PLAIN`."""
 
 
-JSON, JSON_AS_SQLITE = _Format(_json, '"'), _Format(_json_as_sqlite, '"')
+JSON, JSON_AS_SQLITE = _Style(_json, '"'), _Style(_json_as_sqlite, '"')
 
 
 def as_csv(
     names: Sequence[str], blocks: Iterable[Block], delimiter: str = ",", for_terminal: bool = False
 ) -> Iterator[bytes | memoryview]:
-    form = _Format(partial(_csv, for_terminal=for_terminal), "")
-    yield (delimiter.join(map(form.spell, names)) + "\n").encode()
+    style = _Style(partial(_csv, for_terminal=for_terminal), "")
+    yield (delimiter.join(map(style.spell, names)) + "\n").encode()
     for block in blocks:
-        yield _bytes(_lines(block, form, ["", *[delimiter] * (len(names) - 1)], "\n"))
+        yield _bytes(_lines(block, style, ["", *[delimiter] * (len(names) - 1)], "\n"))
 
 
 def as_json(names: Sequence[str], blocks: Iterable[Block]) -> Iterator[bytes | memoryview]:
@@ -84,27 +84,39 @@ def json_arrays(block: Block) -> Cells:
     return to_cells(_lines(block, JSON_AS_SQLITE, ["[", *[","] * (len(block) - 1)], "]"))
 
 
+def write_parquet(file: IO[bytes], types: dict[str, str], blocks: Iterable[Block]) -> None:
+    import pyarrow.parquet as pq
+
+    def batch(block: Block) -> Any:
+        return pa.RecordBatch.from_arrays(list(map(as_arrow, block, types.values())), list(types))
+
+    with pq.ParquetWriter(file, batch([Cells.of([])] * len(types)).schema) as writer:
+        for block in blocks:
+            writer.write_batch(batch(block))
+
+
 def as_arrow(cells: Cells, sql_type: str) -> Any:
     """A column as numbers if its type says so, and otherwise as text."""
     if sql_type in ("INTEGER", "REAL"):
         entries = from_numbers(cells.bits if sql_type == "INTEGER" else cells.bits.view(np.float64))
     else:
-        entries = _entries(cells, _Format(_text, ""))
+        entries = _entries(cells, _Style(_text, ""))
     if (cells.tags == NULL).any():
         entries = pc.if_else(from_numbers(cells.tags - NULL).cast(pa.bool_()), entries, None)
     return entries.take(from_numbers(cells.codes))
 
 
-def _lines(block: Block, form: _Format, leads: Sequence[str], end: str) -> Any:
-    """Each row as its cells, each after its lead, and then `end`."""
-    parts: list[Any] = []
-    for lead, cells in zip(leads, block, strict=True):
-        parts.append(_joined(lead, _entries(cells, form)).take(from_numbers(cells.codes)))
+def _lines(block: Block, style: _Style, leads: Sequence[str], end: str) -> Any:
+    """One text per row: each column's lead and then its cell, and `end` after the last."""
+    parts = (
+        _joined(lead, _entries(cells, style)).take(from_numbers(cells.codes))
+        for lead, cells in zip(leads, block, strict=True)
+    )
     return _joined(*parts, end)
 
 
-def _entries(cells: Cells, form: _Format) -> Any:
-    """The text of each entry."""
+def _entries(cells: Cells, style: _Style) -> Any:
+    """The text of each distinct cell, in the order of `Cells`' entries."""
     tags, reals = cells.tags, cells.bits.view(np.float64)
     whole, finite = tags == INTEGER, (tags == REAL) & np.isfinite(reals)
     groups = [(whole, _digits(cells.bits[whole])), (finite, _decimals(reals[finite]))]
@@ -113,9 +125,9 @@ def _entries(cells: Cells, form: _Format) -> Any:
         raw = pa.Array.from_buffers(pa.binary(), len(tags), buffers)
         plain = _flags(pc.match_substring_regex(raw, PLAIN)) & (tags == TEXT)
         texts = raw.take(from_numbers(np.flatnonzero(plain))).cast(pa.large_string())
-        groups.append((plain, _joined(form.quote, texts, form.quote)))
+        groups.append((plain, _joined(style.quote, texts, style.quote)))
     rest = ~np.logical_or.reduce([chosen for chosen, _ in groups])
-    groups.append((rest, from_texts(list(map(form.spell, cells.entries(np.flatnonzero(rest)))))))
+    groups.append((rest, from_texts(list(map(style.spell, cells.entries(np.flatnonzero(rest)))))))
     order = np.empty(len(tags), np.int64)
     order[np.concatenate([np.flatnonzero(chosen) for chosen, _ in groups])] = np.arange(len(tags))
     return pa.concat_arrays([texts for _, texts in groups]).take(from_numbers(order))
@@ -137,7 +149,7 @@ def _flags(booleans: Any) -> Array:
 
 
 def _joined(*parts: Any) -> Any:
-    """Arrays and constant texts, end to end."""
+    """Concatenate arrays of text and constant texts, row by row."""
     pieces = [from_texts([part])[0] if isinstance(part, str) else part for part in (*parts, "")]
     return pc.binary_join_element_wise(*pieces)
 

@@ -1,8 +1,8 @@
 """A classifier as one SELECT.
 
-Each row goes through stages: its cells are read once, a long list tests each condition once or a
-vote adds up points, and a CASE picks the class. The stages are a subquery in the select list, so
-the outer query is a plain scan of the source, and a filter on `case_id` can use its index.
+Each row goes through stages. The first reads its cells. The second adds up a vote's points, or
+tests each condition of a long rule list once. The last is a CASE that picks the class. The stages
+are a subquery in the select list, so a filter on `case_id` can still use the source's index.
 """
 
 from collections import Counter, defaultdict
@@ -17,7 +17,7 @@ from diskcarm.classifiers.kinds import Decision, Vote, decision_of
 from diskcarm.errors import InputError
 from diskcarm.export.inputs import inputs_of
 from diskcarm.export.predicates import Dialect, find_dialect
-from diskcarm.model import NO_ITEM, Model
+from diskcarm.model import Model
 from diskcarm.model.by_class import ByClass
 from diskcarm.options.settings import CellSettings
 from diskcarm.options.table import CellOptions
@@ -26,16 +26,16 @@ from diskcarm.values.conventions import Hints
 from diskcarm.values.settling import with_hints
 
 CHUNK = 40
-"""Terms joined at one level, which keeps within limits on depth and on arguments."""
+"""The most terms in one sum or call, to stay within limits on expression depth and arguments."""
 
 NESTING = 3
-"""How many shared conditions a vote factors out. SQLite's parser allows few more."""
+"""How deep a vote nests CASEs on conditions that rules share. SQLite's parser limits it."""
 
 LONG_LIST = 100
 """Rules past which SQLite is quicker if each condition is tested once, before the CASE."""
 
 MOST_NAMED = 2_000
-"""Conditions that can be, as SQLite allows no more columns."""
+"""The most conditions that can be tested beforehand: each takes one of SQLite's 2,000 columns."""
 
 Condset = tuple[int, ...]
 Term = tuple[Condset, int]
@@ -110,22 +110,19 @@ class _RuleList:
     model: Model
     sql: Dialect
     condsets: list[Condset]
-    """By position, each with its rarest condition first, so that most rows fail it at once."""
+    """Each rule's items, the rarest first, so that most rows fail at the first test."""
     labels: list[str]
-    """By position."""
+    """Each rule's class as a constant."""
     tests: dict[int, str]
-    """By item."""
+    """The SQL test of each item."""
 
     @classmethod
     def of(cls, model: Model, decision: Decision, sql: Dialect) -> "_RuleList":
         rules = decision.rules
-        # A condition matches at least as many cases as any rule that has it. NO_ITEM goes last.
+        # Estimate each condition's cases by its largest rule. The extra slot takes NO_ITEM.
         cases = np.zeros(len(model.conditions) + 1, np.int64)
         np.maximum.at(cases, model.mined.items, model.mined.cases[:, None])
-        condsets = [
-            tuple(sorted((item for item in items if item != NO_ITEM), key=cases.__getitem__))
-            for items in rules.items.tolist()
-        ]
+        condsets = [tuple(sorted(items, key=cases.__getitem__)) for items in rules.condsets()]
         tests = {
             item: sql.test(sql.name(model.conditions[item].column), model.conditions[item])
             for item in sorted(set().union(*condsets))
@@ -136,11 +133,8 @@ class _RuleList:
     def predicted(self, decision: Decision) -> str:
         stages = self._vote(decision) if isinstance(decision, Vote) else self._first_match()
         inputs = list(inputs_of(self.model, (self.model.conditions[item] for item in self.tests)))
-        names = (self.sql.name(column.name) for column in inputs)
-        cells = {
-            name: self.sql.read(f"source.{name}", column)
-            for name, column in zip(names, inputs, strict=True)
-        }
+        by_name = {self.sql.name(column.name): column for column in inputs}
+        cells = {name: self.sql.read(f"source.{name}", column) for name, column in by_name.items()}
         query = None
         for columns in filter(None, [cells, *stages]):
             query = self.sql.stage(columns, query)
@@ -155,14 +149,14 @@ class _RuleList:
         return [tested, replace(self, tests=names)._case()]
 
     def _test_names(self) -> dict[int, str]:
-        """Each condition's own words where they make a name, so that the rules stay readable."""
-        words = {item: str(self.model.conditions[item]) for item in self.tests}
-        uses = Counter(text.lower() for text in words.values())
+        """Column names for the tests: the condition's own text if possible, for readable SQL."""
+        texts = {item: str(self.model.conditions[item]) for item in self.tests}
+        uses = Counter(text.lower() for text in texts.values())
         return {
             item: self.sql.name(
                 text if text.isprintable() and uses[text.lower()] == 1 else f"condition_{item}"
             )
-            for item, text in words.items()
+            for item, text in texts.items()
         }
 
     def _case(self) -> Stage:
@@ -191,9 +185,9 @@ class _RuleList:
         return _chain([self.tests[item] for item in condset], " AND ")
 
     def _total(self, votes: Sequence[Term], depth: int = 0) -> str:
-        """The sum of the votes that match. Rules that start alike are skipped together."""
-        sure = sum(points for condset, points in votes if not condset)
-        terms = [str(sure)] if sure else []
+        """The sum of the matching rules' points. A condition that rules share is tested once."""
+        constant = sum(points for condset, points in votes if not condset)
+        terms = [str(constant)] if constant else []
         for shared, rest in _groups([vote for vote in votes if vote[0]], depth < NESTING):
             total = self._total(rest, depth + 1)
             terms.append(f"CASE WHEN {self._matches(shared)} THEN {total} ELSE {self.sql.ZERO} END")
@@ -201,7 +195,7 @@ class _RuleList:
 
 
 def _groups(votes: Sequence[Term], factor: bool) -> Iterator[tuple[Condset, list[Term]]]:
-    """Votes by the conditions that they share, with those conditions taken out."""
+    """Group votes by their first condition, or without `factor` by all, and take it out of each."""
     groups: dict[Condset, list[Term]] = defaultdict(list)
     for condset, points in votes:
         groups[condset[:1] if factor else condset].append((condset, points))
@@ -213,7 +207,7 @@ def _groups(votes: Sequence[Term], factor: bool) -> Iterator[tuple[Condset, list
 
 
 def _whole_numbers(points: ByClass) -> ByClass:
-    """The points in units of the power of two that they are all multiples of."""
+    """The points scaled by a power of two to whole numbers, which SQL adds exactly."""
     unit = max((Fraction(point).denominator for point in points.value.tolist()), default=1)
     if Fraction(replace(points, value=np.abs(points.value)).totals().max()) * unit >= 2**63:
         raise InputError("the model's points are too fine to add up exactly; fit it again")

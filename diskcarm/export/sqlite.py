@@ -1,7 +1,7 @@
 """SQLite's dialect.
 
 `read` turns a cell into a value and `test` compares that value, so a query with many rules reads
-each cell once. `where` does both in the fewest words.
+each cell once. `where` does both in one expression, as short as the training data allows.
 """
 
 import math
@@ -10,24 +10,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from diskcarm import values
-from diskcarm.export.inputs import Input, marked
-from diskcarm.export.sqlite_cells import (
-    as_real,
-    cells_of,
-    is_item,
-    json_array,
-    members,
-    trimmed,
-    unless_missing,
-)
+from diskcarm.export import sqlite_cells
+from diskcarm.export.inputs import Input, mark_nuls
 from diskcarm.export.sqlite_cells import prelude as prelude
 from diskcarm.export.sqlite_cells import read as read
 from diskcarm.export.sqlite_literals import literal, numeral
-from diskcarm.export.sqlite_spellings import (
-    ONCE,
-    is_plain_number,
-    iso_seconds,
-)
+from diskcarm.export.sqlite_spellings import ONCE, is_plain_number, iso_seconds
 from diskcarm.model import Condition
 from diskcarm.sqlite.connect import quote
 from diskcarm.values import Label
@@ -35,22 +23,23 @@ from diskcarm.values.formats import LITERAL, ColumnFormat
 
 GREATEST = "max"
 ZERO = "0"
+name = table = quote
 
 
 def where(condition: Condition, format: ColumnFormat) -> str:
-    """Training's cells need no aliases, and mostly no more than their plain reading."""
+    """The training table spells categories as the model does, so other spellings are skipped."""
     cell = name(condition.column)
     column = Input((condition,), replace(format, categories=()), stops=False)
     is_plain = format.plain or format.literal
     names_a_value = condition.operator in ("=", "in", "contains")
-    if condition.kind == "text" and names_a_value:  # which is no missing word
-        return _plain_where(cell if is_plain else trimmed(cell), condition)
+    if condition.kind == "text" and names_a_value:  # a named value is never a missing word
+        return _plain_where(cell if is_plain else sqlite_cells.trimmed(cell), condition)
     if condition.kind == "number" and is_plain:
         return _without_markers(cell, condition, column.markers)
     if is_plain and not column.missing:
         return _plain_where(cell, condition)
     if is_plain and condition.kind == "date":
-        return _plain_where(unless_missing(cell, column, cell), condition)
+        return _plain_where(sqlite_cells.unless_missing(cell, column, cell), condition)
     value = f"(SELECT {read(cell, column)} AS value)"
     return f"({prelude([column])}SELECT {test('value', condition)} FROM {value})"
 
@@ -65,20 +54,19 @@ def _without_markers(cell: str, condition: Condition, markers: Sequence[float]) 
 
 
 def _plain_where(cell: str, condition: Condition) -> str:
-    column = Input((condition,), LITERAL)
     if condition.kind == "text":
         return _test_category(cell, condition)
     if condition.operator == "contains":
-        item = str(condition.values[0])
-        return f"EXISTS (SELECT 1 FROM {members(cell, [item])} WHERE {is_item(item)})"
+        return sqlite_cells.contains(cell, str(condition.values[0]))
     if condition.kind == "items":
-        return f"{json_array(cell)} IS NULL"
+        return f"{sqlite_cells.json_array(cell)} IS NULL"
     if condition.kind == "date":
         return test(iso_seconds(cell), condition)
     is_number = f"typeof({cell}) IN ('integer', 'real') OR {is_plain_number(cell)}"
     if condition.operator == "missing":
         return f"({cell} IS NULL OR NOT ({is_number}))"
-    return " AND ".join([*_comparisons(as_real(cell, column), condition), f"({is_number})"])
+    number = sqlite_cells.as_real(cell, Input((condition,), LITERAL))
+    return " AND ".join([*_comparisons(number, condition), f"({is_number})"])
 
 
 def test(value: str, condition: Condition) -> str:
@@ -87,7 +75,7 @@ def test(value: str, condition: Condition) -> str:
     if condition.operator == "missing":
         return f"{value} IS NULL"
     if condition.operator == "contains":
-        item = literal(marked(str(condition.values[0])))
+        item = literal(mark_nuls(str(condition.values[0])))
         return f"instr({value}, char(10) || json_quote({item}))"
     comparisons = _date_comparisons if condition.kind == "date" else _comparisons
     return " AND ".join(comparisons(value, condition)) or f"{value} IS NOT NULL"
@@ -96,14 +84,6 @@ def test(value: str, condition: Condition) -> str:
 def stage(columns: Mapping[str, str], before: str | None) -> str:
     selected = ",\n".join(f"{sql} AS {name}" for name, sql in columns.items())
     return f"SELECT\n{selected}\n" + (f"FROM ({before})\n" if before else "") + ONCE
-
-
-def name(name: str) -> str:
-    return quote(name)
-
-
-def table(table: str) -> str:
-    return quote(table)
 
 
 def labels(classes: Sequence[Label]) -> list[str]:
@@ -135,7 +115,9 @@ def _among(value: str, literals: Sequence[str], condition: Condition) -> str:
 def _test_category(cell: str, condition: Condition) -> str:
     if condition.operator == "missing":
         return f"({cell} IS NULL OR {cell} = '' COLLATE RTRIM)"
-    cells = [literal(it) for category in condition.values for it in cells_of(str(category))]
+    cells = [
+        literal(it) for category in condition.values for it in sqlite_cells.cells_of(str(category))
+    ]
     # The plus drops the column's affinity, under which '007' would equal 7.
     plus = "+" if any(re.search(r"^(\W*\d|\w+\()", sql) for sql in cells) else ""
     among = _among(f"{plus}{cell} COLLATE BINARY", cells, condition)

@@ -1,4 +1,4 @@
-"""A column's format in SQLite's SQL, for any affinity and collation.
+"""SQLite expressions that read a cell as its column's format does, for any affinity or collation.
 
 Stored numbers, ISO dates and trained categories are tried first, so that other spellings cost a
 clean table nothing.
@@ -10,8 +10,8 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from diskcarm import values
-from diskcarm.export.inputs import NUL_MARK, SPACES, Input, is_numeral, letter_cases, marked
-from diskcarm.export.sqlite_literals import listed, literal, may_misread, numeral
+from diskcarm.export.inputs import NUL_MARK, SPACES, Input, is_numeral, letter_cases, mark_nuls
+from diskcarm.export.sqlite_literals import in_list, literal, may_misread, numeral
 from diskcarm.export.sqlite_spellings import (
     date_reader,
     has_no_nul,
@@ -24,16 +24,17 @@ from diskcarm.values import Cell
 from diskcarm.values.shapes import MISSING_WORDS
 
 IN_TURN = 16
-"""So many of the commonest categories are tried one by one, which is quicker than a lookup."""
+"""How many of the commonest categories get a WHEN each, which is quicker than IN's lookup."""
 
 _READERS = {"number": number_reader, "date": date_reader}
 _SPACES = f"char({','.join(str(ord(space)) for space in SPACES)})"
 
 
 def prelude(columns: Iterable[Input]) -> str:
-    """The readers of other spellings, once for all columns that are read alike.
+    """A WITH clause of the number and date readers, each shared by the columns that need it.
 
-    SQLite puts a common table in the place of its name, so it can take arguments from there.
+    SQLite expands such a table where it is named, so a reader sees that place's `cell`, much as
+    a function sees an argument.
     """
     readers = {}
     for column in columns:
@@ -47,15 +48,15 @@ def prelude(columns: Iterable[Input]) -> str:
 def _reader_name(column: Input) -> str:
     format = column.format
     choices = (format.date_order,) if column.kind == "date" else (format.decimal, *format.units)
-    words = "read", column.kind, *choices, column.doubt and "or stop"
+    words = "read", column.kind, *choices, column.ambiguity_error and "or stop"
     return quote(" ".join(filter(None, words)))
 
 
-def _spelt(cell: str, column: Input) -> str:
-    """What the column's reader makes of a text."""
-    doubt = f", {literal(column.doubt)} AS doubt" if column.doubt else ""
+def _call_reader(cell: str, column: Input) -> str:
+    """A call of the column's reader from `prelude` on a text cell."""
+    doubt = f", {literal(column.ambiguity_error)} AS doubt" if column.ambiguity_error else ""
     value = f"(SELECT * FROM {_reader_name(column)})"
-    where = f" WHERE cell NOT IN {listed(column.missing)}" if column.missing else ""
+    where = f" WHERE cell NOT IN {in_list(column.missing)}" if column.missing else ""
     return f"(SELECT {value} FROM (SELECT trim({cell}, {_SPACES}) AS cell{doubt}){where})"
 
 
@@ -71,27 +72,29 @@ def trimmed(cell: str) -> str:
 def unless_missing(cell: str, column: Input, value: str) -> str:
     if not column.missing:
         return value
-    return f"CASE WHEN trim({cell}, {_SPACES}) NOT IN {listed(column.missing)} THEN {value} END"
+    return f"CASE WHEN trim({cell}, {_SPACES}) NOT IN {in_list(column.missing)} THEN {value} END"
 
 
 def _number(cell: str, column: Input) -> str:
     format, is_plain = column.format, is_plain_number(cell)
     if format.decimal == "," and not format.literal:
         is_plain += f" AND {cell} NOT GLOB '*.???*'"
-    # Numbers sort before any text, which is quicker to ask than their type.
+    # Numbers sort before any text, and this comparison is quicker than typeof().
     branches = f"WHEN +{cell} < '' THEN CAST({cell} AS REAL)"
     branches += f" WHEN {is_plain} THEN {as_real(cell, column)}"
     if not format.literal:
-        spelt = f"SELECT {as_real('text', column)} FROM (SELECT {_spelt(cell, column)} AS text)"
+        spelt = (
+            f"SELECT {as_real('text', column)} FROM (SELECT {_call_reader(cell, column)} AS text)"
+        )
         branches += f" WHEN typeof({cell}) = 'text' THEN ({spelt})"
     number, markers = f"CASE {branches} END", column.markers
     if len(markers) > 1:
-        return f"(SELECT n FROM (SELECT {number} AS n) WHERE n NOT IN {listed(markers)})"
+        return f"(SELECT n FROM (SELECT {number} AS n) WHERE n NOT IN {in_list(markers)})"
     return f"nullif({number}, {numeral(markers[0])})" if markers else number
 
 
 def as_real(cell: str, column: Input) -> str:
-    """The cell as a REAL. SQLite reads a few texts one bit off, which matters beside a bound."""
+    """The cell as a REAL. SQLite parses a few texts one bit off; repair those next to a bound."""
     cast = f"CAST({cell} AS REAL)"
     named = {number for c in column.conditions for number in (c.low, c.high, *c.values)}
     near = {
@@ -115,7 +118,7 @@ def _significant(number: float) -> str:
 
 
 def cells_of(category: str) -> Iterator[Cell]:
-    """Every stored value whose plain reading is this category."""
+    """The text, and any number or BLOB, that `values.as_category` turns into this category."""
     yield category
     if re.fullmatch(r"0|-?[1-9][0-9]{0,18}", category) and abs(int(category)) <= 2**63:
         yield int(category)
@@ -129,7 +132,7 @@ def cells_of(category: str) -> Iterator[Cell]:
 
 
 def _category(cell: str, column: Input) -> str:
-    """A stored value whose plain reading is the category, as far as the conditions can tell."""
+    """The cell's category, as one of its `cells_of`. Only categories in conditions are exact."""
     format = column.format
     stored = [
         f"WHEN +{cell} = {literal(each)} THEN {literal(category)}"
@@ -146,13 +149,13 @@ def _category(cell: str, column: Input) -> str:
         if format.read(each, "text") == category
     ]
     exact, (first, rest) = f"+{cell} COLLATE BINARY", (known[:IN_TURN], known[IN_TURN:])
-    branches = [f"WHEN {exact} IN {listed(rest)} THEN {cell}"] * bool(rest)
+    branches = [f"WHEN {exact} IN {in_list(rest)} THEN {cell}"] * bool(rest)
     if column.markers:
         branches.append(
-            f"WHEN {_number(cell, column.as_markers)} IN {listed(column.markers)} THEN NULL"
+            f"WHEN {_number(cell, column.as_markers)} IN {in_list(column.markers)} THEN NULL"
         )
     text = _respelt("text", column.aliases, MISSING_WORDS, "text")
-    where = f" WHERE text NOT IN {listed(column.missing)}" if column.missing else ""
+    where = f" WHERE text NOT IN {in_list(column.missing)}" if column.missing else ""
     select = f"SELECT {text} FROM (SELECT trim({cell}, {_SPACES}) AS text){where}"
     branches.append(f"WHEN typeof({cell}) = 'text' THEN ({select})")
     category = f"CASE {' '.join(branches + stored)} ELSE {cell} END"
@@ -161,15 +164,15 @@ def _category(cell: str, column: Input) -> str:
 
 
 def _respelt(text: str, aliases: Mapping[str, str], missing: Sequence[str], other: str) -> str:
-    """The value that a trimmed text is an alias of, else `other`."""
+    """The category of which a trimmed text is another spelling, else `other`."""
     by_lower, rest = dict.fromkeys(missing, "NULL"), []
     for spelling, category in aliases.items():
-        if not spelling.isascii():  # lower() stops at ASCII, and GLOB at a NUL
+        if not spelling.isascii():  # lower() knows only ASCII; json_quote hides NULs from GLOB
             pattern = "".join(
                 f"[{cases}]" if len(cases := letter_cases(it)) > 1 or it in "*?[" else _in_json(it)
                 for it in spelling
             )
-            # The sizes differ where GLOB has made sense of bytes that are not UTF-8.
+            # GLOB may also match invalid UTF-8, so compare the lengths in bytes too.
             sizes = (f"length(CAST({it} AS BLOB))" for it in (text, literal(spelling)))
             test = f"{' = '.join(sizes)} AND json_quote({text}) GLOB {literal(f'?{pattern}?')}"
             rest.append(f"WHEN {test} THEN {literal(category)} ")
@@ -191,7 +194,7 @@ def _in_json(character: str) -> str:
 def _seconds(cell: str, column: Input) -> str:
     if column.format.literal:
         return iso_seconds(cell)
-    spelt = f"CASE WHEN typeof({cell}) = 'text' THEN {_spelt(cell, column)} END"
+    spelt = f"CASE WHEN typeof({cell}) = 'text' THEN {_call_reader(cell, column)} END"
     return unless_missing(cell, column, f"coalesce({iso_seconds(cell)}, {spelt})")
 
 
@@ -201,7 +204,11 @@ def json_array(cell: str) -> str:
     return f"CASE WHEN {valid} THEN CASE json_type({cell}) WHEN 'array' THEN {cell} END END"
 
 
-def members(cell: str, items: Sequence[str]) -> str:
+def contains(cell: str, item: str) -> str:
+    return f"EXISTS (SELECT 1 FROM {_members(cell, [item])} WHERE {_is_item(item)})"
+
+
+def _members(cell: str, items: Sequence[str]) -> str:
     array = json_array(cell)
     if any("\\" in item for item in items):  # an escaped backslash does not start \u0000
         array = rf"replace({array}, '\\', '\u005c')"
@@ -215,8 +222,8 @@ def _is_long_integer(item: str) -> bool:
     return bool(re.fullmatch(r"-?[1-9][0-9]{18,}", item))
 
 
-def is_item(item: str) -> str:
-    found = f"type = 'text' AND atom = {literal(marked(item))}"
+def _is_item(item: str) -> str:
+    found = f"type = 'text' AND atom = {literal(mark_nuls(item))}"
     if re.fullmatch(r"0|-?[1-9][0-9]*", item):
         found += f" OR type = 'integer' AND atom = {item}"
     return f"{found} AND instr(list, '{item}')" if _is_long_integer(item) else found
@@ -227,19 +234,19 @@ def _item_lines(cell: str, column: Input) -> str:
     format = column.format
     aliases = {} if format.literal else column.aliases
     items = [*column.named, *aliases]
-    long = [f"WHEN {is_item(item)} THEN '{item}' " for item in items if _is_long_integer(item)]
+    long = [f"WHEN {_is_item(item)} THEN '{item}' " for item in items if _is_long_integer(item)]
     text = f"CASE {''.join(long)}ELSE atom || '' END" if long else "atom || ''"
     if aliases:
-        aliases = {marked(spelling): marked(item) for spelling, item in aliases.items()}
+        aliases = {mark_nuls(spelling): mark_nuls(item) for spelling, item in aliases.items()}
         select = f"SELECT {text} AS item, trim({text}, {_SPACES}) AS text"
         text = (
-            f"CASE WHEN atom IN {listed(map(marked, column.known))} THEN atom"
+            f"CASE WHEN atom IN {in_list(map(mark_nuls, column.known))} THEN atom"
             f" ELSE (SELECT {_respelt('text', aliases, (), 'item')} FROM ({select})) END"
         )
     basket = cell if format.literal else "basket"
     lines = (
         f"SELECT char(10) || group_concat(json_quote({text}), char(10))"
-        f" FROM {members(basket, items)} WHERE type IN ('text', 'integer')"
+        f" FROM {_members(basket, items)} WHERE type IN ('text', 'integer')"
     )
     found = f"coalesce(({lines}), substr({json_array(basket)}, 1, 0))"
     if format.literal:

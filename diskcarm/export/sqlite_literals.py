@@ -11,7 +11,7 @@ from diskcarm.export.text import printable
 from diskcarm.values import Cell
 
 
-def listed(cells: Iterable[Cell]) -> str:
+def in_list(cells: Iterable[Cell]) -> str:
     return f"({', '.join(map(literal, cells))})"
 
 
@@ -37,7 +37,7 @@ def numeral(number: float) -> str:
     """A literal that SQLite reads as exactly this number: the short one where that is safe."""
     if math.isinf(number):
         return "9e999" if number > 0 else "-9e999"
-    if 0 < abs(number) < 1e-250:  # no literal this small is safe, but halving is exact
+    if 0 < abs(number) < 1e-250:  # SQLite may misread a literal this small, but divides exactly
         return f"({numeral(number * 2.0**400)} / {numeral(2.0**400)})"
     if 2**53 <= abs(number) < 2**63:
         return str(int(number))

@@ -1,15 +1,15 @@
-"""Numbers and dates in all the spellings of `diskcarm.values`, for a database without patterns.
+"""Reading every spelling of numbers and dates in SQLite, which has no regular expressions.
 
-Each reader is a SELECT of the value of the trimmed text `cell`, and may stop the query with
-`doubt`. It finds both in the query around it. It goes in steps, as SQLite's parser allows little
-nesting; a step that drops the row makes the value NULL.
+A reader is a SELECT that takes two names from the query around it: `cell`, the trimmed text, and
+`doubt`, the error for an ambiguous cell. It is a chain of small steps, since SQLite's parser allows
+little nesting. If a step's WHERE drops the row, the value is NULL.
 """
 
 from collections.abc import Iterator, Sequence
 from itertools import product
 
 from diskcarm.export.inputs import Input
-from diskcarm.export.sqlite_literals import listed, literal
+from diskcarm.export.sqlite_literals import in_list, literal
 from diskcarm.values import dates
 from diskcarm.values.formats import TRUTH_WORDS
 from diskcarm.values.shapes import INFINITIES, NUMBERS, SPACERS, UNITS, WIDE, token
@@ -23,11 +23,11 @@ ONCE = "LIMIT 1 OFFSET 0"
 REPLACEMENTS_A_STEP = 9
 
 Step = str | tuple[str, str]
-"""What to select from the step before, and maybe on what condition."""
+"""The columns to select from the step before, optionally with a WHERE condition."""
 
 _DIGITS, _LETTERS = "'0123456789'", "'abcdefghijklmnopqrstuvwxyz'"
 _STOP = "json_extract('{}', 'diskcarm: ' || cell || doubt)"
-"""Fails, and shows its text, which is no JSON path."""
+"""Ends the query with our message, which SQLite shows as an invalid JSON path."""
 
 
 def is_plain_number(text: str) -> str:
@@ -40,7 +40,10 @@ def has_no_nul(text: str) -> str:
 
 
 def iso_seconds(cell: str) -> str:
-    """Day and time are read apart, since SQLite rounds fractions and ends with the year 9999."""
+    """An ISO date as seconds since 1970, else NULL.
+
+    Day and time are read apart, since SQLite would round fractions and stop at the year 9999.
+    """
     text = f"trim({cell})"
     day, time = f"substr({text}, 1, 10)", f"substr({text}, 12)"
     whole_time = f"substr({text}, 12, 8) || ltrim(substr({text}, 20), '.0123456789')"
@@ -55,7 +58,7 @@ def iso_seconds(cell: str) -> str:
 
 
 def number_reader(column: Input) -> str:
-    """Gives the number's plain spelling."""
+    """A reader that gives the number's plain spelling, such as -1234.5 for ($1,234.50)."""
     format, foreign = column.format, column.foreign_units
     alike = WIDE | dict.fromkeys(SPACERS[1:], " ") | {"−": "-"} | dict.fromkeys(UNITS[2:], "$")
     zeroed = _replaced("digits", [(digit, "0") for digit in "123456789"])
@@ -69,7 +72,7 @@ def number_reader(column: Input) -> str:
     point, ungrouped = "replace(digits, ',', '.')", "replace(digits, '.', '')"
 
     def comma(number: str, unless: str = "") -> str:
-        if not column.doubt:
+        if not column.ambiguity_error:
             return number
         return f"CASE WHEN {unless} THEN {number} ELSE {_STOP} END" if unless else _STOP
 
@@ -78,8 +81,8 @@ def number_reader(column: Input) -> str:
     WHEN digits GLOB '*[eE]*' THEN CASE WHEN {is_plain_number("digits")} THEN digits
       WHEN digits GLOB '*,[0-9]*' AND shape NOT GLOB '*[eE]*0000'
       AND {is_plain_number(point)} THEN {comma(point)} END
-    WHEN grouped IN {listed(comma_groups)} THEN replace(digits, ',', '')
-    WHEN grouped IN {listed(point_groups)} THEN {comma(ungrouped, is_address)}
+    WHEN grouped IN {in_list(comma_groups)} THEN replace(digits, ',', '')
+    WHEN grouped IN {in_list(point_groups)} THEN {comma(ungrouped, is_address)}
     WHEN marks IN ('', '.') THEN digits
     WHEN grouped GLOB '*,000.*'
       AND ltrim(replace(replace(marks, ',000', 'e'), ',00', 'e'), 'e') = '.'
@@ -105,7 +108,7 @@ def number_reader(column: Input) -> str:
         (
             "*, rtrim(ltrim(shape, '0'), '0') AS marks, CASE WHEN digits GLOB '[1-9]*'"
             " AND shape NOT GLOB '0000*' THEN ltrim(shape, '0') END AS grouped",
-            f"frame IN {listed(_frames())}",
+            f"frame IN {in_list(_frames())}",
         ),
         f"CASE {unread}WHEN frame GLOB '*[-(]*' THEN '-' ELSE '' END || {spelling}",
     )
@@ -117,7 +120,7 @@ def number_reader(column: Input) -> str:
 
 
 def _frames() -> Iterator[str]:
-    """The ways to put a sign and a unit around the digits 0."""
+    """Every valid way to put a sign and a unit around a number, with 0 standing for the number."""
     befores, afters = ("", "$", "$ ", "$-", "$ -"), ("", "%", " %", "$", " $")
     for signed, before, after in product(("{}", "-{}", "+{}", "({})", "{}-"), befores, afters):
         if token(frame := signed.format(f"{before}0{after}")).shape in NUMBERS:
@@ -125,8 +128,8 @@ def _frames() -> Iterator[str]:
 
 
 def date_reader(column: Input) -> str:
-    """Gives seconds since 1970. The parts of the day are `a`, `b` and `c`, as they are written."""
-    format, stops, beside = column.format, column.doubt, literal(dates.BESIDE_NAME)
+    """A reader that gives seconds since 1970. `a`, `b` and `c` are the date's parts as written."""
+    format, stops, beside = column.format, column.ambiguity_error, literal(dates.BESIDE_NAME)
     either = literal(format.date_order)
     if not format.date_order:
         either = f"CASE a + 0 WHEN b + 0 THEN 'dmy' ELSE {literal('open' if stops else None)} END"
@@ -151,7 +154,7 @@ def date_reader(column: Input) -> str:
         " WHEN day GLOB '*t' THEN substr(day, 1, length(day) - 1)"
         " WHEN day GLOB '* ' AND rtrim(day) NOT GLOB '*,,' THEN rtrim(rtrim(day), ',') END AS day,"
         " CASE WHEN text GLOB '*:*' THEN substr(text, length(day) + 1) END AS time",
-        f"day GLOB '[a-z]*' AS worded, CASE WHEN substr(day, 1, 3) NOT IN {listed(dates.WEEKDAYS)}"
+        f"day GLOB '[a-z]*' AS worded, CASE WHEN substr(day, 1, 3) NOT IN {in_list(dates.WEEKDAYS)}"
         f" THEN day WHEN ltrim(day, {_LETTERS}) GLOB ', *' OR ltrim(day, {_LETTERS}) GLOB ' *'"
         " THEN substr(day, instr(day, ' ') + 1) END AS day,"
         f" CASE WHEN time IS NULL THEN 0 ELSE ({_time_reader()}) END AS time",
@@ -163,10 +166,10 @@ def date_reader(column: Input) -> str:
         " END AS day",
         f"*, {_head('day', _DIGITS)} AS a, ltrim(day, {_DIGITS}) AS middle",
         f"*, trim(substr(middle, 1 + 2 * (length(a) < 3 AND substr(middle, 1, 2)"
-        f" IN {listed(dates.ORDINALS)})), {beside}) AS b",
+        f" IN {in_list(dates.ORDINALS)})), {beside}) AS b",
         "*, replace(middle, b, '0') AS gaps",
         f"""a, b, c, time, CASE
-    WHEN b IN {listed(dates.MONTH_WORDS)}
+    WHEN b IN {in_list(dates.MONTH_WORDS)}
       THEN CASE WHEN length(a) = 4 AND NOT worded THEN 'ymd' WHEN length(c) > 1 THEN 'dmy' END
     WHEN worded OR b GLOB '*[^0-9]*' OR length(b) > 2 THEN NULL
     WHEN length(a) = 4 AND gaps GLOB '[-/.]0[-/.]' THEN 'ymd'
@@ -190,7 +193,7 @@ def date_reader(column: Input) -> str:
 
 
 def _time_reader() -> str:
-    """Gives the seconds of the text `time`, less those of its zone."""
+    """A SELECT of the text `time` as seconds since midnight, less its zone's offset."""
     return _steps(
         (
             "time + 0 AS h, substr(time, instr(time, ':') + 1, 2) AS m,"
@@ -203,7 +206,7 @@ def _time_reader() -> str:
         "CASE WHEN rest GLOB '[ap]m*' THEN h % 12 + 12 * (rest > 'p') ELSE h END AS h, m, s,"
         " ltrim(substr(rest, 1 + 2 * (rest GLOB '[ap]m*'))) AS zone",
         f"3600 * h + 60 * m + s - CASE WHEN h > 23 THEN NULL"
-        f" WHEN zone IN {listed(('', *dates.UTC_WORDS))} THEN 0"
+        f" WHEN zone IN {in_list(('', *dates.UTC_WORDS))} THEN 0"
         " WHEN zone GLOB '[+-][0-9][0-9]*' AND substr(zone, 2, 2) < '15' AND (length(zone) = 3"
         " OR zone GLOB '???[0-5][0-9]' OR zone GLOB '???:[0-5][0-9]')"
         " THEN (substr(zone, 1, 1) || 60) * (60 * substr(zone, 2, 2) + ltrim(substr(zone, 4), ':'))"

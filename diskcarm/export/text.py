@@ -1,4 +1,4 @@
-"""Keeping users' text as text on terminals and in spreadsheets."""
+"""Escaping users' text, so that neither a terminal nor a spreadsheet takes it for a command."""
 
 import re
 from typing import Any

@@ -1,4 +1,4 @@
-"""A figure for each rule and class, held sparsely: with 500 classes, nearly all are zero."""
+"""A sparse [rule, class] matrix of counts or points. With many classes, nearly all are zero."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -10,15 +10,15 @@ import numpy as np
 from diskcarm.values import Array
 
 DENSE_CELLS = 2**18
-"""The most cells that are spread out at a time."""
+"""The most cells of a dense matrix to build at one time."""
 
 
 @dataclass(frozen=True, eq=False)
 class ByClass:
-    """The cells that are not zero, by rule and then class."""
+    """The cells that are not zero, as parallel arrays sorted by rule and then by class."""
 
     shape: tuple[int, int]
-    """Rules, and classes."""
+    """The numbers of rules and of classes."""
     rule: Array
     label: Array
     value: Array
@@ -63,19 +63,19 @@ class ByClass:
         return dict(zip(self.label[cells].tolist(), self.value[cells].tolist(), strict=True))
 
     def _cells_of(self, rules: Array) -> tuple[Array, Array]:
-        """The cells of these rules, each with its rule's place among them."""
+        """The indexes of these rules' cells, and for each cell its rule's index in `rules`."""
         firsts = self._starts[rules]
         sizes = self._starts[rules + 1] - firsts
         place = np.repeat(np.arange(len(rules)), sizes)
         return (firsts - sizes.cumsum() + sizes)[place] + np.arange(len(place)), place
 
     def dense(self, rules: Array | None = None) -> Array:
-        """[rule, class], for some rules or all."""
+        """The dense [rule, class] matrix of these rules, by default of all."""
         rules = np.arange(len(self)) if rules is None else rules
         cells, place = self._cells_of(rules)
-        spread = np.zeros((len(rules), self.shape[1]), self.value.dtype)
-        spread[place, self.label[cells]] = self.value[cells]
-        return spread
+        matrix = np.zeros((len(rules), self.shape[1]), self.value.dtype)
+        matrix[place, self.label[cells]] = self.value[cells]
+        return matrix
 
     def at(self, rules: Array, labels: Array) -> Array:
         """The figure of each pair of rule and class."""
@@ -85,14 +85,14 @@ class ByClass:
         return np.where(held[found] == wanted, np.append(self.value, 0)[found], 0)
 
     def totals(self, rules: Array | None = None) -> Array:
-        """[class]: the sum over some rules or all."""
+        """The sum for each class over these rules, by default over all."""
         cells = slice(None) if rules is None else self._cells_of(rules)[0]
         sums = np.zeros(self.shape[1], self.value.dtype)
         np.add.at(sums, self.label[cells], self.value[cells])
         return sums
 
     def running_totals(self) -> Iterator[Array]:
-        """[rule, class]: the sums down the list, a slice of it at a time."""
+        """Cumulative [rule, class] sums down the rule list, in batches of rules."""
         before = 0
         for rules in slices(np.arange(len(self)), self.shape[1]):
             sums = self.dense(rules).cumsum(axis=0) + before
@@ -101,6 +101,6 @@ class ByClass:
 
 
 def slices(rules: Array, classes: int) -> Iterator[Array]:
-    """Runs of rules short enough to spread out."""
+    """`rules` in batches whose dense matrices have at most `DENSE_CELLS` cells."""
     step = max(DENSE_CELLS // classes, 1)
     return (rules[first : first + step] for first in range(0, len(rules), step))

@@ -6,26 +6,26 @@ from typing import Any
 
 @dataclass(frozen=True)
 class ColumnCheck:
-    """Shares are of the new rows."""
+    """How one column of the new rows compares with training. Shares are of the new rows."""
 
     column: str
     psi: float
     moved: bool
-    """Its PSI is large, and more than chance gives in so few rows."""
+    """Whether the population stability index is large, and beyond chance for this many rows."""
     missing: float
     trained_missing: float
     unreadable: float
-    """Part of `missing`: cells that hold something, but not a value of the column's kind."""
+    """The part of `missing` that is not empty but cannot be read, such as a word among numbers."""
     unseen: float | None
-    """Categories that training lacked; for baskets, as a share of the items. None if training
-    had too many to list."""
+    """The share of categories, or of basket items, that training never saw. None if training had
+    too many to list."""
     broken: bool
     fault: str | None
 
 
 @dataclass(frozen=True)
 class RuleRate:
-    """How often a rule's conditions match."""
+    """How often a rule's conditions match in the new rows, and how often they did in training."""
 
     rule_id: int
     cases: int
@@ -44,7 +44,7 @@ class Check:
     score_psi: float
     score_moved: bool
     columns: tuple[ColumnCheck, ...]
-    """The broken first, then by falling PSI."""
+    """Broken columns first, then by falling PSI."""
     rules: tuple[RuleRate, ...]
 
     @property
@@ -54,7 +54,7 @@ class Check:
 
     @property
     def moved_rules(self) -> list[RuleRate]:
-        """The largest change first."""
+        """The rules whose match rate has moved, the largest change first."""
         moved = (rule for rule in self.rules if rule.moved)
         return sorted(moved, key=lambda rule: -abs(rule.rate - rule.trained_rate))
 

@@ -33,4 +33,4 @@ class Column:
     """Training cases per class in each interval between the cuts, lowest first."""
     format: ColumnFormat = LITERAL
     profile: ColumnProfile | None = None
-    """Of a column that a classifier could use."""
+    """None unless a classifier could use the column."""

@@ -1,4 +1,4 @@
-"""A test of one column."""
+"""Conditions: the tests on one column each that rules are made of."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -31,7 +31,7 @@ class Condition:
         return self.holds(format.read(cell, self.kind))
 
     def holds(self, value: Any) -> bool:
-        """The test itself, of a cell that has been read as this kind."""
+        """Like `matches`, for a cell that has already been read as the column's kind."""
         if value is None or self.operator == "missing":
             return value is None and self.operator == "missing"
         if self.operator == "interval":

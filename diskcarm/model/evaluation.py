@@ -7,10 +7,10 @@ from typing import Any, Literal
 from diskcarm.values import Label
 
 Method = Literal["cross-validation", "holdout", "test", "in-sample"]
-"""The last is a stored model on rows that it may have trained on, which is no test."""
+"""`in-sample` means that the model may have trained on the rows, so the figures may flatter it."""
 
 FIGURES = ("cases", "accuracy", "baseline", "balanced_accuracy", "auc", "rules")
-"""The single numbers of any evaluation."""
+"""The headline figures, which are stored with every evaluation."""
 
 
 @dataclass(frozen=True)
@@ -40,9 +40,9 @@ class RuleCheck:
     decayed: bool
     """Its confidence fell by more than chance explains, or it stopped firing."""
     rule: str = field(default="", compare=False)
-    """For people. A stored check leaves it to the rule's id."""
+    """The rule as text. The store keeps only `rule_id`."""
     expected_cases: float | None = field(default=None, compare=False)
-    """Those that it would match at its training rate."""
+    """How many test cases the rule would match at its training rate."""
     stopped: bool = field(default=False, compare=False)
 
 
@@ -53,7 +53,7 @@ class Evaluation:
     confusion: tuple[tuple[int, ...], ...]
     """Cases by [actual class][predicted class], over all folds."""
     class_auc: tuple[float | None, ...]
-    """Of each class against the rest, as a mean over the folds."""
+    """The AUC of each class against the rest, averaged over the folds."""
     folds: tuple[Fold, ...]
     rule_checks: tuple[RuleCheck, ...] = ()
     source: str | None = None

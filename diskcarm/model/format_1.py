@@ -1,4 +1,4 @@
-"""Formats for the models of JSON format 1 and store schema 0001, which kept none."""
+"""Column formats for models of release 0.1 (JSON format 1, store schema 0001), which had none."""
 
 from dataclasses import replace
 
@@ -8,7 +8,10 @@ from diskcarm.values.formats import TRUTH_WORDS, ColumnFormat
 
 
 def with_formats(model: Model) -> Model:
-    """Such a model read a table's cells literally, and a data file's with the options it kept."""
+    """Give such a model formats that read cells as that release did.
+
+    It read a database's cells literally, and a data file's with the options in its settings.
+    """
     options = model.settings.get("reading") or {}
     declared = () if options else model.settings.get("categorical", ())
     named: dict[str, list[str]] = {model.target: list(map(str, model.classes))}
@@ -16,8 +19,9 @@ def with_formats(model: Model) -> Model:
         if condition.kind == "text":
             named.setdefault(condition.column, []).extend(map(str, condition.values))
 
-    def formatted(column: Column) -> Column:
-        # Its other values are unknown, so only truth words and a database's numbers get aliases.
+    def with_format(column: Column) -> Column:
+        # A listed category also matches its other spellings. Those may have been distinct values
+        # in training, so list only true, false and the numbers of a column declared categorical.
         categories = {
             name
             for name in named.get(column.name, ())
@@ -30,15 +34,15 @@ def with_formats(model: Model) -> Model:
             mixed_marks=bool(options.get("decimal")),
             date_order=options.get("date_order"),
             categories=tuple(sorted(categories)),
-            # A file's text was trimmed on its way into the table.
+            # That release trimmed a file's text on import, and a literal format would not.
             literal=not (options and column.kind == "text"),
         )
         return replace(column, format=format)
 
     target = Column(model.target, _kind_of_classes(model, from_file=bool(options)))
-    columns = tuple(map(formatted, model.columns))
+    columns = tuple(map(with_format, model.columns))
     return replace(
-        model, columns=columns, target_kind=target.kind, target_format=formatted(target).format
+        model, columns=columns, target_kind=target.kind, target_format=with_format(target).format
     )
 
 

@@ -11,6 +11,8 @@ from diskcarm.values import Array
 CONFIDENCE_FACTOR = 0.25
 """C4.5's default, for the pessimistic error. The CBA paper names none."""
 
+MEASURES = "cases", "correct", "support", "class_support", "confidence", "lift", "chi_squared"
+
 
 class Contingency(NamedTuple):
     """For each rule, the two-by-two table of its conditions against its class."""
@@ -22,7 +24,7 @@ class Contingency(NamedTuple):
 
     @property
     def correlation(self) -> Array:
-        """Its sign: 1 where the conditions make the class likelier, -1 where less likely."""
+        """1 where the conditions make the class likelier, -1 where less likely, else 0."""
         return np.asarray(np.sign(self._excess))
 
     @property
@@ -37,17 +39,17 @@ class Contingency(NamedTuple):
         return np.asarray(total * self._excess**2 / np.where(spread > 0, spread, np.inf))
 
     def max_chi_squared(self) -> Array:
-        """The most that the margins allow."""
+        """CMAR's max chi-squared: the largest value possible with these row and column totals."""
         return self._replace(correct=np.minimum(self.cases, self.class_cases)).chi_squared()
 
     def weighted_chi_squared(self) -> Array:
-        """CMAR's vote."""
+        """The weight of a rule's vote in CMAR: chi-squared squared, over its maximum."""
         most = self.max_chi_squared()
         return np.asarray(self.chi_squared() ** 2 / np.where(most > 0, most, np.inf))
 
 
 def critical_value(significance: Fraction) -> float:
-    """Of chi-squared with one degree of freedom: 3.8415 at 5%."""
+    """The critical chi-squared value for one degree of freedom: 3.8415 at 5%."""
     return NormalDist().inv_cdf(float(significance / 2)) ** 2
 
 
@@ -62,7 +64,7 @@ def pessimistic_error(cases: Array, correct: Array) -> Array:
 
 
 def of_rules(cases: Array, correct: Array, class_cases: Array, total: int) -> dict[str, Array]:
-    """The figures shown beside a rule, by name."""
+    """Each of `MEASURES` for each rule."""
     confidence = correct / np.maximum(cases, 1)
     return {
         "cases": cases,

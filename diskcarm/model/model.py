@@ -45,18 +45,18 @@ class Model:
     passes: Mapping[str, float] = field(default_factory=dict)
     seconds: Mapping[str, float] = field(default_factory=dict)
     version: int = 0
-    """From 1 once stored."""
+    """Counts from 1 once the model is stored."""
     first_rule_id: int = 1
     """Rule `i` of `mined` has the id `first_rule_id + i`."""
     created_at: str | None = None
     rule_ids: Array | None = None
-    """Where only the classifier's rules were loaded, their ids. Read them through `ids`."""
+    """The id of each rule, if only the classifier's rules were loaded. Use `ids` to get any id."""
     rules_not_loaded: int = 0
     target_kind: Kind | None = "text"
     target_format: ColumnFormat = LITERAL
     scores: tuple[int, ...] = ()
-    """Training cases by `score_bins` or, with over two classes, by predicted class. A model that
-    has them has the profiles of its columns too."""
+    """A histogram of the training cases' scores, for `check`: by `score_bins` with two classes,
+    else by predicted class. Empty if the model has no column profiles."""
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.headline}>"
@@ -106,12 +106,12 @@ class Model:
 
     @cached_property
     def column(self) -> Mapping[str, Column]:
-        """By name."""
+        """Each column by its name."""
         return {column.name: column for column in self.columns}
 
     @cached_property
     def formats(self) -> Mapping[str, ColumnFormat]:
-        """Of the columns that the classifier reads."""
+        """The format of each column that the classifier reads."""
         return {name: self.column[name].format for name in self.inputs}
 
     @property
@@ -119,41 +119,36 @@ class Model:
         return None if self.training_errors is None else 1 - self.training_errors / self.cases
 
     def measures(self, index: Array) -> dict[str, Array]:
-        """Of the rules at these indexes of `mined`, by name."""
+        """The measures, by name, of the rules at these indexes of `mined`."""
         class_cases = np.array(self.class_cases)[self.mined.label[index]]
         counts = self.mined.cases[index], self.mined.correct[index]
         return of_rules(*counts, class_cases, self.cases)
 
     def describe(self, index: Array) -> list[Rule]:
-        """The rules at these indexes of `mined`."""
-        rules, figures = self.mined.take(index), self.measures(index)
-        rows = zip(*(figure.tolist() for figure in figures.values()), strict=True)
+        """The rules at these indexes of `mined`, as objects with their conditions and measures."""
+        rules, ids = self.mined.take(index), self.ids(index).tolist()
+        condsets, labels = rules.condsets(), rules.label.tolist()
+        measures = {name: values.tolist() for name, values in self.measures(index).items()}
         return [
             Rule(
-                rule_id=rule_id,
+                rule_id=ids[row],
                 position=self.positions.get(at),
-                conditions=tuple(self.conditions[item] for item in items if item != NO_ITEM),
-                label=self.classes[label],
+                conditions=tuple(self.conditions[item] for item in condsets[row]),
+                label=self.classes[labels[row]],
                 points=self.points_of(at),
-                **dict(zip(figures, row, strict=True)),
+                **{name: values[row] for name, values in measures.items()},
             )
-            for at, rule_id, items, label, row in zip(
-                index.tolist(),
-                self.ids(index).tolist(),
-                rules.items.tolist(),
-                rules.label.tolist(),
-                rows,
-                strict=True,
-            )
+            for row, at in enumerate(index.tolist())
         ]
 
     @cached_property
     def positions(self) -> dict[int, int]:
-        """The classifier's positions, from 1, by index of `mined`."""
+        """Each classifier rule's position, from 1, by its index in `mined`."""
         listed = self.classifier.rules.tolist() if self.classifier else []
         return {at: position for position, at in enumerate(listed, 1)}
 
     def points_of(self, at: int) -> dict[Label, float]:
+        """The points that the rule at this index of `mined` gives to each class."""
         if not self.classifier or self.classifier.points is None or at not in self.positions:
             return {}
         points = self.classifier.points.row(self.positions[at] - 1)

@@ -20,17 +20,18 @@ class ColumnProfile:
 
     missing: int
     counts: tuple[int, ...]
-    """By the format's `categories`, by the intervals between `bounds`, or for a flag by 0 and 1."""
+    """Cases for each of the format's `categories`, for each interval between `bounds`, or for
+    each of 0 and 1 in a 0/1 column."""
     bounds: tuple[float, ...] = ()
     """The deciles of numbers or dates. Each is the top of its interval."""
     sizes: tuple[float, ...] = ()
-    """Quantiles of the numbers that are not zero, without their signs: the column's scale."""
+    """Quantiles of the absolute values other than zero, which reveal a change of unit."""
     complete: bool = True
     """Whether every category is listed, so that any other is unseen."""
 
 
 def quantiles(ascending: Array, counts: Array, levels: Array) -> Array:
-    """Of values that each occur `counts` times, which must be at least once."""
+    """The quantiles of sorted values that occur `counts` times each. Counts must be positive."""
     totals = counts.cumsum()
     places = np.searchsorted(totals, levels * totals[-1])
     return np.asarray(ascending[places.clip(0, len(totals) - 1)])

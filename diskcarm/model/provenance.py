@@ -9,7 +9,10 @@ import msgspec
 
 @dataclass(frozen=True)
 class RowsSeen:
-    """Fingerprints of some of a model's rows. `evaluation/seen.py` makes and reads them."""
+    """Hashes of a sample of a model's rows, to notice a test on its training rows.
+
+    `evaluation/seen.py` makes and reads them.
+    """
 
     columns: list[str]
     training: str
@@ -28,17 +31,17 @@ class RowsSeen:
 class Provenance:
     table: str | None = None
     query: str | None = None
-    """The source was `table`, or `query`, or neither (a frame)."""
+    """At most one of `table` and `query` is set; a frame has neither."""
     key: tuple[str, ...] = ()
     """The source's primary key."""
     no_rowid: bool = False
-    """It was a SQLite view or the like, whose rows exported SQL must number itself."""
+    """The source had no rowid, as a SQLite view has none, so exported SQL must number its rows."""
     boolean_target: bool = False
-    """It was a frame whose target held True and False."""
+    """The source was a frame with a boolean target, so predictions come back as booleans."""
     holdout: float | None = None
     seed: int = 0
     last_key: int | None = None
-    """The highest key at the time, so any row above it is new to the model."""
+    """The source's highest key during the fit. Any row above it is new to the model."""
     rows_seen: RowsSeen | None = None
 
     @classmethod

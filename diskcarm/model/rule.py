@@ -1,4 +1,4 @@
-"""Rules: many as arrays, a classifier's choice of them, and one for people to read."""
+"""Rules as arrays, the classifier that chooses among them, and a single rule for display."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -8,6 +8,7 @@ import numpy as np
 
 from diskcarm.model.by_class import ByClass
 from diskcarm.model.condition import Condition, conditions_text
+from diskcarm.model.measures import MEASURES
 from diskcarm.values import Array, Label
 
 NO_ITEM = -1
@@ -34,23 +35,27 @@ class Rules:
     def length(self) -> Array:
         return np.asarray((self.items != NO_ITEM).sum(axis=1))
 
+    def condsets(self) -> list[list[int]]:
+        """Each rule's items, without the padding."""
+        return [[item for item in row if item != NO_ITEM] for row in self.items.tolist()]
+
     @classmethod
     def joined(cls, parts: Sequence["Rules"]) -> "Rules":
-        """One after another, padded to the longest."""
+        """The parts concatenated, with their condsets padded to the longest."""
         ends = np.cumsum([0, *map(len, parts)])
         longest = max((part.items.shape[1] for part in parts), default=1)
         items = np.full((ends[-1], longest), NO_ITEM, np.int32)
         counts = np.empty((3, ends[-1]), np.int64)
         for part, first, stop in zip(parts, ends, ends[1:], strict=False):
             items[first:stop, : part.items.shape[1]] = part.items
-            for row, figures in zip(counts, (part.label, part.cases, part.correct), strict=True):
-                row[first:stop] = figures
+            for row, array in zip(counts, (part.label, part.cases, part.correct), strict=True):
+                row[first:stop] = array
         return cls(items, counts[0].astype(np.int32), counts[1], counts[2])
 
     def take(self, index: Array) -> "Rules":
         """The rules at some indexes, or where a mask is true."""
         index = np.flatnonzero(index) if index.dtype == bool else index
-        return Rules(*(figures.take(index, axis=0) for figures in vars(self).values()))
+        return Rules(*(array.take(index, axis=0) for array in vars(self).values()))
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,8 +74,8 @@ class Classifier:
     decided: ByClass
     """int64 [position, class]: training cases that match the rule and none before it."""
     points: ByClass | None = None
-    """float64 [position, class]. All are multiples of one power of two, few enough that every
-    total is exact in any order, also in SQL. A scorecard's are whole numbers."""
+    """float64 [position, class]. Points are small multiples of one power of two, so their sums are
+    exact in any order, also in SQL. A scorecard's are whole numbers."""
     scale: float = 1.0
     """A scorecard's probabilities are the softmax of its totals divided by this."""
 
@@ -97,13 +102,12 @@ class Rule:
 
     def to_dict(self) -> dict[str, Any]:
         """JSON values, named as in the view `carm_rules`."""
-        figures = "cases", "correct", "support", "class_support", "confidence", "lift"
         return {
             "rule_id": self.rule_id,
             "position": self.position,
             "conditions": conditions_text(map(str, self.conditions)),
             "length": len(self.conditions),
             "class": self.label,
-            **{name: getattr(self, name) for name in (*figures, "chi_squared")},
+            **{name: getattr(self, name) for name in MEASURES},
             **({"points": dict(self.points)} if self.points else {}),
         }

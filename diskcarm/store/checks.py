@@ -10,7 +10,7 @@ from diskcarm.store.schema import checks, insert_row, insert_rows
 
 
 def write(connection: sa.Connection, check: Check, model_id: int) -> int:
-    """Of the rules, only those that moved are kept: there may be thousands, every night."""
+    """Save a check, with only the rules that moved: a nightly check may cover thousands."""
     check_id = insert_row(
         connection,
         checks,

@@ -1,7 +1,7 @@
 """Saved evaluations: of one version of a model, or of settings that were only cross-validated."""
 
 from collections.abc import Mapping
-from dataclasses import fields
+from dataclasses import astuple, fields
 from typing import Any, TypeVar
 
 import numpy as np
@@ -34,14 +34,11 @@ def write(
         settings={key: value for key, value in settings.items() if key != "rows_seen"},
         **{figure: getattr(evaluation, figure) for figure in SUMMARY},
     )
-    for table, parts in (
-        (schema.class_results, ([row[key] for key in PER_CLASS] for row in evaluation.per_class)),
-        (schema.folds, (vars(fold).values() for fold in evaluation.folds)),
-        (
-            schema.rule_checks,
-            ([getattr(check, key) for key in PER_RULE] for check in evaluation.rule_checks),
-        ),
-    ):
+    per_class = ([row[key] for key in PER_CLASS] for row in evaluation.per_class)
+    per_fold = map(astuple, evaluation.folds)
+    per_rule = ([getattr(check, key) for key in PER_RULE] for check in evaluation.rule_checks)
+    tables = schema.class_results, schema.folds, schema.rule_checks
+    for table, parts in zip(tables, (per_class, per_fold, per_rule), strict=True):
         rows = ((evaluation_id, at, *part) for at, part in enumerate(parts))
         insert_rows(connection, table, rows)
     cells = (
@@ -55,7 +52,7 @@ def write(
 
 
 def latest(connection: sa.Connection, header: Any) -> Evaluation | None:
-    """A version's newest test; else the newest cross-validation of its very settings."""
+    """A version's newest test; else the newest cross-validation with the same settings."""
     known = {"target": header.target} | header.settings
     query = (
         evaluations.select()

@@ -24,7 +24,8 @@ SPACED = str.maketrans("[,]", "   ")
 
 
 def read_model(connection: sa.Connection, header: Any, mined: bool) -> Model:
-    """The model of a row of `schema.models`. Without `mined`, only its classifier's rules."""
+    """The model whose `header` is a row of `schema.models`. Without `mined`, only the rules of
+    its classifier are read."""
     classes = rows_of(connection, schema.classes, header.model_id)
     conditions = rows_of(connection, schema.conditions, header.model_id)
     whole = mined or header.rules is None
@@ -33,9 +34,7 @@ def read_model(connection: sa.Connection, header: Any, mined: bool) -> Model:
     provenance, settings = Provenance.from_stored(source | {"settings": header.settings})
     formats = {row.name: row for row in rows_of(connection, schema.formats, header.model_id)}
     model = Model(
-        name=header.name,
-        algorithm=header.algorithm,
-        target=header.target,
+        **{name: getattr(header, name) for name in schema.SAME_IN_MODEL},
         classes=tuple(row.label for row in classes),
         class_cases=tuple(row.cases for row in classes),
         columns=_read_columns(connection, header.model_id, formats),
@@ -51,9 +50,6 @@ def read_model(connection: sa.Connection, header: Any, mined: bool) -> Model:
         warnings=tuple(header.warnings),
         passes=header.passes,
         seconds=header.seconds,
-        version=header.version,
-        first_rule_id=header.first_rule_id,
-        created_at=header.created_at,
         rule_ids=None if whole else rule_ids,
         rules_not_loaded=header.last_rule_id - header.first_rule_id + 1 - len(rules),
     )
@@ -91,8 +87,8 @@ def _read_columns(
     )
 
 
-def _owned(table: sa.Table, header: Any) -> sa.Select[Any]:
-    """The version's rows in a table about rules."""
+def _select_rules(table: sa.Table, header: Any) -> sa.Select[Any]:
+    """Select this version's rows from a table that is keyed by `rule_id`."""
     owned = table.c.rule_id.between(header.first_rule_id, header.last_rule_id)
     return table.select().where(owned)
 
@@ -100,9 +96,11 @@ def _owned(table: sa.Table, header: Any) -> sa.Select[Any]:
 def _read_rules(connection: sa.Connection, header: Any, whole: bool) -> tuple[Array, Rules]:
     table = schema.rules
     if whole:
-        query, size = _owned(table, header), header.last_rule_id - header.first_rule_id + 1
+        query, size = _select_rules(table, header), header.last_rule_id - header.first_rule_id + 1
     else:
-        listed = _owned(schema.positions, header).with_only_columns(schema.positions.c.rule_id)
+        listed = _select_rules(schema.positions, header).with_only_columns(
+            schema.positions.c.rule_id
+        )
         query, size = table.select().where(table.c.rule_id.in_(listed)), header.rules + 1
     items = np.full((size, header.longest), NO_ITEM, np.int32)
     rule_ids, cases, correct = (np.empty(size, np.int64) for _ in range(3))
@@ -121,10 +119,10 @@ def _read_classifier(
 ) -> Classifier | None:
     if header.rules is None:
         return None
-    listed = connection.scalars(_owned(schema.positions, header).order_by("position")).all()
+    listed = connection.scalars(_select_rules(schema.positions, header).order_by("position")).all()
     position = {rule_id: at for at, rule_id in enumerate(listed)}
     cell = np.dtype("i4, i4, i8, i8, f8")
-    found = connection.execute(_owned(schema.figures, header))
+    found = connection.execute(_select_rules(schema.figures, header))
     cells = np.fromiter(((position[row[0]], *row[1:]) for row in found), cell)
     at, label, *figures = (cells[name] for name in cell.names or ())
     shape = len(listed), classes

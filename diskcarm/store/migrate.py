@@ -16,7 +16,7 @@ REVISIONS = ("0001", "0002", "0003")
 
 VERSION_TABLE = "carm_schema_version"
 
-_alembic_lock = threading.Lock()  # its `op` and `context` are global
+_alembic_lock = threading.Lock()  # Alembic's `op` and `context` are global
 
 
 def revision(connection: sa.Connection, path: Path) -> str | None:
@@ -46,7 +46,7 @@ def upgrade(connection: sa.Connection, path: Path) -> None:
 
 @contextmanager
 def upgraded_copy(path: Path, wait: float) -> Iterator[sa.Connection]:
-    """A store that cannot be written, migrated in a temporary database. Only ours is copied."""
+    """For a read-only store: a migrated, temporary copy of its `carm_*` tables and views."""
     with (
         reading_uri(path) as uri,
         explained(path),

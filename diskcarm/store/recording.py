@@ -1,4 +1,7 @@
-"""Entering a job in `carm_runs`, and clearing up after killed ones. Neither may hold a job up."""
+"""Recording a job in `carm_runs`, and clearing up after killed jobs.
+
+Neither is worth failing or delaying a job for, so both give up soon if the store is busy.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,7 +12,7 @@ from diskcarm.store.runs import Run
 from diskcarm.store.store import Store
 
 BRIEF_WAIT, LAST_WAIT = 0.25, 3.0
-"""Seconds to wait for the store: on the way in or after a signal, and with the outcome."""
+"""Seconds to wait for a busy store: usually, and when recording how a job ended."""
 
 _under_way: dict[int, tuple[Store, Run]] = {}
 
@@ -18,9 +21,10 @@ _under_way: dict[int, tuple[Store, Run]] = {}
 def recorded(
     store: Store | None, run: Run, meter: Meter | None = None, create: bool = False
 ) -> Iterator[None]:
-    """A job is `running` from its first stage on; a call refused before that leaves no trace.
+    """Record the job as running once its first stage starts, and then its outcome.
 
-    Nothing is written where there is no store, unless the job is done and may `create` one.
+    Input that is refused before the first stage is not recorded. A store that does not exist is
+    made only with `create`, and only if the job succeeds.
     """
     if store is None:
         yield
@@ -50,13 +54,13 @@ def recorded(
 
 
 def abandon(error: BaseException) -> None:
-    """Record the end of jobs that the process will not wait for. Any thread may call this."""
+    """Record the end of all running jobs, just before a forced exit. Any thread may call this."""
     for store, run in list(_under_way.values()):
         _finish(store, run, error, 0)
 
 
 def _is_worth_a_wait(run: Run, error: BaseException) -> bool:
-    """Not for a lock that has just outlasted the job's patience, nor after a signal."""
+    """Waiting is no use if the job timed out on the lock, and unwelcome after a signal."""
     is_busy = isinstance(error, BusyError)
     return run.run_id is not None and isinstance(error, Exception) and not is_busy
 

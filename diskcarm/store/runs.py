@@ -40,14 +40,10 @@ class Run:
     """Set once the store has a row for it."""
 
 
-def start(connection: sa.Connection, run: Run) -> int:
-    return _write(connection, run, outcome="running")
-
-
 def finish(connection: sa.Connection, run: Run, error: BaseException | None) -> int:
     outcome = next((word for kind, word in OUTCOMES.items() if isinstance(error, kind)), "done")
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return _write(
+    return write(
         connection,
         run,
         outcome=outcome,
@@ -57,19 +53,20 @@ def finish(connection: sa.Connection, run: Run, error: BaseException | None) -> 
     )
 
 
-def _write(connection: sa.Connection, run: Run, **state: object) -> int:
+def write(connection: sa.Connection, run: Run, **state: object) -> int:
+    """Add or replace the run's row, and return its id."""
     _mark_dead(connection)
     row = vars(run) | state | {"passes": dict(run.passes), "seconds": dict(run.seconds)}
-    row |= {"host": platform.node(), "pid": os.getpid(), "process_start": _started(os.getpid())}
+    row |= {"host": platform.node(), "pid": os.getpid(), "process_start": _start_time(os.getpid())}
     row |= {key: scrubbed(as_text(str(row[key]))) for key in ("model", "error") if row.get(key)}
     return connection.execute(runs.insert().prefix_with("OR REPLACE"), row).lastrowid
 
 
 def _mark_dead(connection: sa.Connection) -> None:
-    """Close the rows of this host's jobs that were killed before they could."""
+    """Mark this host's jobs as dead if their rows say `running` but their processes are gone."""
     running = runs.select().filter_by(outcome="running", host=platform.node())
     for row in connection.execute(running).all():
-        if _started(row.pid) != row.process_start:
+        if _start_time(row.pid) != row.process_start:
             connection.execute(
                 runs.update()
                 .filter_by(run_id=row.run_id)
@@ -77,8 +74,8 @@ def _mark_dead(connection: sa.Connection) -> None:
             )
 
 
-def _started(pid: int) -> int | None:
-    """When a process started, which tells it from a later one of that id; None if it is gone."""
+def _start_time(pid: int) -> int | None:
+    """A process's start time, which exposes a reused process id. None if there is no process."""
     try:
         if sys.platform != "linux":
             os.kill(pid, 0)

@@ -37,13 +37,8 @@ def _write_header(connection: sa.Connection, model: Model) -> int:
     return insert_row(
         connection,
         schema.models,
-        name=model.name,
-        version=model.version,
+        **{name: getattr(model, name) for name in schema.SAME_IN_MODEL},
         is_current=False,
-        algorithm=model.algorithm,
-        target=model.target,
-        created_at=model.created_at,
-        first_rule_id=model.first_rule_id,
         last_rule_id=model.first_rule_id + len(model.mined) - 1,
         longest=model.mined.items.shape[1],
         cases=int(model.cases),
@@ -96,19 +91,19 @@ def _condition_row(condition: Condition, column: Column) -> tuple[Any, ...]:
 
 
 def _write_rules(connection: sa.Connection, model: Model) -> None:
-    # NO_ITEM indexes the last word, which is empty.
-    words = np.array([f"{item}," for item in range(len(model.conditions))] + [""], dtype=bytes)
+    # NO_ITEM is -1, so padding picks the last text, which is empty.
+    texts = np.array([f"{item}," for item in range(len(model.conditions))] + [""], dtype=bytes)
     for start in range(0, len(model.mined), BATCH):
         rules = model.mined.take(np.arange(start, min(start + BATCH, len(model.mined))))
         numbers = (a.tolist() for a in (rules.length, rules.label, rules.cases, rules.correct))
-        rows = zip(count(model.first_rule_id + start), _json_arrays(words[rules.items]), *numbers)
+        rows = zip(count(model.first_rule_id + start), _json_arrays(texts[rules.items]), *numbers)
         insert_rows(connection, schema.rules, rows)
 
 
-def _json_arrays(words: Array) -> list[str]:
-    """Each row of words such as b"7," as a JSON array, with no Python step per row."""
-    edge = (len(words), 1)
-    lines = np.hstack([np.full(edge, b"["), words, np.full(edge, b"]\n")])
+def _json_arrays(texts: Array) -> list[str]:
+    """Each row of texts such as b"7," as a JSON array, with no Python step per row."""
+    edge = (len(texts), 1)
+    lines = np.hstack([np.full(edge, b"["), texts, np.full(edge, b"]\n")])
     return lines.tobytes().translate(None, b"\0").replace(b",]", b"]").decode().splitlines()
 
 

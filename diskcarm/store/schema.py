@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from sqlalchemy import JSON, REAL, Boolean, Integer, Text
 
 BATCH = 20_000
-"""Rows of a large table that are Python objects at one time."""
+"""How many rows of a large table are held as Python objects at one time."""
 
 metadata = sa.MetaData()
 
@@ -61,6 +61,9 @@ models = _table(
     *_required(JSON, "source_key", "settings", "complete_to", "warnings", "passes", "seconds"),
     sa.UniqueConstraint("name", "version"),
 )
+SAME_IN_MODEL = "name", "version", "algorithm", "target", "created_at", "first_rule_id"
+"""Columns of `models` that hold the `Model` field of the same name as it is."""
+
 classes = _table(
     "classes",
     _key("model_id"),
@@ -78,7 +81,7 @@ columns = _table(
     *_required(Boolean, "categorical"),
     *_required(JSON, "bins"),
 )
-# As JSON. The target has a row too. A model from before schema 0002 has none.
+# Formats and profiles as JSON, for the target too. A model from before schema 0002 has no rows.
 formats = _table(
     "formats",
     _key("model_id"),
@@ -104,7 +107,7 @@ rules = _table(
     *_required(Integer, "length", "class_index", "cases", "correct"),
 )
 positions = _table("positions", _key("rule_id"), *_required(Integer, "position"))
-# Of a classifier's rules. A class whose figures are all zero has no row.
+# Counts and points by classifier rule and class. There is no row where all three are zero.
 figures = _table(
     "figures",
     _key("rule_id"),

@@ -19,6 +19,8 @@ from diskcarm.sqlite import connect as database
 from diskcarm.store import scoring_views
 from diskcarm.store.store import Store
 
+_TYPE_OF_NAME = "SELECT type FROM sqlite_master WHERE name = ? COLLATE NOCASE AND type != 'trigger'"
+
 
 @dataclass(frozen=True)
 class ScoringDatabase:
@@ -35,15 +37,14 @@ class ScoringDatabase:
         return isinstance(self.address, Path) and same_file(self.address, path)
 
     def note(self, store: Store, view: str, model: Model | None) -> None:
-        """Let the store know of a view here, which it cannot renew."""
+        """Register a view of this database in the store, which will warn when it is out of date."""
         if isinstance(self.address, Path):
             file = os.path.relpath(self.address.resolve(), store.path.resolve().parent)
+            place = repr(file)
         else:
-            file = None
+            file, place = None, place_of(parse_url(self.address))
         try:
-            store.note_view(
-                view, repr(file) if file else place_of(parse_url(str(self.address))), file, model
-            )
+            store.note_view(view, place, file, model)
         except DiskcarmError as error:
             log.warning("nothing will say when view %r is out of date: %s", view, error)
 
@@ -55,15 +56,17 @@ class ScoringDatabase:
     def arguments(
         self, model: Model, dialect: str | None, table: str | None, key: Any, needed: bool
     ) -> dict[str, Any]:
-        """Those of `to_sql`. Where the table is at hand, it has the last word on names and keys."""
+        """The arguments for `to_sql`, checked against the table if that can be opened.
+
+        With `needed` the SQL is to run here, so a problem is an error and not a warning.
+        """
         as_given = {"dialect": dialect or self.dialect, "table": table, "key": key}
         if as_given["dialect"] != self.dialect and needed:
             raise InputError(f"--dialect {dialect} does not run in a {self.dialect} database")
         table = model.provenance.table if table is None else table
         query = model.provenance.query if table is None else None
-        if as_given["dialect"] != self.dialect or (table is None and query is None):
-            return as_given
-        if is_exported(self.address) and not needed:
+        is_elsewhere = as_given["dialect"] != self.dialect or (table is None and query is None)
+        if is_elsewhere or (is_exported(self.address) and not needed):
             return as_given
         try:
             rows = self.open(table, query)
@@ -97,16 +100,11 @@ class ScoringDatabase:
         if not isinstance(self.address, Path):
             statement = create_view_sql(model, view, **arguments)
             statement = statement.replace("CREATE", "CREATE OR REPLACE", int(replace))
-            DatabaseSource(
-                self.address, table, None if table else model.provenance.query, self.wait
-            ).execute(statement)
+            query = None if table else model.provenance.query
+            DatabaseSource(self.address, table, query, self.wait).execute(statement)
             return
         with database.connect(self.address, "rw", self.wait) as connection, connection.begin():
-            kind = connection.exec_driver_sql(
-                "SELECT type FROM sqlite_master WHERE name = ? COLLATE NOCASE"
-                " AND type != 'trigger'",
-                (view,),
-            ).scalar()
+            kind = connection.exec_driver_sql(_TYPE_OF_NAME, (view,)).scalar()
             if kind and not (kind == "view" and replace):
                 way_out = "give --replace" if kind == "view" else "choose another name"
                 raise InputError(

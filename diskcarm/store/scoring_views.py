@@ -1,7 +1,7 @@
 """Views that score rows. Those in the store's own file follow a model's current version.
 
-A comment at the start of such a view says how to make it again, and goes when the view does. A
-view in another database is only entered in the register, so that we can say when it falls behind.
+Such a view starts with a note: a JSON comment that says how to rebuild it. A view in another
+database cannot be rebuilt; the store only registers it, to warn when it is out of date.
 """
 
 import hashlib
@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -25,14 +25,8 @@ from diskcarm.sqlite.tables import attached
 
 _NOTED = re.compile(r"\nAS /\* diskcarm (?P<note>\{.*\}) \*/\n(?P<query>(?s:.*))")
 _UNNOTED = re.compile(r"CREATE VIEW .* AS\nSELECT .* AS case_id, \(SELECT\n(?s:.*) AS source")
-"""As release 0.1 made them."""
+"""A scoring view of release 0.1, which wrote no note."""
 RENEW = "renew it with `diskcarm export --create-view NAME --replace`"
-
-
-class _View(NamedTuple):
-    name: str
-    note: dict[str, Any]
-    is_intact: bool
 
 
 def install(
@@ -53,7 +47,7 @@ def install(
 def note_elsewhere(
     connection: sa.Connection, view: str, place: str, file: str | None, model: Model | None
 ) -> None:
-    """Keep track of a view that should follow `model` and cannot. None ends the tracking."""
+    """Register a view of `model` in another database; with no model, unregister it."""
     name = f"{view!r} in {place}"
     if model is None:
         ownership.unregister(connection, "view", name)
@@ -65,32 +59,29 @@ def note_elsewhere(
 def follow(
     connection: sa.Connection, store: Path, name: str, version: int, load: Callable[[], Model]
 ) -> None:
-    """Bring the views of a model to the version that has just become current."""
+    """Rebuild a model's views for its new current version, and warn of those left behind."""
     for view, sql in _views(connection).items():
         if _UNNOTED.fullmatch(sql):
-            log.warning(
-                "view %r does not say which version it holds, and may be out of date; %s",
-                view,
-                RENEW,
-            )
-    for view, note, is_intact in _noted(connection, name):
+            fault = "does not say which version it holds, and may be out of date"
+            log.warning("view %r %s; %s", view, fault, RENEW)
+    for view, note, is_intact in _read_notes(connection, name):
         if not note["follows"] or note["version"] == version:
             continue
-        why = "it has been edited" if not is_intact else _renewed(connection, view, note, load())
+        why = "it has been edited" if not is_intact else _renew(connection, view, note, load())
         if why:
-            _out_of_date(repr(view), note, why)
+            _warn_out_of_date(repr(view), note, why)
     for view, note in ownership.registered(connection, "view").items():
         if note["model"] != name or note["version"] == version:
             continue
         if note["file"] and _is_gone(store.resolve().parent / note["file"], note):
             ownership.unregister(connection, "view", view)
         else:
-            _out_of_date(view, note, "it is outside the store")
+            _warn_out_of_date(view, note, "it is outside the store")
 
 
-def orphaned(connection: sa.Connection, name: str) -> None:
+def warn_of_orphans(connection: sa.Connection, name: str) -> None:
     """Say which views go on scoring with a model that has been dropped."""
-    notes = {repr(view): note for view, note, _ in _noted(connection, name)}
+    notes = {repr(view): note for view, note, _ in _read_notes(connection, name)}
     for view, note in (notes | ownership.registered(connection, "view")).items():
         if note["model"] == name:
             log.warning("view %s still scores with version %d of %r", view, note["version"], name)
@@ -101,25 +92,22 @@ def _views(connection: sa.Connection) -> dict[str, str]:
     return {row.name: row.sql for row in found}
 
 
-def _noted(connection: sa.Connection, model: str) -> Iterator[_View]:
+def _read_notes(connection: sa.Connection, model: str) -> Iterator[tuple[str, Any, bool]]:
+    """Each view of the model, its note, and whether its query is as we wrote it."""
     for view, sql in _views(connection).items():
         with suppress(ValueError, KeyError):  # the user may have edited the comment too
-            if (found := _NOTED.search(sql)) and (note := json.loads(found["note"]))[
-                "model"
-            ] == model:
-                yield _View(view, note, note["digest"] == _digest(found["query"]))
+            found = _NOTED.search(sql)
+            if found and (note := json.loads(found["note"]))["model"] == model:
+                yield view, note, note["digest"] == _digest(found["query"])
 
 
-def _renewed(
-    connection: sa.Connection, view: str, note: dict[str, Any], model: Model
-) -> str | None:
-    """None, or why the view stays as it is."""
+def _renew(connection: sa.Connection, view: str, note: dict[str, Any], model: Model) -> str | None:
+    """Rebuild the view with this model. If that cannot be done, return the reason."""
     try:
         with connection.begin_nested():
-            # It goes on scoring the same rows, whatever the new version was fitted on.
-            same_rows = replace(
-                model, provenance=replace(model.provenance, table=None, query=note["query"])
-            )
+            # The view keeps its own source, whatever the new version was fitted on.
+            source = replace(model.provenance, table=None, query=note["query"])
+            same_rows = replace(model, provenance=source)
             install(connection, view, same_rows, note["arguments"], follows=True)
             connection.exec_driver_sql(f"SELECT * FROM {quote(view)} LIMIT 0").all()
     except InputError as error:
@@ -134,13 +122,13 @@ def _renewed(
 def _is_gone(file: Path, note: dict[str, Any]) -> bool:
     try:
         with connect(file, "ro", 0) as connection:
-            views = {view.name.lower() for view in _noted(connection, note["model"])}
+            views = {view.lower() for view, _, _ in _read_notes(connection, note["model"])}
     except DiskcarmError:
         return not file.exists()
     return note["view"].lower() not in views
 
 
-def _out_of_date(view: str, note: dict[str, Any], why: str) -> None:
+def _warn_out_of_date(view: str, note: dict[str, Any], why: str) -> None:
     log.warning(
         "view %s is out of date: it still scores with version %d of %r, as %s; %s",
         *(view, note["version"], note["model"], why, RENEW),

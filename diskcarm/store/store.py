@@ -1,4 +1,4 @@
-"""The store's front: each method is one short transaction on a connection of its own."""
+"""The store's interface. Each method is one short transaction on a connection of its own."""
 
 import json
 import os
@@ -17,6 +17,7 @@ from diskcarm.model import Model
 from diskcarm.model.check import Check
 from diskcarm.model.evaluation import Evaluation
 from diskcarm.options.parsers import whole_number
+from diskcarm.paths import PathLike
 from diskcarm.sqlite import connect as database
 from diskcarm.store import (
     checks,
@@ -30,13 +31,13 @@ from diskcarm.store import (
 )
 
 LEAST_ROOM = 2**20
-"""Free bytes without which no job is worth starting."""
+"""The fewest free bytes on the store's disk with which a job may start."""
 
 
 class Store:
     """The models in a SQLite file. The file is created when something is first written."""
 
-    def __init__(self, path: str | os.PathLike[str], wait: float = database.WAIT) -> None:
+    def __init__(self, path: PathLike, wait: float = database.WAIT) -> None:
         self.path = Path(path)
         self.wait = wait
 
@@ -75,7 +76,7 @@ class Store:
         """Store the next version, whole or not at all, and return it with its number and ids.
 
         `keep` deletes all but that many of the newest versions, though never the current one.
-        `within` is a write transaction of the caller's to join.
+        `within` is a connection with an open write transaction, to use in place of a new one.
         """
         if keep is not None:
             keep = whole_number("keep", keep, 1, 10**9)
@@ -83,7 +84,7 @@ class Store:
             if within:
                 migrate.upgrade(connection, self.path)
             versions.check_name(connection, model.name, model.target, model.classifier is not None)
-            model = versions.number(connection, model)
+            model = versions.assign_ids(connection, model)
             saving.write_model(connection, model)
             if evaluation:
                 settings = model.provenance.to_stored(model.settings)["settings"]
@@ -102,10 +103,10 @@ class Store:
         classifier: bool = False,
         mined: bool = True,
     ) -> Model:
-        """A model, by default its current version. Where only one fits, it needs no name.
+        """A model, by default its current version. `name` is optional if only one model fits.
 
-        With `classifier`, only a model that predicts will do. Without `mined`, a classifier comes
-        with its own rules alone, which is much quicker; they keep their ids.
+        With `classifier`, rules from `mine` are refused. Without `mined`, only a classifier's own
+        rules are loaded, which is much quicker; they keep their ids.
         """
         with self._reading() as connection:
             name = versions.resolve(connection, self.path, name, classifier)
@@ -130,13 +131,11 @@ class Store:
                 "SELECT * FROM carm_models WHERE model = coalesce(?, model) ORDER BY 1, 2",
                 (name,),
             )
+            as_json = "settings", "warnings", "passes", "seconds"
             return [
                 dict(row)
                 | {key: bool(row[key]) for key in ("is_current", "complete")}
-                | {
-                    key: json.loads(row[key])
-                    for key in ("settings", "warnings", "passes", "seconds")
-                }
+                | {key: json.loads(row[key]) for key in as_json}
                 for row in rows.mappings()
             ]
 
@@ -153,7 +152,7 @@ class Store:
             name = versions.resolve(connection, self.path, name)
             dropped = versions.drop(connection, name, version)
             if not versions.history(connection, name):
-                scoring_views.orphaned(connection, name)
+                scoring_views.warn_of_orphans(connection, name)
         return dropped
 
     def note_view(self, view: str, place: str, file: str | None, model: Model | None) -> None:
@@ -183,7 +182,7 @@ class Store:
     def latest_evaluation(
         self, name: str | None = None, version: int | None = None
     ) -> Evaluation | None:
-        """A version's newest evaluation; else the newest cross-validation of its very settings."""
+        """A version's newest test; else the newest cross-validation with the same settings."""
         with self._reading() as connection:
             name = versions.resolve(connection, self.path, name)
             return evaluations.latest(connection, versions.find(connection, name, version))
@@ -191,7 +190,7 @@ class Store:
     def start_run(self, run: runs.Run) -> None:
         """Record that a job is running, so that it leaves a trace even if it is killed."""
         with self._writing("rwc") as connection:
-            run_id = runs.start(connection, run)
+            run_id = runs.write(connection, run, outcome="running")
         run.run_id = run_id
 
     def finish_run(self, run: runs.Run, error: BaseException | None = None) -> None:
@@ -220,15 +219,10 @@ class Store:
             if revision == migrate.REVISIONS[-1]:
                 yield connection
                 return
-        is_writable = all(
-            os.access(each, os.W_OK) for each in (self.path, self.path.resolve().parent)
-        )
-        # An older store is migrated first.
-        with (
-            self._writing()
-            if is_writable
-            else migrate.upgraded_copy(self.path, self.wait) as connection
-        ):
+        # An older store is migrated first, in a copy if it is read-only.
+        writable = all(os.access(it, os.W_OK) for it in (self.path, self.path.resolve().parent))
+        migrated = self._writing() if writable else migrate.upgraded_copy(self.path, self.wait)
+        with migrated as connection:
             yield connection
 
     @contextmanager

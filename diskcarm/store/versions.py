@@ -14,7 +14,7 @@ from diskcarm.store.schema import models, names
 
 
 def check_name(connection: sa.Connection, name: str, target: str, is_classifier: bool) -> None:
-    """Refuse a new version that would change what a model in use means."""
+    """Refuse a new version with another target, or mined rules and a classifier under one name."""
     known = connection.execute(models.select().where(models.c.name == name).limit(1)).first()
     way_out = "choose another --name, or drop that model first"
     if known and known.target != target:
@@ -26,11 +26,9 @@ def check_name(connection: sa.Connection, name: str, target: str, is_classifier:
         raise InputError(f"model {name!r} holds {what}; {way_out}")
 
 
-def number(connection: sa.Connection, model: Model) -> Model:
+def assign_ids(connection: sa.Connection, model: Model) -> Model:
     """Give a model a version and rule ids that the store has never used."""
-    last_version = connection.scalar(
-        sa.select(names.c.last_version).where(names.c.name == model.name)
-    )
+    last_version = connection.scalar(sa.select(names.c.last_version).filter_by(name=model.name))
     version = (last_version or 0) + 1
     last_id = connection.scalar(sa.select(sa.func.max(names.c.last_rule_id))) or 0
     connection.execute(
