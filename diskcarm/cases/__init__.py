@@ -1,1 +1,1 @@
-"""From a source to bitmaps on disk: the scan, column roles, cuts, items, and running a pass."""
+"""From a source to cases in scratch: the scan, column roles, splits, samples and bitmaps."""

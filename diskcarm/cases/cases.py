@@ -21,7 +21,7 @@ class ScannedColumns:
     """The columns in scratch, which do not include the target."""
 
     roles: Sequence[Column]
-    """In scratch's order, each as its own cells show it."""
+    """In the order of scratch, with the formats that this table's cells suggest."""
     places: Mapping[str, int]
     """Each one's place in `roles`, also under an earlier model's spelling of its name."""
     stats: ColumnStats
@@ -31,14 +31,14 @@ class ScannedColumns:
         return len(self.roles)
 
     def formats_for(self, model: Model | None) -> Formats:
-        """How a model, perhaps of other rows, reads them. With no model, how their cells show."""
+        """The formats with which a model reads these columns, or their own if there is none."""
         if model is None:
             return {column.name: column.format for column in self.roles}
         return self.formats_like([model.column[name] for name in model.inputs])
 
     def formats_like(self, trained: Sequence[Column]) -> Formats:
-        """The trained formats, with what they left open decided by these cells."""
-        target = -1
+        """The trained formats. These cells decide a decimal mark or date order left open."""
+        target = -1  # it has no place, and its evidence comes last
         evidence = {
             column.name: (self.stats.evidence[self.places.get(column.name, target)], column.kind)
             for column in trained
@@ -53,10 +53,10 @@ class Cases:
     _executor: Executor
     columns: ScannedColumns
     target: Classes
-    """Of the whole table."""
+    """The classes of the whole table."""
     selection: Selection
     classes: tuple[Label, ...]
-    """Those that occur among these cases."""
+    """The classes that occur among these cases."""
     class_cases: Array
 
     @property
@@ -76,5 +76,5 @@ class Cases:
         return self._executor.meter.stage(name)
 
     def find_class(self, label: Label) -> int | None:
-        """The place in `classes` of one that a user names; None if only other rows have it."""
+        """The index in `classes` of a class that a user names; None if only other rows have it."""
         return self.selection.classes.get(self.target.find(label))

@@ -23,10 +23,10 @@ class Classes:
 
     column: Column
     labels: dict[str, Label]
-    """In order, by category."""
+    """Each class's label, by its text form (its category), in class order."""
     cases: Mapping[str, int]
     spellings: dict[str, str]
-    """The class of each of the target's cells that has one, both as categories."""
+    """From the text form of a target cell to that of its class, as from "1.0" to "1"."""
 
     def find(self, label: Label) -> str:
         """The category of the class that a user means."""
@@ -39,7 +39,7 @@ class Classes:
 def find_classes(
     stats: ColumnStats, target: Column, hints: Hints, known: Sequence[Label] = ()
 ) -> Classes:
-    """Cells that the target's format reads alike are one class, by preference a `known` one."""
+    """Cells that the target's format reads alike are one class, spelt as in `known` if there."""
     if not stats.rows:
         raise InputError(f"{hints.description} has no rows; fill it, or name another")
     check_class_count(target.name, len(stats.labels))
@@ -55,6 +55,7 @@ def find_classes(
         meaning: min((_label(stats.labels[it], target, hints) for it in some), key=preference)
         for meaning, some in cells.items()
     } | {_meaning(label, target): label for label in known}
+    # Among numbers or dates, a placeholder such as "?" marks a missing class.
     real = {meaning for meaning, label in label_of.items() if not _is_placeholder(label)}
     are_numbers = all(values.as_number(label_of[meaning]) is not None for meaning in real)
     if len(real) > 1 and (are_numbers or (target.kind != "text" and not target.format.literal)):
@@ -71,7 +72,7 @@ def find_classes(
 
 
 def _meaning(cell: Label, target: Column) -> Hashable:
-    """A number or a date, else a category: among numbers a word is a class too."""
+    """The number or date that a cell holds, or else its text: a stray word is a class too."""
     text: str | None = target.format.read(cell, "text")
     if text is None or target.kind not in ("number", "date"):
         return text
@@ -81,7 +82,7 @@ def _meaning(cell: Label, target: Column) -> Hashable:
 
 
 def _label(cell: Label, target: Column, hints: Hints) -> Label:
-    """The cell in its own SQL type, unless an import would have stored it in another way."""
+    """The cell as it is stored, but a formatted number or date as an import would store it."""
     if not isinstance(cell, str) or target.format.literal:
         return cell
     text, meaning = cell.strip(), _meaning(cell, target)

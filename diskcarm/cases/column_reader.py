@@ -36,7 +36,7 @@ class Members(NamedTuple):
 
 
 class ColumnReader:
-    """Gives the keys of what `ColumnFormat.read` gives."""
+    """`ColumnFormat.read` for a whole block, giving keys in place of values."""
 
     def __init__(self, kind: Kind, format: ColumnFormat) -> None:
         self.kind, self.format = kind, format
@@ -46,20 +46,24 @@ class ColumnReader:
         self._place = {name: place for place, name in enumerate(format.categories)}
 
     @cached_property
-    def _aliases(self) -> Array:
-        """bool [low bits of a caseless key]: whether some alias has them."""
+    def _alias_filter(self) -> Array:
+        """A one-hash Bloom filter of the caseless keys of the format's aliases."""
         flags = np.zeros(256 << len(self.format.aliases).bit_length(), bool)
         flags[_caseless_keys(Cells.of(self.format.aliases)) & (len(flags) - 1)] = True
         return flags
 
-    def _are_alike(self, caseless: Array) -> Array:
-        return np.asarray(self._aliases.take(caseless & (len(self._aliases) - 1)))
+    def _in_filter(self, caseless: Array) -> Array:
+        return np.asarray(self._alias_filter.take(caseless & (len(self._alias_filter) - 1)))
 
     def members(self, column: Parsed) -> Members:
         if self.kind in ("number", "date"):
             found = hashing.number_keys(self.format.values(column, self.kind))
             return Members(found, None, lambda at: list(hashing.key_numbers(found[at]).tolist()))
-        cells = (column.padded or column.cells) if self.format.literal else self._present(column)
+        cells = (
+            (column.padded or column.cells)
+            if self.format.literal
+            else self._missing_as_null(column)
+        )
         if self.kind == "items":
             members, spans = _items(cells, column.having(Shape.LIST) & (cells.tags == TEXT))
         else:
@@ -69,35 +73,36 @@ class ColumnReader:
         listed = self._order.take(floors(members.keys, self._ascending))
         listed[self._keys.take(listed) != members.keys] = UNLISTED
         at = np.flatnonzero((listed == UNLISTED) & (members.keys != hashing.MISSING))
-        if len(at):  # a quick sieve, so that Python need not fold a column of ids
-            is_items = self.kind == "items"
-            at = at[self._sift_items(cells, spans(at)) if is_items else self._sift(column)[at]]
-        return self._as_trained(members._replace(listed=listed), at)
+        # Looking for an alias runs in Python, so first rule out most values, such as ids.
+        if len(at) and self.kind == "items":
+            at = at[self._may_be_item_alias(cells, spans(at))]
+        elif len(at):
+            at = at[self._may_be_alias(column)[at]]
+        return self._resolve_aliases(members._replace(listed=listed), at)
 
-    def _present(self, column: Parsed) -> Cells:
-        """The cells, with NULL for those that are missing."""
+    def _missing_as_null(self, column: Parsed) -> Cells:
         column = column.without(self.format.missing, self.format.decimal)
         absent = column.having(Shape.MISSING)
         return column.cells._replace(tags=np.where(absent, np.uint8(NULL), column.cells.tags))
 
-    def _sift(self, column: Parsed) -> Array:
-        """bool [entry]: whether it might be an alias."""
+    def _may_be_alias(self, column: Parsed) -> Array:
+        """bool [entry]: whether it could be another spelling of a listed category."""
         if self.format.literal:
             return np.asarray(column.cells.tags <= REAL)
-        alike = self._are_alike(_caseless_keys(column.cells))
+        alike = self._in_filter(_caseless_keys(column.cells))
         return np.asarray(alike | column.among((*FLOATS[1:], Shape.POINT_EITHER)))
 
-    def _sift_items(self, cells: Cells, spans: tuple[Array, Array]) -> Array:
-        """The same for the items between some starts and stops. Others have an empty span."""
+    def _may_be_item_alias(self, cells: Cells, spans: tuple[Array, Array]) -> Array:
+        """The same for items, given as spans of the text. An empty span is always let through."""
         starts, stops = spans
-        alike = self._are_alike(hashing.span_keys(_caseless(cells.text), starts, stops))
-        lasts = cells.text.take(stops - 1)  # folding may cut spaces, or the end of a decimal
+        alike = self._in_filter(hashing.span_keys(_caseless(cells.text), starts, stops))
+        lasts = cells.text.take(stops - 1)  # an alias may differ in outer spaces or final zeros
         unusual = (starts == stops) | (lasts >= 128) | (cells.text.take(starts) >= 128)
         has_points = bool((cells.text == ord(".")).any())
         return np.asarray(alike | unusual | np.isin(lasts, [*b" .", *b"0" * has_points]))
 
-    def _as_trained(self, members: Members, at: Array) -> Members:
-        """Of the unlisted members at these places, give the aliases their trained value's key."""
+    def _resolve_aliases(self, members: Members, at: Array) -> Members:
+        """Give each member in `at` that respells a listed category the key of that category."""
         listed = members.listed
         if listed is None or not len(at):
             return members
@@ -127,7 +132,7 @@ def category_keys(cells: Cells) -> Array:
 
 @kernel
 def _mark_blanks(tags: Array, offsets: Array, text: Array, found: Array) -> bool:
-    """Give NULL and mere spaces the key MISSING, and say whether any other entry is not text."""
+    """Give NULL and blank text the key MISSING. Returns whether any entry is a number or blob."""
     has_others = False
     for entry, tag in enumerate(tags):
         is_blank = tag == NULL
@@ -157,7 +162,7 @@ def _caseless(text: Array) -> Array:
 
 
 def _items(cells: Cells, is_list: Array) -> tuple[Members, Callable[[Array], tuple[Array, Array]]]:
-    """The members, and a function that gives the spans of those that lie plainly in the text."""
+    """A column's items, and a lookup of their spans in its text (empty if JSON was parsed)."""
     text = cells.text
     entries, starts, stops, plain = split_arrays(cells, is_list)
     rest = np.flatnonzero(~plain)
@@ -180,14 +185,12 @@ def _items(cells: Cells, is_list: Array) -> tuple[Members, Callable[[Array], tup
         places = order[at].clip(max=len(entries))
         return np.append(starts, np.int32(1))[places], np.append(stops, np.int32(1))[places]
 
-    def named(at: Array) -> list[str]:
-        return [name(place) for place in order[at].tolist()]
-
-    return Members(members[order], owners[order], named), spans
+    members = members[order]
+    return Members(members, owners[order], lambda at: list(map(name, order[at].tolist()))), spans
 
 
 def rows_by_entry(cells: Cells) -> Array:
-    """int64 [entry]. numpy would first widen the codes, which costs more than counting them."""
+    """int64 [entry]: its rows. `np.bincount` would spend longer widening the codes to int64."""
     rows = np.zeros(len(cells.tags), np.int64)
     _count(cells.codes, rows)
     return rows
@@ -197,3 +200,10 @@ def rows_by_entry(cells: Cells) -> Array:
 def _count(codes: Array, rows: Array) -> None:
     for code in codes:
         rows[code] += 1
+
+
+@kernel
+def add_by_entry(codes: Array, amounts: Array, sums: Array) -> None:
+    """`sums += amounts[codes]`, with no array in between."""
+    for row in range(len(codes)):
+        sums[row] += amounts[codes[row]]

@@ -2,14 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
 from typing import Any
 
 import numpy as np
 
 from diskcarm.cases.cases import Cases
 from diskcarm.cases.column_reader import ColumnReader, Members
-from diskcarm.cases.scan import stripe_of
+from diskcarm.cases.scan import read_columns
 from diskcarm.cases.splits import NO_CASE, TARGETS
 from diskcarm.engine import hashing
 from diskcarm.engine.bitmaps import Bitmaps
@@ -22,17 +21,17 @@ from diskcarm.values import Array, Kind
 from diskcarm.values.cells import MAX_BLOCK_ROWS, Cells
 
 BITMAPS = "bitmaps"
-"""In scratch: the training cases."""
+"""The scratch table of the training cases."""
 
 BLOCK_BYTES = 4 * 2**20
-"""The size of a block of bitmaps, past which it holds fewer cases."""
+"""The size that a block of bitmaps aims at. With many items, a block holds fewer cases."""
 
 
 class ColumnEncoder:
     """The conditions on one column, as a lookup from a value's key to the items that it has.
 
-    The keys that the conditions mention, with MISSING first, split all keys into atoms: atom
-    `2i + 1` is mentioned key `i` itself, and atom `2i` is what lies just below it.
+    The keys that the conditions mention, sorted with MISSING first, cut all keys into atoms. Atom
+    `2i + 1` is the `i`th of them, and atom `2i` is the range of keys between it and the one before.
     """
 
     def __init__(self, column: str, kind: Kind, conditions: dict[int, Condition]) -> None:
@@ -44,10 +43,10 @@ class ColumnEncoder:
             if value is not None
         }
         listed: list[Any] = list(named)
-        ordered = kind in ("number", "date")
-        found = (
-            hashing.number_keys(np.array(listed, float)) if ordered else hashing.text_keys(listed)
-        )
+        if kind in ("number", "date"):
+            found = hashing.number_keys(np.array(listed, float))
+        else:
+            found = hashing.text_keys(listed)
         self._keys, ranks = np.unique(np.append(found, hashing.MISSING), return_inverse=True)
         atom_of = dict(zip(listed, (2 * ranks + 1).tolist(), strict=False))
         atoms = 2 * len(self._keys) + 1
@@ -65,15 +64,14 @@ class ColumnEncoder:
             case "missing":
                 return [1]
             case "interval":
-                return range(
-                    atom_of.get(condition.low, 1) + 1, atom_of.get(condition.high, atoms - 1) + 1
-                )
+                low, high = atom_of.get(condition.low, 1), atom_of.get(condition.high, atoms - 1)
+                return range(low + 1, high + 1)
             case "!=":
                 return [atom for atom in range(2, atoms) if atom not in named]
         return named
 
     def write(self, cells: Cells, members: Members, places: Array, bitmaps: Bitmaps) -> None:
-        """Set each row's bit, at its place, in the items that it has. Place -1 skips a row."""
+        """Set bit `places[row]` in the bitmap of each item that a row has. -1 skips the row."""
         _set_bits(cells.codes, places, *self.items_of(cells, members), bitmaps.bits)
 
     def items_of(self, cells: Cells, members: Members) -> tuple[Array, Array]:
@@ -91,7 +89,6 @@ class ColumnEncoder:
 def _list_items(
     entries: Array, atoms: Array, starts: Array, of_atoms: Array, firsts: Array, items: Array
 ) -> None:
-    """List the items of entry `e` in `items[firsts[e]:firsts[e + 1]]`."""
     listed = 0
     for member in range(len(atoms)):
         for at in range(starts[atoms[member]], starts[atoms[member] + 1]):
@@ -121,8 +118,10 @@ def column_encoders(conditions: Sequence[Condition]) -> list[ColumnEncoder]:
     return [ColumnEncoder(*column, some) for column, some in by_column.items()]
 
 
-class EncodingPass(Pass[Total]):
-    """A pass over cases that are encoded on the way, from the spilled columns."""
+class ItemPass(Pass[Total]):
+    """A pass that finds the items of each row from its columns in scratch."""
+
+    reads = TARGETS
 
     def __init__(
         self,
@@ -131,18 +130,26 @@ class EncodingPass(Pass[Total]):
         consume: bool = False,
         model: Model | None = None,
     ) -> None:
-        """Cells are read as the `model` reads them, or else as they themselves show."""
+        """Cells are read in the formats of `model`, or without one in the table's own."""
         formats, self.selection = cases.columns.formats_for(model), cases.selection
         self.classes, self.items, self.consume = len(cases.classes), len(conditions), consume
-        placed = [
-            (cases.columns.places[encoder.column], encoder)
-            for encoder in column_encoders(conditions)
-        ]
-        self.encoders = sorted(placed, key=lambda pair: pair[0])
-        self.readers = {at: ColumnReader(it.kind, formats[it.column]) for at, it in placed}
+        places = cases.columns.places
+        self.encoders = sorted(column_encoders(conditions), key=lambda it: places[it.column])
+        self.places = [places[it.column] for it in self.encoders]
+        self.readers = [ColumnReader(it.kind, formats[it.column]) for it in self.encoders]
+
+    def columns(self, block: int, shard: Shard) -> Iterator[tuple[Array, Array, Array]]:
+        """For each column: each row's entry, then what `ColumnEncoder.items_of` gives."""
+        columns = read_columns(shard.scratch, block, self.places, self.consume)
+        for column, reader, encoder in zip(columns, self.readers, self.encoders, strict=True):
+            yield column.cells.codes, *encoder.items_of(column.cells, reader.members(column))
+
+
+class EncodingPass(ItemPass[Total]):
+    """A pass that turns cases into bitmaps as it goes."""
 
     def blocks(self, shard: Shard) -> Iterator[tuple[list[int], int]]:
-        """Runs of column blocks, which are short in a wide table, make one block of bitmaps."""
+        """Runs of the scan's blocks. A wide table's are too short to make good bitmaps singly."""
         most = min(
             shard.resources.block_rows or MAX_BLOCK_ROWS, BLOCK_BYTES * 8 // (self.items + 1)
         )
@@ -157,17 +164,8 @@ class EncodingPass(Pass[Total]):
         if run:
             yield run, total
 
-    def columns(self, block: int, shard: Shard) -> Iterator[tuple[Array, Array, Array]]:
-        """For each column: each row's entry, then what `ColumnEncoder.items_of` gives."""
-        for scratch_table, group in groupby(self.encoders, lambda pair: stripe_of(pair[0])[0]):
-            stripe = shard.scratch.get(scratch_table, block, self.consume)
-            for at, encoder in group:
-                column = stripe[stripe_of(at)[1]]
-                members = self.readers[at].members(column)
-                yield column.cells.codes, *encoder.items_of(column.cells, members)
-
     def encode(self, run: list[int], shard: Shard) -> Iterator[Bitmaps]:
-        """The cases of a run: in one block, unless items or classes are very many."""
+        """The cases of a run as bitmaps: one block, or several if one would be too large."""
         parts = [self.selection.labels(shard.scratch, block) for block in run]
         labels, ends = np.concatenate(parts), np.cumsum([len(part) for part in parts])
         unselected, *sizes = np.bincount(labels - NO_CASE, minlength=self.classes + 1)
@@ -186,7 +184,7 @@ class EncodingPass(Pass[Total]):
 
 
 def _pieces(sizes: Array, most_words: int) -> Iterator[Array]:
-    """Cut cases, in order of class, into blocks. Each comes as its cases per class."""
+    """Cut cases, sorted by class, into blocks of `most_words`. Yields each block's class sizes."""
     words = -(-sizes // 64)
     firsts, step = 64 * (words.cumsum() - words), 64 * max(most_words // LANES, 1) * LANES
     for start in range(0, 64 * int(words.sum()), step):

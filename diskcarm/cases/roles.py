@@ -50,7 +50,7 @@ def resolve_names(source: Source, target: str, settings: Settings) -> tuple[str,
 
 
 def unread_columns(source: Source, target: str, settings: Settings) -> dict[str, LeftOut]:
-    """Why the scan can skip some columns."""
+    """The columns that the scan can skip, each with the reason."""
     asked = _asked_for(settings)
     unread = {}
     for name in source.columns:
@@ -76,26 +76,23 @@ def decide_roles(
 ) -> tuple[list[Column], dict[str, tuple[str, ...]]]:
     """Each scanned column's role, the target's last, and the doubts about each.
 
-    A role is the user's, else an earlier model's, else by the cells. The numbers and dates of an
-    `imported` column were converted on their way here, so only the import saw their format.
+    The user's options decide a role first, then an earlier model (`fixed`), then the cells. An
+    `imported` column takes the import's format, since its numbers and dates arrive converted.
     """
     *features, target = stats.evidence
     asked, reasons = _asked_for(settings), dict(unread)
     declared: dict[str, Kind] = {target.name: "text"} if target.name in settings.categorical else {}
-    for column, figures in zip(features, stats.figures.tolist(), strict=False):
+    for column, totals in zip(features, stats.totals.tolist(), strict=False):
         name, earlier = column.name, fixed.get(column.name)
         if name in unread:
             continue
         if kind := _asked_kind(column, settings) or (earlier and earlier.kind):
             declared[name] = kind
-        elif (
-            name not in asked
-            and earlier
-            and earlier.left_out in (LeftOut.IGNORED, LeftOut.ROW_NUMBER)
-        ):
-            reasons[name] = LeftOut(earlier.left_out)
-        elif name not in asked and len(features) > 1 and _numbers_rows(figures, stats.rows):
-            reasons[name] = LeftOut.ROW_NUMBER
+        elif name not in asked:
+            if earlier and earlier.left_out in (LeftOut.IGNORED, LeftOut.ROW_NUMBER):
+                reasons[name] = LeftOut(earlier.left_out)
+            elif len(features) > 1 and _is_row_number(totals, stats.rows):
+                reasons[name] = LeftOut.ROW_NUMBER
     used = [*(column for column in features if column.name not in reasons), target]
     found, doubts = {}, {}
     for column, inferred in zip(used, infer(used, hints, declared), strict=True):
@@ -110,13 +107,13 @@ def decide_roles(
         else:
             categorical = kind != "number" or is_flag(column, format)
         found[name] = Column(name, kind, categorical, format=format)
-    labels = found.pop(target.name)
+    classes = found.pop(target.name)
     # Among a target's numbers, a word is a class like any other.
-    labels = replace(labels, format=replace(labels.format, missing=hints.na))
+    classes = replace(classes, format=replace(classes.format, missing=hints.na))
     columns = [
         found.get(it.name) or Column(it.name, None, left_out=reasons[it.name]) for it in features
     ]
-    return [*columns, labels], doubts
+    return [*columns, classes], doubts
 
 
 def _asked_kind(column: Evidence, settings: Settings) -> Kind | None:
@@ -134,12 +131,12 @@ def _asked_kind(column: Evidence, settings: Settings) -> Kind | None:
     return "items"
 
 
-def _numbers_rows(figures: list[int], rows: int) -> bool:
-    """Whether the column holds 0, 1, 2 ... or 1, 2, 3 ... in any order, going by two sums."""
-    if rows < FEWEST_NUMBERED_ROWS or figures[WHOLE] != rows:
+def _is_row_number(totals: list[int], rows: int) -> bool:
+    """Whether the column holds 0, 1, 2 ... or 1, 2, 3 ... in any order, judged by two sums."""
+    if rows < FEWEST_NUMBERED_ROWS or totals[WHOLE] != rows:
         return False
     return any(
-        (figures[SUM] - last * (last + 1) // 2) % 2**64 == 0
-        and (figures[SUM_OF_SQUARES] - last * (last + 1) * (2 * last + 1) // 6) % 2**64 == 0
+        (totals[SUM] - last * (last + 1) // 2) % 2**64 == 0
+        and (totals[SUM_OF_SQUARES] - last * (last + 1) * (2 * last + 1) // 6) % 2**64 == 0
         for last in (rows - 1, rows)
     )

@@ -1,34 +1,37 @@
 """A bounded sample of cases that depends only on which rows the table holds, and how often.
 
-A case's fingerprint is a hash of its class and its items, so equal cases share one. Taking the
-lowest fingerprints draws distinct cases at random, but could miss one that is half of its class.
-So the often repeated are looked for too, by lossy counting. Both kinds are then counted exactly,
-and each class is resampled to its quota. Only the last pass holds the cases themselves.
+Each case gets a hash of its class and its items, so equal cases share one. There are three passes:
+
+1. Shortlist the lowest hashes, which are a random draw of distinct cases. That could miss one case
+   that makes up half of its class, so also shortlist the frequent hashes, by lossy counting.
+2. Count the shortlist exactly. Each class is then resampled from it, to the class's quota.
+3. Fetch the items of the chosen cases.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from diskcarm.cases.cases import Cases
-from diskcarm.cases.encode import EncodingPass
-from diskcarm.cases.splits import NO_CASE, TARGETS
+from diskcarm.cases.column_reader import add_by_entry
+from diskcarm.cases.encode import ItemPass
+from diskcarm.cases.splits import NO_CASE
 from diskcarm.engine.bitmaps import Bitmaps
 from diskcarm.engine.hashing import ranks_within, scramble
 from diskcarm.engine.lossy_counts import LossyCounts
 from diskcarm.engine.pair_counts import PairCounts
-from diskcarm.engine.passes import Pass, Shard, Total
+from diskcarm.engine.passes import Additive, Pass, Shard
 from diskcarm.jit import kernel
 from diskcarm.model import Condition
 from diskcarm.values import Array
 
-FINGERPRINTS = "fingerprints"
-"""In scratch, each block's distinct cases: fingerprints ascending, labels, counts and rows."""
+HASHES = "hashes"
+"""The scratch table of each block's distinct cases: ascending hashes, labels, counts and rows."""
 
 EQUAL_SHARE = 0.25
-"""The part of a sample that the classes share equally, so that rare ones are seen well."""
+"""The part of a sample that the classes share equally, so that rare ones get enough cases."""
 
 
 class ByteCoding(NamedTuple):
@@ -52,19 +55,18 @@ class Sample(NamedTuple):
 def draw_sample(
     cases: Cases, conditions: Sequence[Condition], coding: ByteCoding, size: int, weights: Array
 ) -> Sample:
-    """About `size` cases, or all if they are no more. `weights` are those of the classes."""
+    """About `size` cases, or all if there are fewer. `weights` has one weight for each class."""
     quotas = class_quotas(cases.class_cases, weights, size)
-    shortlist = cases.run(_Fingerprint(cases, conditions, quotas), "sampling cases")
-    recount = _Recount(shortlist.fingerprints())
-    counted = cases.run(recount, "counting sampled cases", rows=cases.total, share=0)
-    keys, labels, copies = _resample(counted, cases.class_cases, quotas)
+    shortlist = cases.run(_HashCases(cases, conditions, quotas), "sampling cases")
+    recount = _Recount(shortlist.hashes())
+    exact = cases.run(recount, "counting sampled cases", rows=cases.total, share=0)
+    keys, labels, copies = _resample(exact, cases.class_cases, quotas)
     codes = np.empty((coding.width, len(keys)), np.uint8)
     for at, some in cases.run(_Fetch(cases, conditions, coding, keys), "sampling").parts:
         codes[:, at] = some
     drawn = np.repeat(np.arange(len(keys)), copies)
-    drawn = drawn[
-        np.argsort(scramble(scramble(keys[drawn]) + ranks_within(drawn).astype(np.uint64)))
-    ]
+    order = scramble(scramble(keys[drawn]) + ranks_within(drawn).astype(np.uint64))
+    drawn = drawn[np.argsort(order)]
     stands_for = weights * (cases.class_cases / quotas)
     return Sample(codes.take(drawn, axis=1), labels[drawn].astype(np.int32), stands_for)
 
@@ -85,11 +87,9 @@ def draw_bitmaps(
 
 
 def class_quotas(class_cases: Array, weights: Array, size: int) -> Array:
-    """Cases to draw from each class: mostly by its weight, with what small ones leave shared."""
-    weighted_cases = class_cases * weights
-    shares = (1 - EQUAL_SHARE) * weighted_cases / weighted_cases.sum() + EQUAL_SHARE / len(
-        weighted_cases
-    )
+    """How many cases to draw from each class. What a small class cannot fill goes to the rest."""
+    weighted = class_cases * weights
+    shares = (1 - EQUAL_SHARE) * weighted / weighted.sum() + EQUAL_SHARE / len(weighted)
     quotas = class_cases.copy()
     if class_cases.sum() > size:
         order = np.argsort(class_cases / shares, kind="stable")
@@ -99,20 +99,19 @@ def class_quotas(class_cases: Array, weights: Array, size: int) -> Array:
     return quotas
 
 
-def _resample(counted: PairCounts, class_cases: Array, quotas: Array) -> tuple[Array, Array, Array]:
-    """Fingerprints, ascending, with their labels and how many copies of each to take."""
-    keys, labels, counts = _by_class(counted)
+def _resample(exact: PairCounts, class_cases: Array, quotas: Array) -> tuple[Array, Array, Array]:
+    """The chosen hashes, ascending, with their labels and how many copies of each to take."""
+    keys, labels, counts = _by_class(exact)
     copies = np.zeros_like(counts)
     starts = np.searchsorted(labels, np.arange(len(quotas) + 1))
     for label, (members, quota) in enumerate(zip(class_cases, quotas, strict=True)):
         own = slice(starts[label], starts[label + 1])
         often = counts[own] * quota >= members
-        # Which other rare cases were shortlisted depends on the order of rows.
+        # Use only the `quota` lowest hashes: which others are here depends on the order of rows.
         rare = np.where(often, 0, counts[own])
         rare[quota:] = 0
         repeated = counts[own] * often
-        weighted_cases = repeated + rare * ((members - repeated.sum()) / max(rare.sum(), 1))
-        ends = weighted_cases.cumsum()
+        ends = np.cumsum(repeated + rare * ((members - repeated.sum()) / max(rare.sum(), 1)))
         copies[own] = np.diff(np.rint(ends * (quota / ends[-1])), prepend=0)
     taken = np.flatnonzero(copies)
     taken = taken[np.argsort(keys[taken])]
@@ -128,20 +127,19 @@ def _by_class(pair_counts: PairCounts) -> tuple[Array, Array, Array]:
 
 
 def _shared(keys: Array, wanted: Array) -> tuple[Array, Array]:
-    """The places in each of two ascending arrays of the values that both hold."""
+    """For the values that two ascending arrays share: their places in the first and the second."""
     places = np.searchsorted(wanted, keys).clip(max=len(wanted) - 1)
     found = np.flatnonzero(wanted[places] == keys)
     return found, places[found]
 
 
 class _Shortlist:
-    """Of each class, the `quota` lowest fingerprints and all that may be a `quota`th of it."""
+    """For each class, its `quota` lowest hashes, and all that may make up 1 / `quota` of it."""
 
     def __init__(self, class_cases: Array, quotas: Array) -> None:
         self._quotas, self._lowest = quotas, PairCounts()
         self._highest = np.full(len(quotas), np.iinfo(np.int64).max)
-        often = -(-class_cases // quotas)
-        self._repeated = LossyCounts(class_cases, often)
+        self._repeated = LossyCounts(class_cases, -(-class_cases // quotas))
 
     def add(self, keys: Array, labels: Array, counts: Array) -> None:
         seen = np.bincount(labels, counts, len(self._quotas)).astype(np.int64)
@@ -158,7 +156,7 @@ class _Shortlist:
             self._highest[labels[room == 1]] = keys[room == 1]
             self._lowest.replace(keys[room > 0], labels[room > 0], counts[room > 0])
 
-    def fingerprints(self) -> Array:
+    def hashes(self) -> Array:
         return np.sort(np.append(self._lowest.pairs()[0], self._repeated.survivors()))
 
     def __iadd__(self, other: Self) -> Self:
@@ -167,14 +165,7 @@ class _Shortlist:
         return self
 
 
-class _ItemPass(EncodingPass[Total]):
-    """A pass over single blocks of columns, which lists items instead of setting bits."""
-
-    def blocks(self, shard: Shard) -> Iterator[tuple[list[int], int]]:
-        return (([block], rows) for block, rows in shard.scratch.cursor(TARGETS))
-
-
-class _Fingerprint(_ItemPass[_Shortlist]):
+class _HashCases(ItemPass[_Shortlist]):
     writes = True
 
     def __init__(self, cases: Cases, conditions: Sequence[Condition], quotas: Array) -> None:
@@ -185,12 +176,12 @@ class _Fingerprint(_ItemPass[_Shortlist]):
     def start(self) -> _Shortlist:
         return _Shortlist(self.class_cases, self.quotas)
 
-    def visit(self, total: _Shortlist, block: list[int], shard: Shard) -> None:
-        labels = self.selection.labels(shard.scratch, block[0])
+    def visit(self, total: _Shortlist, block: int, shard: Shard) -> None:
+        labels = self.selection.labels(shard.scratch, block)
         sums = self.salts[self.items :].take(labels)
-        for entries, firsts, items in self.columns(block[0], shard):
+        for entries, firsts, items in self.columns(block, shard):
             running = np.append(0, self.salts.take(items[: firsts[-1]]).cumsum())
-            _add_by_entry(entries, np.diff(running.take(firsts)), sums)
+            add_by_entry(entries, np.diff(running.take(firsts)), sums)
         rows = np.flatnonzero(labels != NO_CASE)
         keys = scramble(sums[rows]).view(np.int64)
         order = np.argsort(keys)
@@ -199,13 +190,13 @@ class _Fingerprint(_ItemPass[_Shortlist]):
         rows = rows[order[firsts]].astype(np.uint16)
         distinct = keys[firsts], labels[rows], np.diff(firsts, append=len(keys))
         total.add(*distinct)
-        shard.scratch.put(FINGERPRINTS, block[0], len(keys), (*distinct, rows))
+        shard.scratch.put(HASHES, block, len(keys), (*distinct, rows))
 
 
 @dataclass
 class _Recount(Pass[PairCounts]):
     wanted: Array
-    reads = FINGERPRINTS
+    reads = HASHES
 
     def start(self) -> PairCounts:
         return PairCounts()
@@ -217,18 +208,14 @@ class _Recount(Pass[PairCounts]):
 
 
 @dataclass
-class _Fetched:
+class _Fetched(Additive):
     lacking: Array
-    """bool [wanted case]."""
+    """bool [wanted case]: whether this thread has yet to fetch it."""
     parts: list[tuple[Array, Array]] = field(default_factory=list)
     """Places among the wanted cases, and their uint8 [feature, case]."""
 
-    def __iadd__(self, other: Self) -> Self:
-        self.parts += other.parts
-        return self
 
-
-class _Fetch(_ItemPass[_Fetched]):
+class _Fetch(ItemPass[_Fetched]):
     def __init__(
         self, cases: Cases, conditions: Sequence[Condition], coding: ByteCoding, wanted: Array
     ) -> None:
@@ -238,22 +225,16 @@ class _Fetch(_ItemPass[_Fetched]):
     def start(self) -> _Fetched:
         return _Fetched(np.ones(len(self.wanted), bool))
 
-    def visit(self, total: _Fetched, block: list[int], shard: Shard) -> None:
-        keys, _, _, rows = shard.scratch.get(FINGERPRINTS, block[0])
+    def visit(self, total: _Fetched, block: int, shard: Shard) -> None:
+        keys, _, _, rows = shard.scratch.get(HASHES, block)
         found, places = _shared(keys, self.wanted)
         rows, places = rows[found[total.lacking[places]]], places[total.lacking[places]]
         if len(rows):
             codes = np.zeros((self.coding.width, len(rows)), np.uint8)
-            for entries, firsts, items in self.columns(block[0], shard):
+            for entries, firsts, items in self.columns(block, shard):
                 _write_codes(entries.take(rows), firsts, items, *self.coding[1:], codes)
             total.lacking[places] = False
             total.parts.append((places, codes))
-
-
-@kernel
-def _add_by_entry(entries: Array, amounts: Array, sums: Array) -> None:
-    for row in range(len(entries)):
-        sums[row] += amounts[entries[row]]
 
 
 @kernel

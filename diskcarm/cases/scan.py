@@ -1,8 +1,9 @@
 """The one pass over the user's table, which spills it to scratch as column blocks."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -10,21 +11,26 @@ import numpy as np
 from diskcarm.cases.column_stats import ColumnStats
 from diskcarm.cases.splits import GROUPS, TARGETS, Holdout
 from diskcarm.engine.passes import Pass, Shard
+from diskcarm.engine.scratch import Scratch
 from diskcarm.errors import InputError
 from diskcarm.limits import MAX_CLASSES
 from diskcarm.values.cells import MAX_BLOCK_ROWS, Block
-from diskcarm.values.parsed import parse
+from diskcarm.values.parsed import Parsed, parse
 
 STRIPE = 8
-"""Columns spilled together. A wide table is summarised a stripe at a time."""
+"""How many columns share a scratch table. A wide table is summarised a stripe at a time."""
 
 SCAN_BYTES = 80
-"""What a cell costs, at worst, on its way from the source to scratch."""
+"""The most memory that one cell takes on its way from the source to scratch."""
 
 
-def stripe_of(column: int) -> tuple[str, int]:
-    """The scratch table that holds a column, and its place in each block there."""
-    return f"stripe{column // STRIPE}", column % STRIPE
+def read_columns(
+    scratch: Scratch, block: int, places: Iterable[int], consume: bool = False
+) -> Iterator[Parsed]:
+    """One block of the columns at these places, which must ascend."""
+    for number, some in groupby(places, lambda at: at // STRIPE):
+        stripe = scratch.get(f"stripe{number}", block, consume)
+        yield from (stripe[at % STRIPE] for at in some)
 
 
 @contextmanager
@@ -37,7 +43,7 @@ def numbered_blocks(
     block_rows = min(resources.block_rows or max(fitting, 64), most_rows)
 
     def numbered(part: int, blocks: Iterator[Block]) -> Iterator[tuple[Any, int]]:
-        # The low bits are left for the pieces that a block may be encoded in.
+        # The low 12 bits stay free, to number the blocks of bitmaps that this one may become.
         for number, block in enumerate(blocks, shard.number << 38 | part << 28):
             yield (number << 12, block), len(block[0].codes)
 
@@ -74,7 +80,7 @@ class Scan(Pass[ColumnStats]):
             total.note_column(at, column.without(self.na))
         for first in range(0, len(columns), STRIPE):
             stripe = parsed[first : min(first + STRIPE, len(columns))]
-            shard.scratch.put(stripe_of(first)[0], number, rows, stripe)
+            shard.scratch.put(f"stripe{first // STRIPE}", number, rows, stripe)
         if self.holdout:
             groups, last_key = self.holdout.deal(key)
             total.note_last_key(last_key)

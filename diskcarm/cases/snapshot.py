@@ -50,7 +50,7 @@ class Snapshot:
         return replace(self, target=find_classes(stats, target, hints, model.classes))
 
     def cases(self, groups: tuple[int, ...] | None = None) -> Cases:
-        """The labelled rows of some groups, or all. Their classes are those that occur."""
+        """The labelled rows in some `groups` (folds, or sides of a holdout), or all of them."""
         names = list(self.target.labels)
         counts = np.array([self.target.cases[name] for name in names])
         if groups is not None:
@@ -58,23 +58,21 @@ class Snapshot:
             found = self.executor.run(work, "counting classes", share=0)
             counts = np.array([found[None, label] for label in range(len(counts))])
         present = [name for name, count in zip(names, counts, strict=True) if count]
-        selection, classes = (
-            self._selection(present, groups),
-            map(self.target.labels.__getitem__, present),
-        )
-        return Cases(
-            self.executor, self.columns, self.target, selection, tuple(classes), counts[counts > 0]
-        )
+        classes = tuple(self.target.labels[name] for name in present)
+        selection, counts = self._selection(present, groups), counts[counts > 0]
+        return Cases(self.executor, self.columns, self.target, selection, classes, counts)
 
     def deal_folds(self, folds: int, seed: int) -> None:
         """Put each labelled row in one of the groups 0 to `folds` - 1, evenly within its class."""
-        everything, run = self._selection(list(self.target.labels), None), self.executor.run
-        counts = run(CountClasses(everything, by_block=True), "counting classes", share=0)
+        everything = self._selection(list(self.target.labels), None)
+        work = CountClasses(everything, by_block=True)
+        counts = self.executor.run(work, "counting classes", share=0)
         before, running = {}, np.zeros(len(self.classes), np.int64)
         for block in sorted({block for block, _ in counts}):
             before[block] = running
             running = running + np.array([counts[block, at] for at in range(len(running))], int)
-        run(DealFolds(everything, folds, seed, before, running), "dealing folds", share=0)
+        dealing = DealFolds(everything, folds, seed, before, running)
+        self.executor.run(dealing, "dealing folds", share=0)
 
     def _selection(self, categories: list[str], groups: tuple[int, ...] | None) -> Selection:
         labels = {name: label for label, name in enumerate(categories)}

@@ -19,7 +19,7 @@ TARGETS, GROUPS = "targets", "groups"
 
 MAX_FOLDS = 255
 HELD, NEW = 1, 2
-"""A holdout's groups are sums of these: held out, and new to an earlier model."""
+"""With a holdout, a row's group is two flags: held out now, and unseen by an earlier model."""
 TRAINING, HELD_OUT = (0, NEW), (HELD, HELD + NEW)
 SEEN_BEFORE, NEW_TO_BOTH = (0, HELD), (HELD + NEW,)
 
@@ -36,7 +36,7 @@ class Selection:
     groups: tuple[int, ...] | None = None
     """None selects every labelled row."""
     spellings: Mapping[str, str] | None = None
-    """The category that each of the target's cells stands for, if not its own."""
+    """As in `Classes`. None takes each of the target's cells as it is spelt."""
 
     def labels(self, scratch: Scratch, block: int) -> Array:
         """int32 [row]: the class, or NO_CASE."""
@@ -65,18 +65,18 @@ class Holdout:
     """For an earlier model: the highest key that the table had then."""
 
     def deal(self, key: list[Cells]) -> tuple[Array, int | None]:
-        """Each row's group, and the highest key where that is one integer."""
-        held_out = self._holds(key)
+        """Each row's group, and the block's highest key if the key is one integer column."""
+        held_out = self._holds_out(key)
         whole = len(key) == 1 and bool((key[0].tags == INTEGER).all())
         unseen = np.zeros_like(held_out)
         if self.earlier and self.earlier.key == self.key:
-            unseen = self.earlier._holds(key)
+            unseen = self.earlier._holds_out(key)
             if whole and self.earlier.last_key is not None:
                 unseen |= key[0].bits[key[0].codes] > self.earlier.last_key
         groups = (held_out * HELD + unseen * NEW).astype(np.uint8)
         return groups, int(key[0].bits.max()) if whole else None
 
-    def _holds(self, key: list[Cells]) -> Array:
+    def _holds_out(self, key: list[Cells]) -> Array:
         draw = hashing.scramble(np.full(len(key[0].codes), self.seed))
         for cells in key:
             part, others = cells.bits, cells.tags != INTEGER
@@ -88,7 +88,7 @@ class Holdout:
 
 @dataclass
 class CountClasses(Pass[Counter[Any]]):
-    """Cases per class, under the key None or, with `by_block`, under each block's number."""
+    """Counts cases by (None, class) or, with `by_block`, by (block number, class)."""
 
     selection: Selection
     by_block: bool = False
@@ -106,7 +106,7 @@ class CountClasses(Pass[Counter[Any]]):
 
 @dataclass
 class DealFolds(WritingPass):
-    """Deal each class's cases, in source order, in freshly shuffled rounds of one per fold."""
+    """Deals each class's cases like cards: in each round every fold gets one, in a random order."""
 
     selection: Selection
     folds: int
@@ -129,7 +129,8 @@ class DealFolds(WritingPass):
         places = np.arange(first, (ranks[-1] // self.folds + 1) * self.folds)
         salt = hashing.scramble(hashing.scramble(np.array([self.seed])) ^ np.uint64(label))
         draws = hashing.scramble(places.astype(np.uint64) ^ salt)
-        # A class's last, short round takes the folds that the class before it left short.
+        # A class's last round may be short. It starts where the previous class stopped, so that
+        # the folds stay even in size.
         draws[places >= self.class_cases[label]] = np.iinfo(np.uint64).max
         turns = np.argsort(draws.reshape(-1, self.folds), axis=1, kind="stable").ravel()
         return np.asarray((turns[ranks - first] + self.class_cases[:label].sum()) % self.folds)

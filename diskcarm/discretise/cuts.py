@@ -16,10 +16,10 @@ from diskcarm.values import Array, Kind
 TIE = 1e-12
 """Entropies this close, relative to their size, differ only by rounding: the lower cut wins."""
 LAST_MOMENT = 253_402_300_799.0
-"""The end of the year 9999. A time zone can put a value past it, but no cut is printable."""
+"""The end of the year 9999. A time zone can put a value past it, but no later cut can print."""
 MANY_CASES = 2_000
-"""On fewer, an entropy cut follows noise, which a scorecard's held-out cases cannot reveal: they
-helped to place it."""
+"""With fewer cases, entropy cuts fit noise. A scorecard's validation cases cannot detect that,
+since they too were used to place the cuts."""
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class Histogram:
         """A readable cut between value `value` and the one before it."""
         lower, upper = int(self.keys[value - 1]), int(self.keys[value]) - self.grid + 1
         if self.grid > 1 and upper == lower + 1:  # neighbours on the grid leave no gap
-            # So cut into the one with fewer cases: the other may hold one very common value.
+            # Cut inside the grid cell with fewer cases: the other may be one very common value.
             start, middle, stop = self.starts[value - 1 : value + 2]
             below, above = self.counts[start:middle].sum(), self.counts[middle:stop].sum()
             reach = self.grid // 2 - 1
@@ -77,7 +77,7 @@ def fine_cuts(histogram: Histogram, kind: Kind, max_bins: int) -> tuple[float, .
     if max_bins and len(splits) >= max_bins:
         supervised = entropy_cuts if histogram.counts.sum() >= MANY_CASES else _clean_cuts
         best.update(supervised(histogram, kind, max(max_bins // 4, 2)))
-        # No value counts for more than a bin, or a column of mostly zeros would get few cuts.
+        # Cap each value's weight at one bin's, or a column of mostly zeros would get few cuts.
         sizes, bins = np.add.reduceat(histogram.counts, histogram.starts[:-1]), max_bins - len(best)
         for _ in range(8):
             sizes = np.minimum(sizes, -(-sizes.sum() // bins))
@@ -87,7 +87,7 @@ def fine_cuts(histogram: Histogram, kind: Kind, max_bins: int) -> tuple[float, .
 
 
 def _clean_cuts(histogram: Histogram, kind: Kind, max_bins: int) -> tuple[float, ...]:
-    """The entropy cuts that no class straddles."""
+    """The entropy cuts that have each class wholly on one side."""
     cuts = entropy_cuts(histogram, kind, max_bins)
     below = histogram.class_counts(cuts).cumsum(axis=0)
     straddled = ((below > 0) & (below < below[-1])).any(axis=1)
@@ -117,7 +117,7 @@ def entropy_cuts(histogram: Histogram, kind: Kind, max_bins: int) -> tuple[float
 
 @kernel
 def _best_split(starts: Array, labels: Array, counts: Array, sides: Array) -> int:
-    """How many values go left at the least entropy. Fills `sides` with each side's classes."""
+    """How many values lie left of the best split. Fills `sides` with each side's class counts."""
     total = 0
     for pair in range(starts[0], starts[-1]):
         sides[1, labels[pair]] += counts[pair]
@@ -152,7 +152,7 @@ def _n_log_n(count: int) -> float:
 
 
 def _accepted_gain(sides: Array) -> float | None:
-    """The bits that a split saves, if they pay for its description."""
+    """The bits that a split saves, or None if it fails the MDL test."""
     parts = np.vstack([sides.sum(axis=0), sides])
     sizes = parts.sum(axis=1)
     shares = parts / sizes[:, None]
@@ -192,7 +192,7 @@ def _shortest(least: float, most: float, near: float) -> float:
 
 
 def _round_moment(low: float, high: float) -> float:
-    """The start of the longest unit of time that has one with `low <= cut < high`."""
+    """The roundest moment with `low <= cut < high`: a new year if any, else a month, and so on."""
     if low >= LAST_MOMENT:
         return LAST_MOMENT
     high = min(high, LAST_MOMENT + 1)

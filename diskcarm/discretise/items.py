@@ -28,21 +28,21 @@ ALL_FINE_BINS = 32_000
 """The bins of all of a scorecard's columns together, so a very wide table gets fewer in each."""
 
 MOST_SINGLES = 1_000_000
-"""Under a budget, about this many one-condition candidates are held before it is applied."""
+"""With --max-candidates, about this many one-condition candidates are kept for it to pick from."""
 
 
 @dataclass(frozen=True)
 class Items:
     columns: list[Column]
-    """Those that were summarised, with their cuts or the reason to leave them out."""
+    """The columns that were summarised, with their cuts or the reason to leave them out."""
     conditions: list[Condition]
     """In item order: by column name, then value, with missing last."""
     singles: Rules
     """The candidates of one condition, with the summaries' counts."""
     giveaways: list[str]
-    """Columns that alone give the target away."""
+    """Columns that predict the target almost perfectly on their own, and so may be leaks."""
     cut_short: Array
-    """bool [class]: whether it had too many singles to hold."""
+    """bool [class]: whether some of its singles were dropped, to keep within MOST_SINGLES."""
 
 
 @dataclass(frozen=True)
@@ -52,8 +52,8 @@ class _ColumnCounts:
     column: Column
     conditions: list[Condition]
     pairs: tuple[Array, Array, Array]
-    decisive: bool = True
-    """Whether a condition can be ruled out by these counts."""
+    exact: bool = True
+    """Whether these are the conditions' true counts, so that infrequent ones can be dropped."""
 
 
 def learn_items(
@@ -71,28 +71,26 @@ def learn_items(
     def learn(summarised: tuple[Column, Summary]) -> Items:
         column, summary = summarised
         if isinstance(summary, NumberSummary):
-            counted = _intervals(column, summary, cases, settings, fixed.get(column.name), fine)
+            counts = _intervals(column, summary, cases, settings, fixed.get(column.name), fine)
         else:
             column = profiles.of_categories(column, summary, len(cases.columns))
-            counted = _categories(column, summary)
-        return _frequent(counted, cases, settings, min_counts)
+            counts = _categories(column, summary)
+        return _frequent(counts, cases, settings, min_counts)
 
     with ThreadPoolExecutor(cases.resources.workers) as pool:
-        # Threads pay only where cutting outweighs Python's share of the work.
+        # On a small table most of the work is Python's, which threads would only slow.
         apply = pool.map if cases.total > 10_000 else map
         parts: list[Items] = []
         for batch in summarise(cases, min_counts):
             parts += apply(learn, batch)
-            batch.clear()  # before the next is made
+            batch.clear()  # free its summaries before the next batch is made
     parts.sort(key=lambda part: part.columns[0].name)
     firsts = np.cumsum([0, *(len(part.conditions) for part in parts)], dtype=np.int32)
     singles = [
         replace(part.singles, items=part.singles.items + first)
         for part, first in zip(parts, firsts, strict=False)
     ]
-    cut_short = np.zeros(len(cases.classes), bool)
-    for part in parts:
-        cut_short |= part.cut_short
+    cut_short = sum((part.cut_short for part in parts), np.zeros(len(cases.classes), bool))
     return Items(
         [part.columns[0] for part in parts],
         [condition for part in parts for condition in part.conditions],
@@ -153,20 +151,20 @@ def _categories(column: Column, summary: CategorySummary) -> _ColumnCounts:
     by_key = np.argsort(known)
     condition = by_key[np.searchsorted(known, keys, sorter=by_key)]
     if summary.only is not None:
-        # Which rare values were counted depends on the order of rows, so none may matter.
+        # Drop all rare values, since which of them were counted depends on the order of rows.
         frequent = np.isin(condition, condition[counts >= summary.min_counts[labels]])
         condition, labels, counts = condition[frequent], labels[frequent], counts[frequent]
     order = np.lexsort((labels, condition))
     return _ColumnCounts(column, conditions, (condition[order], labels[order], counts[order]))
 
 
-def _frequent(counted: _ColumnCounts, cases: Cases, settings: Settings, min_counts: Array) -> Items:
-    column, (condition, label, correct) = counted.column, counted.pairs
-    missing = len(counted.conditions) - 1
+def _frequent(counts: _ColumnCounts, cases: Cases, settings: Settings, min_counts: Array) -> Items:
+    column, (condition, label, correct) = counts.column, counts.pairs
+    missing = len(counts.conditions) - 1
     matched, most = np.zeros((2, missing + 1), np.int64)
     np.add.at(matched, condition, correct)
     np.maximum.at(most, condition, correct)
-    least = min_counts[label] if counted.decisive and not settings.keep_infrequent else 1
+    least = min_counts[label] if counts.exact and not settings.keep_infrequent else 1
     keep = (correct >= least) & ((condition != missing) | (settings.missing == "item"))
     universal = (matched == cases.total) & (column.kind != "items")
     if matched[missing] == cases.total:
@@ -179,7 +177,7 @@ def _frequent(counted: _ColumnCounts, cases: Cases, settings: Settings, min_coun
     cut_short = np.zeros(len(cases.classes), bool)
     room = max(MOST_SINGLES // len(cases.columns), len(cases.classes))
     if settings.max_candidates and np.count_nonzero(keep) > room:
-        crowded_out = _past_the_best(label, keep * correct**2.0 / matched[condition], room) & keep
+        crowded_out = _crowded_out(label, keep * correct**2.0 / matched[condition], room) & keep
         cut_short[label[crowded_out]] = True
         keep &= ~crowded_out
     used, item = np.unique(condition[keep], return_inverse=True)
@@ -192,13 +190,13 @@ def _frequent(counted: _ColumnCounts, cases: Cases, settings: Settings, min_coun
     # A value seen once or twice is pure by chance, as in a column of ids.
     errors = cases.total - most[matched > 2].sum()
     gives_away = column.kind != "items" and errors * 100 <= cases.total - cases.class_cases.max()
-    conditions = [counted.conditions[at] for at in used.tolist()]
+    conditions = [counts.conditions[at] for at in used.tolist()]
     giveaways = [column.name] if gives_away and conditions else []
     return Items([column], conditions, singles, giveaways, cut_short)
 
 
-def _past_the_best(label: Array, merit: Array, room: int) -> Array:
-    """Mark all but `room` pairs, which the classes choose in turns, each its best first."""
+def _crowded_out(label: Array, merit: Array, room: int) -> Array:
+    """bool [pair]: the pairs left over once the classes, in turns, have picked the `room` best."""
     order = np.lexsort((-merit, label))
     turn = ranks_within(label[order])
     past = np.ones(len(order), bool)

@@ -14,7 +14,7 @@ from diskcarm.model.profile import DECILES, SIZE_LEVELS, ColumnProfile, quantile
 from diskcarm.values.formats import ColumnFormat
 
 ALL_CATEGORIES, FEWEST_CATEGORIES = 100_000, 64
-"""The categories that a model lists for all columns together, and for each at the least."""
+"""How many categories a model may list over all columns, and the least that one column may."""
 
 
 def of_numbers(column: Column, histogram: Histogram) -> Column:
@@ -34,18 +34,14 @@ def of_numbers(column: Column, histogram: Histogram) -> Column:
 
 
 def of_categories(column: Column, summary: CategorySummary, columns: int) -> Column:
-    """A long list keeps the frequent categories, the next commonest, and their near twins."""
-    keys, _, pair_counts = summary.pair_counts.pairs()
-    distinct, of_pair = np.unique(keys, return_inverse=True)
-    totals = np.zeros(len(distinct), np.int64)
-    np.add.at(totals, of_pair, pair_counts)
-    cases = dict(zip(distinct.tolist(), totals.tolist(), strict=True))
+    """With too many categories, list only the frequent, the next commonest and their near twins."""
+    keys, totals = summary.pair_counts.key_totals()
+    cases = dict(zip(keys.tolist(), totals.tolist(), strict=True))
     missing = cases.pop(MISSING, 0)
     count_of = {summary.names[key]: count for key, count in cases.items()}
     if column.kind == "number":
-        return replace(
-            column, profile=ColumnProfile(missing, (count_of.get(0, 0), count_of.get(1, 0)))
-        )
+        zeros_and_ones = count_of.get(0, 0), count_of.get(1, 0)
+        return replace(column, profile=ColumnProfile(missing, zeros_and_ones))
     names = sorted(map(str, count_of), key=lambda name: (-count_of[name], name))
     most, frequent = max(ALL_CATEGORIES // columns, FEWEST_CATEGORIES), set(summary.frequent())
     if summary.only is not None:  # which rare values were counted depends on the order of rows
@@ -53,7 +49,9 @@ def of_categories(column: Column, summary: CategorySummary, columns: int) -> Col
         count_of = {name: count_of[name] for name in frequent}
     elif len(names) > most:
         kept = frequent.union(names[:most])
-        kept.update(twins_of(kept, names))
+        # An unlisted twin would be read as the listed category that it resembles.
+        format = ColumnFormat(categories=tuple(kept))
+        kept.update(name for name in names if format.category(name) != name)
     else:
         kept = set(names)
     ordered = tuple(sorted(kept))
@@ -61,12 +59,6 @@ def of_categories(column: Column, summary: CategorySummary, columns: int) -> Col
     counts = tuple(count_of.get(name, 0) for name in ordered)
     profile = ColumnProfile(missing, counts, complete=complete)
     return replace(column, format=replace(column.format, categories=ordered), profile=profile)
-
-
-def twins_of(some: Iterable[str], names: Iterable[str]) -> list[str]:
-    """The other names that would pass for one of `some`, were they not known to be their own."""
-    format = ColumnFormat(categories=tuple(some))
-    return [name for name in names if format.category(name) != name]
 
 
 def near_twins(columns: Iterable[Column]) -> Iterator[str]:

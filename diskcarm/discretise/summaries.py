@@ -15,12 +15,12 @@ from diskcarm.values import Array
 
 EXACT_VALUES = 65_536
 EXACT_PAIRS = 400_000
-"""Bounds a summary's (value, class) pairs, where classes are many."""
+"""The most (value, class) pairs in a summary. This binds before EXACT_VALUES with many classes."""
 
 EXACT_CATEGORIES = 4_096
 """Past this many categories, a column keeps only those that can be frequent."""
 EXACT_CHARACTERS = 2**21
-"""The same goes for categories that are this long in all."""
+"""Likewise past this many characters in all its categories."""
 CHARACTERS_A_PAIR = 20
 """How much text a summary may hold, for each pair that it has room for."""
 
@@ -35,29 +35,29 @@ class NumberSummary:
     most: int = EXACT_VALUES
     pair_counts: PairCounts = field(default_factory=PairCounts)
     dropped_bits: int = 0
-    _settled: int = 0
+    _size_after_shrink: int = 0
 
     def add(self, keys: Array, labels: Array, counts: Array) -> None:
         self.pair_counts.add(self._rounded(keys), labels, counts)
-        if len(self.pair_counts) > max(self.most, self._settled) * 5 // 4:
-            self.settle()
+        if len(self.pair_counts) > max(self.most, self._size_after_shrink) * 5 // 4:
+            self.shrink()
 
     def _rounded(self, keys: Array) -> Array:
         low_bits = (1 << self.dropped_bits) - 1
         return (keys + low_bits) & ~low_bits if low_bits else keys
 
-    def settle(self) -> None:
+    def shrink(self) -> None:
         """Coarsen the grid until the summary is within its bounds."""
         if len(self.pair_counts) > self.most:
             keys = np.sort(self.pair_counts.pairs()[0])
             below = keys[keys != MISSING] - 1
-            # Neighbours stay apart as long as a bit in which they differ is kept.
+            # Two neighbours merge once the highest bit in which they differ is dropped.
             differences = (below[1:] ^ below[:-1]).view(np.uint64)
             if np.count_nonzero(differences) >= self.most:
                 self._coarsen(int(np.partition(differences, -self.most)[-self.most]).bit_length())
         while len(self.pair_counts) > EXACT_PAIRS:
             self._coarsen(self.dropped_bits + 1)
-        self._settled = len(self.pair_counts)
+        self._size_after_shrink = len(self.pair_counts)
 
     def _coarsen(self, dropped_bits: int) -> None:
         if dropped_bits > self.dropped_bits:
@@ -103,7 +103,7 @@ class CategorySummary(LossyCounts):
         before = len(self.pair_counts)
         self.add(keys, labels, counts, seen)
         if len(self.pair_counts) > before and not self.overflowed:
-            self._name(members, at, keys)
+            self._note_names(members, at, keys)
         if self.overflowed:
             self.forget_rare()
         if self.kept > self.most_pairs:
@@ -112,15 +112,15 @@ class CategorySummary(LossyCounts):
                 "--memory; raise --min-support or --memory, or --ignore the column"
             )
 
-    def _name(self, members: Members, at: Array, keys: Array) -> None:
+    def _note_names(self, members: Members, at: Array, keys: Array) -> None:
         named = np.sort(np.array([MISSING, *self.names], np.int64))
         unnamed = np.flatnonzero(~among(keys, named))
         new, first = np.unique(keys[unnamed], return_index=True)
-        if not self._too_many(len(self.names) + len(new)):
+        if not self._check_overflow(len(self.names) + len(new)):
             self.names.update(zip(new.tolist(), members.names(at[unnamed[first]]), strict=True))
-            self._too_many(len(self.names))
+            self._check_overflow(len(self.names))
 
-    def _too_many(self, categories: int) -> bool:
+    def _check_overflow(self, categories: int) -> bool:
         characters = sum(len(name) for name in self.names.values() if isinstance(name, str))
         if self.only is None:
             self.overflowed |= categories > EXACT_CATEGORIES or characters > EXACT_CHARACTERS
@@ -134,7 +134,7 @@ class CategorySummary(LossyCounts):
         return self.overflowed
 
     def frequent(self) -> list[str]:
-        """The text categories that have the minimum support of some class."""
+        """The categories that have the minimum support of some class."""
         keys, labels, counts = self.pair_counts.pairs()
         found = set(keys[counts >= self.min_counts[labels]].tolist()) - {MISSING}
         return sorted(str(self.names[key]) for key in found)
@@ -143,7 +143,7 @@ class CategorySummary(LossyCounts):
         super().__iadd__(other)
         self.names |= other.names
         self.overflowed |= other.overflowed
-        self._too_many(len(self.names))
+        self._check_overflow(len(self.names))
         return self
 
 

@@ -9,7 +9,8 @@ from diskcarm.engine.hashing import number_keys
 from diskcarm.values import Array
 
 SCORES_HELD = 2**18
-"""Distinct scores kept over all classes. Past its share, a class's nearest scores tie."""
+"""How many distinct scores are kept, divided among the classes. If a class has more, its scores are
+rounded to a grid, so that very close ones count as ties."""
 
 
 def new_summary(classes: int) -> NumberSummary:
@@ -17,7 +18,7 @@ def new_summary(classes: int) -> NumberSummary:
 
 
 def _keys(scores: Array) -> Array:
-    # Odds, because a grid of floats is fine near 0 and coarse near 1.
+    # Odds keep the scores' order, and rounding them blurs scores near 1 no more than those near 0.
     return number_keys(scores / np.maximum(1 - scores, 1e-300))
 
 
@@ -27,19 +28,20 @@ def add_scores(summary: NumberSummary, scores: Array, is_member: Array, counts: 
 
 @dataclass(frozen=True)
 class Ranks:
-    """How one class's scores place its members among the other cases. A tie counts half."""
+    """How the scores for one class rank its members against the other cases. A tie counts half."""
 
     keys: Array
     placements: Array
-    """float64 [is a member, key]: the share of the other side that such a case ranks rightly."""
+    """float64 [is a member, key]: DeLong's placement values. For a member, the share of others
+    that score lower; for another case, the share of members that score higher."""
     cases: Array
     """float64 [is a member]."""
     area: float
-    """The chance that a member outscores another case; NaN without both."""
+    """The chance that a member outscores another case; NaN if either side has no case."""
 
     @classmethod
     def of(cls, summary: NumberSummary) -> "Ranks":
-        summary.settle()
+        summary.shrink()
         keys, is_member, counts = summary.pair_counts.pairs()
         distinct, rank = np.unique(keys, return_inverse=True)
         table = np.zeros((2, len(distinct)))
@@ -51,7 +53,7 @@ class Ranks:
         return cls(distinct, placements, cases, area)
 
     def influence(self, scores: Array, is_member: Array) -> Array:
-        """Of each case on the area. The squares of all cases add up to the area's variance."""
+        """Each case's influence on the area. Their squares add up to the area's variance."""
         side, at = is_member.astype(int), np.searchsorted(self.keys, _keys(scores))
         spread = np.sqrt(self.cases * (self.cases - 1))
         return np.asarray((self.placements[side, at] - self.area) / spread[side])

@@ -10,7 +10,7 @@ from diskcarm.model import Model, Rule
 from diskcarm.values import Array, Label, as_category
 
 PAGE = 5_000
-"""Rules that are Python objects at one time."""
+"""How many rules are relabelled into Python objects at a time."""
 
 Item = TypeVar("Item")
 
@@ -38,7 +38,7 @@ class _Paged(Sequence[Item]):
     def __getitem__(self, at: slice) -> Sequence[Item]: ...
     def __getitem__(self, at: int | slice) -> Item | Sequence[Item]:
         if isinstance(at, slice):
-            return _listed(self.make, self.places[at])
+            return _lazy_list(self.make, self.places[at])
         return self.make(self.places[[at]])[0]
 
     def __iter__(self) -> Iterator[Item]:
@@ -46,7 +46,7 @@ class _Paged(Sequence[Item]):
             yield from self.make(self.places[first : first + PAGE])
 
 
-def _listed(make: Callable[[Array], list[Item]], index: Array) -> Sequence[Item]:
+def _lazy_list(make: Callable[[Array], list[Item]], index: Array) -> Sequence[Item]:
     return tuple(make(index)) if len(index) <= PAGE else _Paged(make, index)
 
 
@@ -110,7 +110,7 @@ class Difference:
 
 
 def class_changes(counts: Array, old: Model, new: Model) -> tuple[ClassChange, ...]:
-    """From rows by [old class, new class], the commonest first."""
+    """The changes in `counts`, which has rows by [old class, new class]. The commonest is first."""
     changes = (
         ClassChange(old.classes[before], new.classes[after], int(counts[before, after]))
         for before, after in np.argwhere(counts).tolist()
@@ -127,39 +127,40 @@ class RuleChanges(NamedTuple):
 
 
 def rule_changes(old: Model, new: Model) -> RuleChanges:
-    """Of the classifiers' rules, or of all where there is no classifier."""
+    """Compare the classifiers' rules, or all mined rules for a version that has no classifier."""
     before, after = (
         model.classifier.rules if model.classifier else np.arange(len(model.mined))
         for model in (old, new)
     )
-    condsets, rules = zip(*_identities((old, before), (new, after)), strict=True)
+    condsets, rules = zip(*_rule_hashes((old, before), (new, after)), strict=True)
     same = _partners(*rules)
-    gone, added = _others(len(before), same[:, 0]), _others(len(after), same[:, 1])
-    turned = _partners(condsets[0][gone], condsets[1][added])
-    turned = np.column_stack([gone[turned[:, 0]], added[turned[:, 1]]])
-    gone, added = np.setdiff1d(gone, turned[:, 0]), np.setdiff1d(added, turned[:, 1])
-    moved = _figures_differ(old, before[same[:, 0]], new, after[same[:, 1]])
+    gone = np.delete(np.arange(len(before)), same[:, 0])
+    added = np.delete(np.arange(len(after)), same[:, 1])
+    relabelled = _partners(condsets[0][gone], condsets[1][added])
+    relabelled = np.column_stack([gone[relabelled[:, 0]], added[relabelled[:, 1]]])
+    gone, added = np.setdiff1d(gone, relabelled[:, 0]), np.setdiff1d(added, relabelled[:, 1])
+    recounted = _figures_differ(old, before[same[:, 0]], new, after[same[:, 1]])
 
     def changes(pairs: Array) -> list[Change]:
         was, now = before[pairs[:, 0]], after[pairs[:, 1]]
         return list(map(Change, old.describe(was), new.describe(now)))
 
     return RuleChanges(
-        _listed(new.describe, after[added]),
-        _listed(old.describe, before[gone]),
-        _listed(changes, np.concatenate([turned, same[moved]])),
-        int(np.count_nonzero(~moved)),
+        _lazy_list(new.describe, after[added]),
+        _lazy_list(old.describe, before[gone]),
+        _lazy_list(changes, np.concatenate([relabelled, same[recounted]])),
+        int(np.count_nonzero(~recounted)),
     )
 
 
-def _identities(*versions: tuple[Model, Array]) -> Iterator[tuple[Array, Array]]:
+def _rule_hashes(*versions: tuple[Model, Array]) -> Iterator[tuple[Array, Array]]:
     """For each version, a 64-bit hash of each rule's condset, and of that and its class."""
-    dice = np.random.default_rng(0)
+    random = np.random.default_rng(0)
     hashes: dict[Any, int] = {}
 
     def hashed(things: Sequence[Any]) -> Array:
-        drawn = dice.integers(2**64, size=len(things), dtype=np.uint64).tolist()
-        # NO_ITEM indexes the last, which adds nothing.
+        drawn = random.integers(2**64, size=len(things), dtype=np.uint64).tolist()
+        # The final 0 is for NO_ITEM, which is -1.
         return np.array([*map(hashes.setdefault, things, drawn), 0], np.uint64)
 
     for model, index in versions:
@@ -171,17 +172,13 @@ def _identities(*versions: tuple[Model, Array]) -> Iterator[tuple[Array, Array]]
 
 
 def _partners(old: Array, new: Array) -> Array:
-    """int64 [pair, 2]: the places of a hash in both arrays, in the order of the second."""
+    """int64 [pair, 2]: for each hash that both have, its place in `old` and in `new`."""
     if not len(old):
         return np.empty((0, 2), np.int64)
     order = np.argsort(old)
     there = order.take(np.searchsorted(old[order], new), mode="clip")
     here = np.flatnonzero(old[there] == new)
     return np.column_stack([there[here], here])
-
-
-def _others(size: int, taken: Array) -> Array:
-    return np.delete(np.arange(size), taken)
 
 
 def _figures_differ(old: Model, before: Array, new: Model, after: Array) -> Array:
@@ -194,5 +191,5 @@ def _figures_differ(old: Model, before: Array, new: Model, after: Array) -> Arra
 
 
 def _points(model: Model, at: int) -> dict[Any, str]:
-    """Rounded, since their last bits depend on the other rules."""
+    """A rule's points, rounded because their last bits depend on the other rules."""
     return {label: f"{points:.6g}" for label, points in model.points_of(at).items()}

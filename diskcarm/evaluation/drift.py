@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
 from diskcarm.classifiers.matching import add_matches
-from diskcarm.engine.passes import Shard
+from diskcarm.engine.passes import Additive, Shard
 from diskcarm.errors import InputError
 from diskcarm.evaluation.proportions import is_lower
 from diskcarm.model import Model
@@ -22,7 +21,7 @@ from diskcarm.values import Array
 from diskcarm.values.conventions import Hints
 
 LARGE_PSI = 0.25
-"""The credit trade's mark of a population that has shifted."""
+"""The population stability index above which, in credit scoring, a population has shifted."""
 MOST_BINS = 20
 """Rarer categories share one bin, since each bin adds noise."""
 RATE_FACTOR, FEWEST_MATCHES = 1.5, 10
@@ -32,18 +31,13 @@ RATE_LEVEL = 0.01
 
 
 @dataclass
-class _Firing:
+class _ScoreCounts(Additive):
     scores: Array
     matches: Array
-    """int64 [position, 1]"""
-
-    def __iadd__(self, other: Self) -> Self:
-        self.scores += other.scores
-        self.matches += other.matches
-        return self
+    """int64 [rule, 1]: the rows that match it."""
 
 
-class _Watch(ScoringPass[_Firing]):
+class _CountScores(ScoringPass[_ScoreCounts]):
     by_interval = True
 
     def __init__(self, source: Source, model: Model) -> None:
@@ -53,27 +47,27 @@ class _Watch(ScoringPass[_Firing]):
         super().__init__([BlockScorer(model, source, also)])
         self.scorer = self.scorers[0].scorer
 
-    def no_answers(self) -> _Firing:
+    def no_answers(self) -> _ScoreCounts:
         decision = self.scorer.decision
-        return _Firing(decision.no_scores(), np.zeros((len(decision.rules), 1), np.int64))
+        return _ScoreCounts(decision.no_scores(), np.zeros((len(decision.rules), 1), np.int64))
 
-    def answer(self, total: _Firing, block: Encoded, shard: Shard) -> None:
+    def answer(self, total: _ScoreCounts, block: Encoded, shard: Shard) -> None:
         add_matches(block.bitmaps[0], self.scorer.decision.rules.items, total.matches)
         for scores in self.scorer.score(block.bitmaps[0]):
             scores.add_to(total.scores)
 
 
 def compare(model: Model, source: Source, resources: Resources, hints: Hints) -> Check:
-    """One scan, of the columns that training had a use for."""
+    """Compare new rows with the model's training profile, in one scan."""
     if not model.scores:
         raise InputError(f"{model.title} has no profile of its training rows; fit it again")
-    with scored(source, resources, hints, _Watch(source, model)) as (total, _):
-        firing, [inputs] = total.answers, total.inputs
-    if not (rows := int(firing.scores.sum())):
+    with scored(source, resources, hints, _CountScores(source, model)) as (total, _):
+        counted, [inputs] = total.answers, total.inputs
+    if not (rows := int(counted.scores.sum())):
         raise InputError(f"{source.description} has no rows; fill it, or name another")
     found = {fault.column: fault for fault in faults(model, inputs)}
     columns = [_column(counts, model.cases, found.get(counts.column.name)) for counts in inputs]
-    scores = np.array([model.scores, firing.scores])
+    scores = np.array([model.scores, counted.scores])
     scores = _in_deciles(scores) if len(model.classes) == 2 else _commonest(scores)
     return Check(
         model.name,
@@ -82,7 +76,7 @@ def compare(model: Model, source: Source, resources: Resources, hints: Hints) ->
         rows,
         *stability(*scores),
         tuple(sorted(columns, key=lambda column: (not column.broken, -column.psi))),
-        tuple(_rates(model, firing.matches[:, 0].tolist(), rows)),
+        tuple(_rates(model, counted.matches[:, 0].tolist(), rows)),
     )
 
 
@@ -91,13 +85,13 @@ def stability(then: Array, now: Array) -> tuple[float, bool]:
     occurs, sizes = (then > 0) | (now > 0), np.array([[then.sum()], [now.sum()]]).clip(1)
     old, new = np.maximum([then[occurs], now[occurs]], 0.5) / sizes  # half a case in an empty bin
     psi = float(((new - old) * np.log(new / old)).sum())
-    # By chance alone it is about chi-squared, over the harmonic size of the two samples.
+    # With no shift, psi is about chi-squared times (1/n + 1/m), for samples of n and m cases.
     bins = int(occurs.sum())
     return psi, bool(psi > max(LARGE_PSI, (bins + 4 * np.sqrt(2 * bins)) * (1 / sizes).sum()))
 
 
 def _in_deciles(histograms: Array) -> Array:
-    """[then or now, bin] with bins joined, so that each had about a tenth of the cases then."""
+    """Join the bins of [training or new, bin], so each has about a tenth of the training cases."""
     shares = histograms[0].cumsum() / histograms[0].sum()
     starts = np.unique([0, *(np.searchsorted(shares, DECILES) + 1)])
     return np.add.reduceat(histograms, starts[starts < len(shares)], axis=1)

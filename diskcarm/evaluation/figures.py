@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from statistics import fmean
-from typing import Self
 
 import numpy as np
 
@@ -12,8 +11,7 @@ from diskcarm.cases.cases import Cases
 from diskcarm.cases.encode import EncodingPass
 from diskcarm.classifiers.scoring import Scorer, Scores, add_confusion
 from diskcarm.discretise.summaries import NumberSummary
-from diskcarm.engine.bitmaps import Bitmaps
-from diskcarm.engine.passes import Shard
+from diskcarm.engine.passes import Additive, Shard, Totals
 from diskcarm.evaluation import auc
 from diskcarm.evaluation.proportions import is_lower
 from diskcarm.mining.counting import CASES, CORRECT, Count
@@ -24,34 +22,26 @@ from diskcarm.values import Array, Label
 DECAY_LEVEL = 0.01
 """The chance that an unchanged rule is called decayed."""
 STOPPED = 0.1
-"""A rule has stopped firing once it matches this share of the cases that it should."""
+"""A rule has stopped firing if it matches at most this share of the expected cases."""
 
 
 @dataclass(frozen=True)
 class Figures:
-    """Classes are those of the evaluation, which may be more than the model's or the cases'."""
+    """One test's results. Its classes may include some that the model or the cases lack."""
 
     fold: Fold
     confusion: Array
     class_auc: list[float | None]
     rule_checks: tuple[RuleCheck, ...]
     scores: list[NumberSummary]
-    """Of each of the model's classes."""
+    """For each of the model's classes, the summary that its AUC comes from."""
 
 
 @dataclass
-class _Outcomes:
+class _Outcomes(Additive):
     confusion: Array
-    scores: list[NumberSummary]
-    """Of each of the model's classes."""
+    scores: Totals[NumberSummary]
     rule_counts: Array
-
-    def __iadd__(self, other: Self) -> Self:
-        self.confusion += other.confusion
-        self.rule_counts += other.rule_counts
-        for summary, more in zip(self.scores, other.scores, strict=True):
-            summary += more
-        return self
 
 
 class _Test(EncodingPass[_Outcomes]):
@@ -69,19 +59,17 @@ class _Test(EncodingPass[_Outcomes]):
         self.count = Count(rules.items, self.of_model[rules.label], np.ones(len(classes), np.int64))
 
     def start(self) -> _Outcomes:
-        scores = [auc.new_summary(self.classes) for _ in self.of_model]
+        scores = Totals(auc.new_summary(self.classes) for _ in self.of_model)
         return _Outcomes(np.zeros((self.classes,) * 2, np.int64), scores, self.count.start())
 
     def visit(self, total: _Outcomes, block: list[int], shard: Shard) -> None:
         for bitmaps in self.encode(block, shard):
-            self._add(total, bitmaps, shard)
-
-    def _add(self, total: _Outcomes, bitmaps: Bitmaps, shard: Shard) -> None:
-        labels = bitmaps.labels
-        for scores in self.scorer.score(bitmaps):
-            add_confusion(total.confusion, labels[scores.cases], self.of_model[scores.predicted])
-            self._add_scores(total, scores, labels[scores.cases])
-        self.count.add(total.rule_counts, bitmaps, shard)
+            labels = bitmaps.labels
+            for scores in self.scorer.score(bitmaps):
+                actual = labels[scores.cases]
+                add_confusion(total.confusion, actual, self.of_model[scores.predicted])
+                self._add_scores(total, scores, actual)
+            self.count.add(total.rule_counts, bitmaps, shard)
 
     def _add_scores(self, total: _Outcomes, scores: Scores, actual: Array) -> None:
         if scores.first is None:
@@ -90,14 +78,12 @@ class _Test(EncodingPass[_Outcomes]):
             pairs, counts = np.unique(scores.first * self.classes + actual, return_counts=True)
             rules, actual = np.divmod(pairs, self.classes)
             probabilities = scores.decision.by_rule(rules)
-        for summary, label, column in zip(
-            total.scores, self.of_model, probabilities.T, strict=True
-        ):
-            auc.add_scores(summary, column, actual == label, counts)
+        for at, label in enumerate(self.of_model):
+            auc.add_scores(total.scores[at], probabilities[:, at], actual == label, counts)
 
 
 def classes_of(model: Model, cases: Cases) -> list[Label]:
-    """Those of either, in order: the cases may have classes that the model never saw."""
+    """The classes of the model and of the cases, which may have new ones, in class order."""
     labels = {values.as_category(label): label for label in (*cases.classes, *model.classes)}
     return sorted(labels.values(), key=values.class_order)
 

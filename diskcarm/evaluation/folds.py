@@ -10,7 +10,7 @@ from diskcarm.cases.splits import HELD_OUT, TRAINING
 from diskcarm.classifiers.training import fit_classifier
 from diskcarm.errors import InputError, listed
 from diskcarm.evaluation.figures import Figures, classes_of, evaluate_on
-from diskcarm.evaluation.seen import lacking, may_have_trained_on
+from diskcarm.evaluation.seen import may_have_trained_on, missing_columns
 from diskcarm.model import Column, Model
 from diskcarm.model.evaluation import Evaluation, Method
 from diskcarm.passwords import scrubbed_sql
@@ -19,7 +19,7 @@ from diskcarm.values import Label
 
 
 def warn_of_copies(snapshot: Snapshot) -> Copies | None:
-    if copies := find_copies(snapshot):
+    if copies := find_copies(snapshot.cases()):
         log.warning(
             f"about {copies.share:.0%} of the cases in {snapshot.source.description} are copies of "
             "others; each stays with its original, so that none is both learnt from and tested on"
@@ -38,10 +38,10 @@ def cross_validate(
         raise InputError(f"--folds is {folds}, but there are only {cases} {noun}; give fewer")
     snapshot.deal_folds(folds, seed)
     if copies:
-        join_folds(snapshot, copies, folds, seed)
+        join_folds(snapshot.cases(), copies, folds, seed)
     classes, results, warnings = snapshot.classes, [], []
     for fold in range(folds):
-        if not (tested := snapshot.cases((fold,))).total:  # its few cases followed their originals
+        if not (tested := snapshot.cases((fold,))).total:  # all its cases were copies, and moved
             continue
         training = snapshot.cases(tuple(other for other in range(folds) if other != fold))
         model = fit_classifier(snapshot, training, fixed, last_use=False)
@@ -49,9 +49,9 @@ def cross_validate(
         results.append(replace(evaluate_on(model, tested, classes), scores=[]))
         log.info("fold %d of %d: accuracy %.4f", fold + 1, folds, results[-1].fold.accuracy)
     for warning in warnings[0]:
-        if all(warning in others for others in warnings):  # then a fit would give it too
+        if all(warning in others for others in warnings):  # so a fit on all rows would warn too
             log.warning(warning)
-    return _evaluation("cross-validation", snapshot, classes, results, seed)
+    return _combine("cross-validation", snapshot, classes, results, seed)
 
 
 def hold_out(
@@ -65,10 +65,8 @@ def hold_out(
             "test on; change its share, or use cross-validation on so small a table"
         )
     model = fit_classifier(snapshot, training, fixed, last_use=False)
-    classes = snapshot.classes
-    return model, _evaluation(
-        "holdout", snapshot, classes, [evaluate_on(model, held_out, classes)], seed
-    )
+    result = evaluate_on(model, held_out, snapshot.classes)
+    return model, _combine("holdout", snapshot, snapshot.classes, [result], seed)
 
 
 def evaluate_stored(model: Model, snapshot: Snapshot, will_be_saved: bool) -> Evaluation:
@@ -76,7 +74,7 @@ def evaluate_stored(model: Model, snapshot: Snapshot, will_be_saved: bool) -> Ev
     snapshot, source = snapshot.with_classes_of(model), snapshot.source
     cases, in_sample = snapshot.cases(), may_have_trained_on(model, snapshot)
     if in_sample:
-        absent = lacking(model, source)
+        absent = missing_columns(model, source)
         log.warning(
             "%s may have trained on rows of %s, so these figures flatter it and are no test; "
             "give only rows that it has not seen%s, or fit with --holdout",
@@ -91,10 +89,10 @@ def evaluate_stored(model: Model, snapshot: Snapshot, will_be_saved: bool) -> Ev
         )
     classes = classes_of(model, cases)
     result = evaluate_on(model, cases, classes, check_rules=True)
-    return _evaluation("in-sample" if in_sample else "test", snapshot, classes, [result], None)
+    return _combine("in-sample" if in_sample else "test", snapshot, classes, [result], None)
 
 
-def _evaluation(
+def _combine(
     method: Method,
     snapshot: Snapshot,
     classes: list[Label],

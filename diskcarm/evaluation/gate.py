@@ -12,7 +12,7 @@ from diskcarm.cases.snapshot import Snapshot
 from diskcarm.cases.splits import NEW_TO_BOTH
 from diskcarm.errors import InputError, find_name
 from diskcarm.evaluation.holdout import Split
-from diskcarm.evaluation.paired import compare
+from diskcarm.evaluation.paired import compare_models
 from diskcarm.model import Model
 from diskcarm.model.evaluation import FIGURES, Evaluation
 from diskcarm.options.parsers import share
@@ -20,14 +20,14 @@ from diskcarm.progress import log
 from diskcarm.values import as_category
 
 LEVELS = {"accuracy": 0.01, "AUC": 0.002}
-"""Of the paired tests. They allow for the luck of the test cases, but not for that of learning,
-which moves the AUC most."""
+"""Significance levels of the paired tests. The tests allow for chance in the choice of test cases,
+but not for chance in training. That moves the AUC most, so its level is stricter."""
 LEAST_LOSS = 0.05
-"""By this share must errors, or wrongly ranked pairs, grow. On millions of rows any growth is
-significant, even that between two fits on nearly the same rows."""
+"""To be worse, a version must have this share more errors, or wrongly ranked pairs. On millions of
+rows any gap is significant, even that between two fits on nearly the same rows."""
 FEW_CASES = 50
 GATE_HOLDOUT = 0.1
-"""Held out when a gate is asked for without a share."""
+"""The share that is held out for a gate if the user gives no --holdout."""
 
 CLASS_FIGURES = ("cases", "predicted", "precision", "recall", "auc")
 COUNTS = ("cases", "predicted", "rules")
@@ -122,7 +122,7 @@ class Threshold:
 class Gate:
     thresholds: Sequence[Threshold]
     rival: Model | None
-    """The current version, which the new one must match."""
+    """The current version, if the new one must be no worse than it."""
 
     @classmethod
     def of(cls, gate: str | Sequence[str] | None, min_accuracy: Any, rival: Model | None) -> "Gate":
@@ -144,11 +144,13 @@ class Gate:
         self, model: Model, result: Evaluation, snapshot: Snapshot, split: Split
     ) -> list[str]:
         missed = filter(None, (threshold.failure(result) for threshold in self.thresholds))
-        worse = _against(self.rival, model, snapshot, split, result.cases) if self.rival else ()
+        worse = (
+            _test_against(self.rival, model, snapshot, split, result.cases) if self.rival else ()
+        )
         return [*missed, *worse]
 
 
-def _against(
+def _test_against(
     rival: Model, model: Model, snapshot: Snapshot, split: Split, held_out: int
 ) -> Iterator[str]:
     cases, version = snapshot.cases(NEW_TO_BOTH), f"version {rival.version}"
@@ -172,7 +174,7 @@ def _against(
     which = "cases that neither trained on" if split.unseen_is_known else "held-out cases"
     unsure = not split.unseen_is_known and not snapshot.source.key
     doubt = " (without --key, an edited row may pass for a new one)" if unsure else ""
-    for name, gap in compare(model, rival, cases, copies).items():
+    for name, gap in compare_models(model, rival, cases, copies).items():
         new, old = map(Figure(name).show, (gap.new, gap.old))
         both = f"its {name} is {new} and that of {version} is {old}, on {cases.total:,} {which}"
         if gap.p_value < LEVELS[name] and 1 - gap.new > (1 - gap.old) * (1 + LEAST_LOSS):

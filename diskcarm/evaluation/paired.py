@@ -24,9 +24,9 @@ from diskcarm.values import Array
 FEWEST_RANKED = 5
 """With fewer cases in a class, or outside it, the variance of its AUC cannot be estimated."""
 MOST_EXACT = 1_000
-"""With more disagreements, the binomial distribution is as good as normal."""
+"""With more disagreements than this, the normal approximation replaces the exact test."""
 UNIT = 2**20
-"""Squares are rounded to whole parts of this, so that they add up in any order."""
+"""Squares are summed as integer multiples of 1 / UNIT, so the order of blocks cannot matter."""
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ class _Contender(EncodingPass[Counter[str]]):
         total["squares"] += (int(high.sum()) << 32) + int(low.sum())
 
     def _outcomes(self, run: list[int], shard: Shard) -> tuple[Array, Array]:
-        """Whether each case is right, and its influence on the AUC, in an order for all models."""
+        """Each case's correctness and influence on the AUC. All models list cases in one order."""
         right, influences = [np.zeros(0, bool)], [np.zeros(0)]
         for bitmaps in self.encode(run, shard):
             labels = bitmaps.labels
@@ -88,8 +88,8 @@ class _Contender(EncodingPass[Counter[str]]):
         return np.concatenate(right), np.concatenate(influences)
 
 
-def compare(new: Model, old: Model, cases: Cases, copies: float = 1.0) -> dict[str, Gap]:
-    """Accuracy, and AUC if a class has enough cases. Each case stands `copies` times in them."""
+def compare_models(new: Model, old: Model, cases: Cases, copies: float = 1.0) -> dict[str, Gap]:
+    """Accuracy, and AUC if a class has enough cases. A typical case occurs `copies` times."""
     smaller = np.minimum(cases.class_cases, cases.total - cases.class_cases)
     ranked = np.flatnonzero(smaller >= FEWEST_RANKED * copies).tolist()
     second = _Contender(old, cases, ranked, None)
@@ -107,7 +107,7 @@ def compare(new: Model, old: Model, cases: Cases, copies: float = 1.0) -> dict[s
 
 
 def mcnemar(gained: int, lost: int) -> float:
-    """The chance of gaining so few of the cases on which two classifiers differ."""
+    """The chance of winning so few of the disagreements, if two classifiers are equally good."""
     differing = gained + lost
     if differing > MOST_EXACT:
         return NormalDist().cdf((gained - lost + 1) / math.sqrt(differing))

@@ -1,7 +1,8 @@
-"""What a model remembers of its rows, and whether other rows are among those that it trained on.
+"""Whether a model has trained on some rows, and what it stores in order to tell.
 
-A key tells that only while it stays with its row. So a model also keeps the fingerprints of a few
-of its training rows, which show when they come again, and of held-out rows, which it never saw.
+Keys can tell, but only while each stays with its row. So a model also stores the fingerprints of a
+sample of its training rows, to notice when they come again, and of its held-out rows, which are
+then known to be new to it.
 """
 
 import base64
@@ -24,24 +25,26 @@ from diskcarm.sources.base import ROW_ID, Source
 from diskcarm.values import Array
 
 TRAINING_KEPT, HELD_OUT_KEPT = 512, 2_048
-BY_NATURE = 0.9
-"""Where this share of rows has an equal, a row's cells do not say which row it is."""
-FEWEST_STRANGERS = 10
-"""Sampled rows that must be strangers before the rest are taken to be."""
+MOSTLY_REPEATS = 0.9
+"""If this share of rows equals another row naturally, fingerprints cannot identify a row."""
+FEWEST_NEW = 10
+"""To be called new, rows must include this many more checkable ones than chance could match."""
 MOST_APPENDS = 64
-"""Rows that come more often than this are not worth a pass to look for copies."""
+"""If the typical row occurs more often than this, its repeats are taken to be natural."""
 
 
 @dataclass(frozen=True)
 class RowSet:
-    """All the fingerprints of some rows up to a limit, each by its low 32 bits."""
+    """A sample of rows: those with a fingerprint up to `limit`, each kept as its low 32 bits."""
 
     limit: int
-    tails: Array
+    low_bits: Array
 
     @classmethod
-    def of(cls, prints: Array, limit: int) -> "RowSet":
-        return cls(limit, np.unique(prints & 0xFFFFFFFF))
+    def of_lowest(cls, ascending: Array, limit: int, most: int) -> "RowSet":
+        kept = ascending[ascending <= limit]
+        limit = int(kept[most]) - 1 if len(kept) > most else limit
+        return cls(limit, np.unique(kept[:most] & 0xFFFFFFFF))
 
     @classmethod
     def parse(cls, text: str) -> "RowSet":
@@ -49,16 +52,16 @@ class RowSet:
         return cls(int.from_bytes(packed[:8]), np.frombuffer(packed[8:], ">u4").astype(np.int64))
 
     def __str__(self) -> str:
-        return base64.b64encode(self.limit.to_bytes(8) + self.tails.astype(">u4").data).decode()
+        return base64.b64encode(self.limit.to_bytes(8) + self.low_bits.astype(">u4").data).decode()
 
     def has(self, prints: Array) -> Array:
-        if not len(self.tails):
+        if not len(self.low_bits):
             return np.zeros(len(prints), bool)
-        return np.asarray((prints <= self.limit) & among(prints & 0xFFFFFFFF, self.tails))
+        return np.asarray((prints <= self.limit) & among(prints & 0xFFFFFFFF, self.low_bits))
 
 
 def record_rows(snapshot: Snapshot, columns: Sequence[str], by_cells: bool | None) -> RowsSeen:
-    """`by_cells` is None where nothing was held out."""
+    """The record for a new model. `by_cells` is the split's, or None if nothing was held out."""
     training = snapshot.cases(None if by_cells is None else TRAINING)
     most = TRAINING_KEPT if by_cells is None else SAMPLE
     sample = sample_rows(training, columns, most)
@@ -66,43 +69,43 @@ def record_rows(snapshot: Snapshot, columns: Sequence[str], by_cells: bool | Non
     times = times_copied(counts, len(columns))
     if times == 1 and len(counts) and 1 < np.median(counts) <= MOST_APPENDS:
         times = times_appended(training, columns)
-    # One more of each, so that a sample without repeats does not promise none.
+    # The share of natural repeats. Adding 1 keeps it above zero when the sample has none.
     repeats = (counts[counts > times].sum() + 1) / (counts.sum() + 1)
     held_out = None
-    if by_cells is not None and repeats < BY_NATURE:
+    if by_cells is not None and repeats < MOSTLY_REPEATS:
         tested = sample_rows(snapshot.cases(HELD_OUT), columns, SAMPLE)
         limit, unseen = min(sample.limit, tested.limit), tested.repeats()[0]
-        held_out = str(_lowest(np.setdiff1d(unseen, prints), limit, HELD_OUT_KEPT))
-    trained = str(_lowest(prints, sample.limit, TRAINING_KEPT))
+        held_out = str(RowSet.of_lowest(np.setdiff1d(unseen, prints), limit, HELD_OUT_KEPT))
+    trained = str(RowSet.of_lowest(prints, sample.limit, TRAINING_KEPT))
     whole = None if by_cells is None else _checksum(snapshot.cases(), columns)
     return RowsSeen(list(columns), trained, float(repeats), held_out, bool(by_cells), whole)
 
 
 def rows_seen(model: Model | None, source: Source) -> RowsSeen | None:
-    """None if the model keeps no record, or the source lacks one of its columns."""
-    return None if model is None or lacking(model, source) else model.provenance.rows_seen
+    """The model's record; None if it has none, or the source lacks a column that it needs."""
+    return None if model is None or missing_columns(model, source) else model.provenance.rows_seen
 
 
 def includes_training_rows(seen: RowsSeen, cases: Cases, model: Model) -> bool | None:
-    """Whether more of the cases equal training rows than nature explains; None if unknown."""
-    if seen.repeats >= BY_NATURE:
+    """Whether more of the cases equal training rows than chance explains; None if unknown."""
+    if seen.repeats >= MOSTLY_REPEATS:
         return None
     training = RowSet.parse(seen.training)
     prints, counts = sample_rows(cases, seen.columns, SAMPLE, model).repeats()
-    # Each counts once, since copies among these cases are no further evidence.
-    sampled, found = np.count_nonzero(prints <= training.limit), training.has(prints).sum()
-    # The share of repeats is itself an estimate, from pairs of rows.
-    doubt = 1 + 2 * sampled / max(len(training.tails), 1)
-    expected = sampled * seen.repeats
-    most = expected + 4 * math.sqrt(expected * (1 - seen.repeats) * doubt)
-    if found > most or (found == sampled and seen.repeats**sampled < 0.001):
+    # Only fingerprints up to the record's limit can be checked. Copies of one count once.
+    checked, found = np.count_nonzero(prints <= training.limit), training.has(prints).sum()
+    # Chance could match `most`. The variance is widened because `repeats` is itself an estimate.
+    widening = 1 + 2 * checked / max(len(training.low_bits), 1)
+    expected = checked * seen.repeats
+    most = expected + 4 * math.sqrt(expected * (1 - seen.repeats) * widening)
+    if found > most or (found == checked and seen.repeats**checked < 0.001):
         return True
-    all_strangers = sampled == len(counts) and not found
-    return False if all_strangers or sampled >= most + FEWEST_STRANGERS else None
+    all_are_new = checked == len(counts) and not found
+    return False if all_are_new or checked >= most + FEWEST_NEW else None
 
 
-def lacking(model: Model, source: Source) -> list[str]:
-    """The columns by which the model knows its rows, and which the source does not have."""
+def missing_columns(model: Model, source: Source) -> list[str]:
+    """The columns that the model's fingerprints need and the source does not have."""
     present = {name.strip().casefold() for name in source.columns}
     columns = model.provenance.rows_seen.columns if model.provenance.rows_seen else ()
     return [name for name in columns if name.strip().casefold() not in present]
@@ -113,19 +116,14 @@ def _checksum(cases: Cases, columns: Sequence[str], model: Model | None = None) 
     return int((prints * counts).sum()) % 2**32
 
 
-def _lowest(ascending: Array, limit: int, most: int) -> RowSet:
-    kept = ascending[ascending <= limit]
-    return RowSet.of(kept[:most], int(kept[most]) - 1 if len(kept) > most else limit)
-
-
 def columns_needed(model: Model, source: Source) -> list[str]:
-    """To score the source's rows with the model, and to tell which of them it trained on."""
+    """The columns to scan, both to score rows with the model and to tell if it trained on them."""
     seen = rows_seen(model, source)
     return [*model.inputs, *(seen.columns if seen else ())]
 
 
 def earlier_holdout(model: Model, source: Source) -> Holdout:
-    """Which keys the model did not train on: those that it held out, and any that came later."""
+    """The keys that the model did not train on: those that it held out, and any that came later."""
     then = model.provenance
     share = 0 if then.rows_seen and then.rows_seen.by_cells else then.holdout or 0
     spelt = {name.strip().casefold(): name for name in source.columns}
@@ -134,7 +132,7 @@ def earlier_holdout(model: Model, source: Source) -> Holdout:
 
 
 def are_the_training_cases(model: Model, cases: Cases) -> bool:
-    """Whether the cases give every count that the model has stored."""
+    """Whether the cases reproduce the model's class counts and every rule's counts exactly."""
     assert model.classifier
     if (cases.classes, tuple(cases.class_cases)) != (model.classes, model.class_cases):
         return False
@@ -145,16 +143,17 @@ def are_the_training_cases(model: Model, cases: Cases) -> bool:
 
 
 def by_key(model: Model, source: Source) -> Holdout | None:
-    """Sorts a test's rows into those that the model saw and the rest, if they carry its key."""
+    """A holdout that makes the scan flag the rows new to the model, if the source has its key."""
     earlier = earlier_holdout(model, source)
-    tells = earlier.last_key is not None and set(earlier.key) <= set(source.columns)
-    return Holdout(1.0, 0, earlier.key, earlier) if tells else None
+    has_key = earlier.last_key is not None and set(earlier.key) <= set(source.columns)
+    return Holdout(1.0, 0, earlier.key, earlier) if has_key else None
 
 
 def may_have_trained_on(model: Model, snapshot: Snapshot) -> bool | None:
-    """Of a table scanned `by_key`. Rows of the training table must be shown to be new.
+    """Whether testing the model on this snapshot, scanned with `by_key`, would be in-sample.
 
-    None for rows from elsewhere that are too few for their cells to tell.
+    Rows of the training table count as seen until their keys or cells show them to be new. Rows
+    from elsewhere count as new, but give None if they are too few for their cells to confirm it.
     """
     cases, seen = snapshot.cases(), rows_seen(model, snapshot.source)
     overlap = includes_training_rows(seen, cases, model) if seen else None
@@ -162,15 +161,15 @@ def may_have_trained_on(model: Model, snapshot: Snapshot) -> bool | None:
         return True
     if seen and seen.whole is not None and seen.whole == _checksum(cases, seen.columns, model):
         return True
-    if not _shares_a_table(model, snapshot.source) and not lacking(model, snapshot.source):
-        return None if overlap is None and seen and seen.repeats < BY_NATURE else False
+    if not _shares_a_table(model, snapshot.source) and not missing_columns(model, snapshot.source):
+        return None if overlap is None and seen and seen.repeats < MOSTLY_REPEATS else False
     if by_key(model, snapshot.source):
         return bool(snapshot.cases(SEEN_BEFORE).total)
     return overlap is None
 
 
 def _shares_a_table(model: Model, source: Source) -> bool:
-    """Going by names, through views and queries."""
+    """Whether the source reads a table of the same name as training did, even through a view."""
     trained = model.provenance
     if source.query is not None and source.query == trained.query:
         return True

@@ -1,7 +1,6 @@
 """A classifier and, where rows are held out, its test and the gate's verdict."""
 
 from dataclasses import replace
-from typing import NamedTuple
 
 from diskcarm.cases.fingerprints import identifying_columns
 from diskcarm.cases.snapshot import Snapshot
@@ -15,17 +14,10 @@ from diskcarm.model import Model
 from diskcarm.model.evaluation import Evaluation
 
 
-class TestedFit(NamedTuple):
-    model: Model
-    evaluation: Evaluation | None
-    failures: list[str]
-    """Why it misses the gate."""
-
-
 def fit_and_test(
     snapshot: Snapshot, fixed: FixedColumns, holdout: Holdout | None, seed: int, gate: Gate
-) -> TestedFit:
-    """The snapshot must have been scanned with the same `holdout`."""
+) -> tuple[Model, Evaluation | None, list[str]]:
+    """The model, its test, and why it fails the gate. `holdout` must be that of the scan."""
     source, last_key = snapshot.source, snapshot.columns.stats.last_key
     last_key = source.last_key(snapshot.rows) if last_key is None else last_key
     evaluation, failures = None, []
@@ -42,4 +34,4 @@ def fit_and_test(
     provenance = replace(
         model.provenance, holdout=share, seed=seed, last_key=last_key, rows_seen=seen
     )
-    return TestedFit(replace(model, provenance=provenance), evaluation, failures)
+    return replace(model, provenance=provenance), evaluation, failures

@@ -4,8 +4,7 @@ from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from itertools import chain
-from typing import Any, Generic, NamedTuple, Self
+from typing import Any, Generic, NamedTuple
 
 import numpy as np
 
@@ -15,7 +14,7 @@ from diskcarm.cases.scan import numbered_blocks
 from diskcarm.classifiers.kinds import FirstMatch
 from diskcarm.classifiers.scoring import Scorer
 from diskcarm.engine.bitmaps import Bitmaps
-from diskcarm.engine.passes import Pass, Shard, Total
+from diskcarm.engine.passes import Additive, Pass, Shard, Total, Totals
 from diskcarm.errors import find_names
 from diskcarm.model import Model
 from diskcarm.options.settings import Resources
@@ -30,20 +29,20 @@ from diskcarm.values.parsed import Parsed, parse
 from diskcarm.values.settling import Formats, settled, with_hints
 
 MOST_PROBABILITIES = 2**19
-"""Rows times classes in a block, where every class's probability is wanted."""
+"""The most rows times classes in a block, when every class's probability is wanted."""
 
 ANSWERS = "answers"
 """The scratch table of each block's keys and answers."""
 
 
 class BlockAnswers(NamedTuple):
-    """A block's answers. Row `i` has entry `codes[i]`, which rows of one CBA rule share."""
+    """Row `i` has answer number `codes[i]`. Rows that one CBA rule decides share an answer."""
 
     codes: Array
     predicted: Array
     probability: Array
     positions: Array
-    """Of the deciding or strongest rule, from 0."""
+    """The position of the deciding or strongest rule, from 0."""
     probabilities: Array | None
     """float64 [entry, class], if they were asked for."""
 
@@ -67,7 +66,7 @@ class BlockScorer:
         self._readers = {name: ColumnReader(kind, formats[name]) for name, kind in kinds.items()}
 
     def encode(self, block: dict[str, Parsed], rows: int, inputs: list[InputCounts]) -> Bitmaps:
-        """The rows as cases of one class, so that they stay in source order."""
+        """Bitmaps of the rows, all put in one class so that they stay in source order."""
         bitmaps, places = Bitmaps.blank(self._items, np.array([rows])), np.arange(rows)
         for counts in inputs:
             name = counts.column.name
@@ -109,22 +108,16 @@ class BlockScorer:
 
 
 def distinct(index: Array) -> tuple[Array, Array]:
-    """The small numbers that occur in a block, and each row's place among them, with no sort."""
+    """`np.unique(index, return_inverse=True)` for small integers, without a sort."""
     occurs = np.bincount(index) > 0
     return np.flatnonzero(occurs), (np.cumsum(occurs) - 1).astype(np.uint16).take(index)
 
 
 @dataclass
-class Scored(Generic[Total]):
+class Scored(Additive, Generic[Total]):
     answers: Total
-    inputs: list[list[InputCounts]]
+    inputs: Totals[Totals[InputCounts]]
     """By classifier and column."""
-
-    def __iadd__(self, other: Self) -> Self:
-        self.answers += other.answers  # type: ignore[operator]
-        for counts, more in zip(chain(*self.inputs), chain(*other.inputs), strict=True):
-            counts += more
-        return self
 
 
 class ScoringPass(Pass[Scored[Total]]):
@@ -147,10 +140,10 @@ class ScoringPass(Pass[Scored[Total]]):
         return numbered_blocks(shard, [*self.inputs, *self.key] or [ROW_ID], self.most_rows)
 
     def start(self) -> Scored[Total]:
-        inputs = [
-            [InputCounts(each.model.column[name], self.by_interval) for name in each.columns]
+        inputs = Totals(
+            Totals(InputCounts(each.model.column[name], self.by_interval) for name in each.columns)
             for each in self.scorers
-        ]
+        )
         return Scored(self.no_answers(), inputs)
 
     def visit(self, total: Scored[Total], block: tuple[int, Block], shard: Shard) -> None:
@@ -174,9 +167,9 @@ class Encoded(NamedTuple):
 def scored(
     source: Source, resources: Resources, hints: Hints, work: ScoringPass[Total]
 ) -> Iterator[tuple[Scored[Total], Shard]]:
-    """Make the pass. By the time this yields, the source has been let go.
+    """Make the pass. By the time this yields, the source is no longer being read.
 
-    Should the rows show another decimal mark or date order than was assumed, it is made again.
+    If the rows show another decimal mark or date order than was assumed, the pass is repeated.
     """
     for scorer in work.scorers:
         trained = {name: scorer.model.column[name].format for name in scorer.columns}
@@ -185,13 +178,13 @@ def scored(
         with closing(Shard(source, resources)) as shard:
             with rows_bar(f"scoring {source.description}", source.estimate_rows()) as advance:
                 total = shard.run(work, advance)
-            if is_final or not _unsettled(work.scorers, total.inputs, hints):
+            if is_final or not _update_formats(work.scorers, total.inputs, hints):
                 yield total, shard
                 return
 
 
-def _unsettled(
-    scorers: Sequence[BlockScorer], inputs: list[list[InputCounts]], hints: Hints
+def _update_formats(
+    scorers: Sequence[BlockScorer], inputs: Sequence[Sequence[InputCounts]], hints: Hints
 ) -> bool:
     """Give the scorers the formats that the rows show, and say whether any has changed."""
     changed = False
@@ -240,7 +233,7 @@ def gather(
 
 
 class Spill(ScoringPass[Array]):
-    """Leaves the scratch table ANSWERS in scratch. Its answers count the rows given each class."""
+    """Writes the scratch table ANSWERS. Its total counts the rows predicted as each class."""
 
     def __init__(self, source: Source, model: Model, key: Sequence[str], every_class: bool):
         self.scorer, self.every_class = BlockScorer(model, source), every_class

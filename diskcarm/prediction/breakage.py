@@ -1,7 +1,7 @@
 """Telling a column that has changed its meaning from one that has only drifted.
 
-Each test asks for a change that is both near total and beyond chance. Neighbouring rows often
-share their gaps and their extremes, so `RUN` rows count as one draw.
+A column is broken only if nearly all of it has changed, and by more than chance explains.
+Neighbouring rows often share their gaps and extremes, so `RUN` rows count as one random draw.
 """
 
 import math
@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from diskcarm.errors import BrokenInputError, listed
+from diskcarm.errors import BrokenInputError, counted, listed
 from diskcarm.model import Model
 from diskcarm.model.profile import SIZE_LEVELS, ColumnProfile, quantiles
 from diskcarm.prediction.input_counts import SIZES, InputCounts
@@ -19,23 +19,24 @@ from diskcarm.values import Array, date_text, number_text
 RUN = 20
 CHANCE = 1e-4
 FEWEST_BLANK = 10
-"""Rows that must be blank, in a column that never was, to count as more than a slip."""
+"""A column with no gaps in training is broken if it is blank in a batch of this many rows."""
 NEARLY_NONE = 0.1
-"""What is left of a column's usable cells, against training, once it is broken."""
+"""A column is broken if its share of usable cells falls to this part of its share in training."""
 GAPPY = 0.02
-"""A column that had this share of gaps has long runs of them, so no more may be left of it."""
+"""A column with this share of gaps in training may have long runs of them. For such a column,
+this stricter figure replaces NEARLY_NONE."""
 SPARSE = 0.05
-"""A column with fewer usable cells than this in training can lose them all without harm."""
+"""A column with a smaller share of usable cells in training may lose them all without harm."""
 MATTERS = 0.01
 """A column matters if rules on it answer for this share of some class's training cases."""
 
 MANY_UNSEEN = 0.25
 """A rise in the share of unseen values that earns a warning, in `MANY` rows or more."""
 FEW_ZEROS = 0.25
-"""A column that had fewer earns a warning if it has nothing else, in `MANY` rows or more."""
+"""A column with a smaller share of zeros in training earns a warning if `MANY` rows are all 0."""
 
 OTHER_SCALE, FAR_SCALE = 7, 30
-"""Times larger or smaller: under 10 and 100, so that those are caught in spite of noise."""
+"""Factors of change. They are below 10 and 100 so that those are caught in spite of noise."""
 SAME_SHAPE = 3
 """On another scale, all quantiles move by one factor, give or take this factor."""
 FEW, MANY = 5, 100
@@ -56,7 +57,7 @@ def faults(model: Model, inputs: Iterable[InputCounts]) -> list[Fault]:
             continue
         if text := next(_breakage(counts, profile, model.cases), None):
             found.append(Fault(name, f"column {name!r} {text}", _matters(model, name)))
-        elif text := _blemish(counts, profile):
+        elif text := _minor_fault(counts, profile):
             found.append(Fault(name, f"column {name!r} {text}", False))
     return found
 
@@ -71,15 +72,14 @@ def stop_if_broken(found: Iterable[Fault], model: Model, description: str) -> No
 
 
 def _matters(model: Model, column: str) -> bool:
-    assert model.classifier
+    classifier = model.classifier
+    assert classifier
     if column not in model.inputs:
         return False
     items = [at for at, condition in enumerate(model.conditions) if condition.column == column]
-    rules = np.flatnonzero(np.isin(model.mined.items[model.classifier.rules], items).any(axis=1))
-    classifier = model.classifier
-    answered = (classifier.decided if classifier.points is None else classifier.counts).totals(
-        rules
-    )
+    rules = np.flatnonzero(np.isin(model.mined.items[classifier.rules], items).any(axis=1))
+    counts = classifier.decided if classifier.points is None else classifier.counts
+    answered = counts.totals(rules)
     return bool((answered >= MATTERS * np.array(model.class_cases)).any())
 
 
@@ -101,17 +101,16 @@ def _breakage(counts: InputCounts, profile: ColumnProfile, cases: int) -> Iterat
             yield f"is on another scale, with numbers around {_round(sizes[3])}, {seen}"
 
 
-def _blemish(counts: InputCounts, profile: ColumnProfile) -> str | None:
-    """What falls short of breakage, but should not pass without a word."""
+def _minor_fault(counts: InputCounts, profile: ColumnProfile) -> str | None:
+    """A change that deserves a warning, but is no reason to stop."""
     if counts.unreadable:
         return f"{_unreadable(counts)}, which count as missing"
     filled = counts.rows - counts.missing
     if profile.sizes and filled >= MANY and not counts.sizes.any():
         around_zero = profile.counts[np.searchsorted(profile.bounds, 0)]
         if around_zero < FEW_ZEROS * sum(profile.counts):
-            return (
-                f"is 0 in {_of(filled, counts.rows)}, where training saw {_seen(counts, profile)}"
-            )
+            seen = _seen(counts, profile)
+            return f"is 0 in {_of(filled, counts.rows)}, where training saw {seen}"
     known = int(counts.counts.sum())
     if counts.unlisted and counts.rows >= MANY and profile.complete:
         once = profile.counts.count(1) / max(sum(profile.counts), 1)
@@ -121,16 +120,16 @@ def _blemish(counts: InputCounts, profile: ColumnProfile) -> str | None:
 
 
 def _has_other_values(counts: InputCounts, profile: ColumnProfile, cases: int) -> bool:
-    if counts.kind == "number":  # a flag keeps its zeros on any scale
+    if counts.kind == "number":  # a 0/1 flag: compare with its ones, as rescaling keeps zeros
         return bool(counts.unlisted >= max(FEW, counts.counts[1] / NEARLY_NONE))
-    # Values that were seen once show how often new ones turn up by nature.
+    # The share of values seen just once estimates that of unseen values to expect (Good-Turing).
     recurring = sum(count for count in profile.counts if count > 1) / (cases - profile.missing)
     then = -math.expm1(-recurring) if counts.kind == "items" else recurring
     return _is_gone(int(counts.counts.sum()), then, counts.rows - counts.missing, sure=False)
 
 
 def _is_gone(usable: int, then: float, rows: int, sure: bool) -> bool:
-    """Whether nearly none of the rows are usable, when the share `then` was in training."""
+    """Whether nearly none of the rows are usable, though a share `then` was usable in training."""
     is_beyond_chance = sure or (rows >= RUN and (1 - then) ** (rows / RUN) < CHANCE)
     left = NEARLY_NONE if 1 - then < GAPPY else GAPPY
     return then >= SPARSE and usable <= left * then * rows and is_beyond_chance
@@ -141,7 +140,7 @@ def _is_on_another_scale(now: Array, then: Array, numbers: int) -> bool:
     least, low, _, middle, _, high, most = range(len(SIZE_LEVELS))
     grew = now[middle] > then[middle]
     factors = now / then if grew else then / now
-    # The margin allows for the width of a bin, and for new records.
+    # The margin allows for the width of a bin, and for new extremes.
     outside = now > 1.5 * then[most] if grew else now < then[least] / 1.5
     if factors[middle] < OTHER_SCALE or not outside.any():
         return False
@@ -167,7 +166,7 @@ def _unreadable(counts: InputCounts) -> str:
 
 
 def _of(some: int, rows: int) -> str:
-    return f"{some:,} of {rows:,} row{'s' * (rows != 1)}"
+    return f"{some:,} of {counted(rows, 'row')}"
 
 
 def _seen(counts: InputCounts, profile: ColumnProfile) -> str:

@@ -10,7 +10,7 @@ from diskcarm.model import Condition, Rule
 from diskcarm.values import Cell, Label
 
 MOST_SHOWN = 8
-"""Voting rules, and classes, in the printed form. The fields hold them all."""
+"""How many voting rules, and classes, are printed. The fields hold them all."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -24,7 +24,7 @@ class Explanation:
     rule: Rule
     """The rule that decided, or that did most for the predicted class; else the default rule."""
     matching: tuple[Rule, ...]
-    """The rules that had a say, the strongest for the predicted class first."""
+    """The rules that counted, the strongest for the predicted class first."""
     totals: Mapping[Label, float] | None
     """CMAR's votes or a scorecard's points, by class."""
     row: Mapping[str, Cell]
@@ -98,7 +98,7 @@ class Explanation:
         )
 
     def _points(self, by_class: Mapping[Label, float], sign: str = "") -> str:
-        """The highest few, and always those of the predicted class."""
+        """The points of the few top classes, and always of the predicted class."""
         ranked = sorted(by_class.items(), key=lambda pair: -pair[1])
         shown = [
             f"{label} {points:{sign},.{0 if points % 1 == 0 else 2}f}"

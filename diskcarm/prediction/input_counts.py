@@ -15,7 +15,7 @@ from diskcarm.values.parsed import Parsed
 from diskcarm.values.shapes import GAPS
 
 SIZE_BINS, SIZE_SHIFT = 1_024, 49
-"""Numbers are counted by the high bits of their size: 8 bins for each power of two."""
+"""Numbers are binned by the high bits of their absolute value: 8 bins for each power of two."""
 _FIRST_SIZE = (int(np.float64(1).view(np.int64)) >> SIZE_SHIFT) - SIZE_BINS // 2
 SIZES = (((np.arange(SIZE_BINS) + _FIRST_SIZE) * 2 + 1) << SIZE_SHIFT - 1).view(np.float64)
 """The middle of each bin."""
@@ -30,15 +30,15 @@ class InputCounts:
         self.column, self.kind, self.by_interval = column, column.kind, by_interval
         self.rows = self.missing = 0
         self.unreadable = 0
-        """Of the missing, those that hold something."""
+        """Cells that count as missing only because they could not be read."""
         self.unlisted = 0
-        """Categories that the profile lacks."""
+        """Occurrences of categories that the profile does not list."""
         self.counts = np.zeros(len(column.profile.counts) if column.profile else 0, np.int64)
         self.sizes = np.zeros(SIZE_BINS * (column.kind == "number"), np.int64)
         self.examples: dict[str, Cell] = {}
         """A cell that is `missing`, one that is `unreadable`, and one that is `unlisted`."""
         self.evidence = Evidence(column.name)
-        """Of text among numbers or dates, for `settled`."""
+        """How numbers or dates are spelt as text, which may show a decimal mark or date order."""
 
     def add(self, cells: Parsed, members: Members, format: ColumnFormat) -> None:
         rows = rows_by_entry(cells.cells)
@@ -56,7 +56,7 @@ class InputCounts:
             self._add_categories(members, weights, absent)
         elif self.by_interval:
             bounds = hashing.number_keys(np.array(self.column.profile.bounds, float))
-            self._add(np.searchsorted(bounds, members.keys[~absent]), weights[~absent])
+            self._add_counts(np.searchsorted(bounds, members.keys[~absent]), weights[~absent])
         if self.column.profile.sizes:
             _add_sizes(members.keys, rows, self.sizes)
 
@@ -74,13 +74,13 @@ class InputCounts:
             flags = hashing.key_numbers(members.keys)
             listed = np.select([absent, flags == 0, flags == 1], [UNLISTED, 0, 1], UNLISTED)
         known = listed != UNLISTED
-        self._add(listed[known], weights[known])
+        self._add_counts(listed[known], weights[known])
         if len(others := np.flatnonzero(~known & ~absent)):
             self.unlisted += int(weights[others].sum())
             if "unlisted" not in self.examples:
                 self.examples["unlisted"] = members.names(others[[weights[others].argmax()]])[0]
 
-    def _add(self, bins: Array, weights: Array) -> None:
+    def _add_counts(self, bins: Array, weights: Array) -> None:
         self.counts += np.bincount(bins, weights, len(self.counts)).astype(np.int64)
 
     def __iadd__(self, other: Self) -> Self:
@@ -93,7 +93,7 @@ class InputCounts:
 
 @kernel
 def _add_sizes(numbers: Array, rows: Array, sizes: Array) -> None:
-    """`numbers` are keys. That of no value is the only one without a positive size."""
+    """`numbers` are keys. Zero is skipped, and so is MISSING, whose `abs` stays negative."""
     for entry in range(len(numbers)):
         size = abs(numbers[entry])
         if size > 0:

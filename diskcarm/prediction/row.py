@@ -15,7 +15,7 @@ from diskcarm.values.settling import Formats
 from diskcarm.values.shapes import NUMBERS, Shape, token
 
 Row = Mapping[str, Cell]
-"""By the model's own column names."""
+"""Cells by column name, spelt as in the model."""
 
 
 class _ColumnTests:
@@ -49,7 +49,7 @@ class RowScorer:
             self._tests[condition.column, condition.kind].add(item, condition)
 
     def check(self, row: Row) -> None:
-        """Refuse a cell that makes no sense. A model with no profile knows no stray words."""
+        """Refuse an unreadable cell. A model with no profile cannot tell one from a placeholder."""
         for column, kind in self._tests if self.model.scores else ():
             if column in row and self.formats[column].is_unreadable(cell := row[column], kind):
                 raise InputError(f"column {column!r} has {cell!r:.60}, {_fault(cell, kind)}")
@@ -70,7 +70,7 @@ class RowScorer:
         predicted, probabilities, positions, totals = self.score(row)
         if classifier.points is not None:
             given = classifier.points.at(positions, np.array(predicted))
-            # Where no rule gives the class anything, the default rule leads, as it is last.
+            # If no rule gives the class any points, list the default rule (the last) first.
             leads = (positions == len(classifier.rules) - 1) & (given.max() <= 0)
             positions = positions[np.lexsort((-given, ~leads))]
         matching = tuple(model.describe(classifier.rules[positions]))

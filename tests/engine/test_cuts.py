@@ -21,7 +21,7 @@ def cuts_of(numbers, labels, kind="number", max_bins=16, most=EXACT_VALUES):
     summary = NumberSummary(most)
     labels = np.array(labels, np.int64)
     summary.add(number_keys(np.array(numbers, float)), labels, np.ones_like(labels))
-    summary.settle()
+    summary.shrink()
     return entropy_cuts(Histogram.of(summary, labels.max() + 1), kind, max_bins)
 
 

@@ -53,7 +53,7 @@ def summarised(keys, labels, rng, most):
         parts[rng.integers(3)].add(keys[block], labels[block], np.ones(len(block), np.int64))
     parts[0] += parts[1]
     parts[0] += parts[2]
-    parts[0].settle()
+    parts[0].shrink()
     return parts[0]
 
 

@@ -48,7 +48,7 @@ def test_copies_share_a_fold_whatever_the_blocks(rows, sampled, monkeypatch):
     def folds(**resources):
         with scanned(rows, **resources) as table:
             table.deal_folds(5, 0)
-            join_folds(table, find_copies(table), 5, 0)
+            join_folds(table.cases(), find_copies(table.cases()), 5, 0)
             scratch = table.executor.runner.scratch
             return [int(it) for at, _ in scratch.cursor(GROUPS) for it in scratch.get(GROUPS, at)]
 
@@ -70,7 +70,7 @@ def test_doubled_rows_do_not_inflate_the_figure(options):
 
 def test_a_doubled_table_of_few_columns_is_found_too():
     with scanned(narrow(PEOPLE) * 2) as table:
-        assert find_copies(table).share == pytest.approx(0.5, abs=0.03)
+        assert find_copies(table.cases()).share == pytest.approx(0.5, abs=0.03)
 
 
 @pytest.mark.parametrize(
@@ -85,7 +85,7 @@ def test_a_doubled_table_of_few_columns_is_found_too():
 )
 def test_rows_that_repeat_by_nature_are_no_copies(rows):
     with scanned(rows) as table:
-        assert find_copies(table) is None
+        assert find_copies(table.cases()) is None
 
 
 def test_a_doubled_table_keeps_its_common_rows_on_both_sides():

@@ -8,7 +8,7 @@ import pytest
 
 import diskcarm
 from diskcarm.cases.snapshot import scan
-from diskcarm.evaluation.paired import compare, mcnemar
+from diskcarm.evaluation.paired import compare_models, mcnemar
 from diskcarm.options.settings import Resources, Settings
 from diskcarm.progress import Meter
 from diskcarm.sources.frames import frame_source
@@ -41,7 +41,7 @@ def test_the_gaps_are_mcnemars_and_delongs(shape, resources):
     new = diskcarm.fit(people(200), target="y", max_length=2)
     old = diskcarm.fit(shape(people(300)), target="y", algorithm="cmar", max_length=2)
     with scan(frame_source(rows), "y", Settings.of(), Resources.of(**resources), Meter()) as table:
-        gaps = compare(new, old, table.cases())
+        gaps = compare_models(new, old, table.cases())
     right, was_right = (it.predict(rows) == [row["y"] for row in rows] for it in (new, old))
     assert (gaps["accuracy"].new, gaps["accuracy"].old) == (right.mean(), was_right.mean())
     gained, lost = int(sum(right > was_right)), int(sum(right < was_right))
