@@ -33,9 +33,9 @@ DISK, NETWORK = 500e6, 125e6
 NAMES = {
     "Scan": "scan",
     "Summarise": "summarise",
-    "_Encode": "encode",
+    "Encode": "encode",
     "Count": "count",
-    "_MarkRules": "choose rules",
+    "MarkRules": "choose rules",
 }
 
 
@@ -68,7 +68,7 @@ def measured_fit(client: Any, pattern: str, **options: Any) -> tuple[Any, dict[s
     class Measured(cluster.Cluster):
         def run(self, work: Any, advance: Any) -> Any:
             nonlocal in_passes
-            entered, kind = time.perf_counter(), type(work).__name__
+            entered, kind = time.perf_counter(), type(work).__name__.lstrip("_")
             self.cost = costs[NAMES.get(kind, kind)]
             before, start = sum(client.run(disk_bytes).values()), time.perf_counter()
             total = super().run(work, advance)
@@ -79,7 +79,7 @@ def measured_fit(client: Any, pattern: str, **options: Any) -> tuple[Any, dict[s
             return total
 
         def _submit(self, pickled: bytes, shards: list[Any]) -> Any:
-            self.cost.sent += len(pickled) + len(pickle.dumps([shard.plan for shard in shards]))
+            self.cost.sent += len(pickled) + len(pickle.dumps([shard.spec for shard in shards]))
             return super()._submit(pickled, shards)
 
         def _await_report(self, future: Any) -> Any:
