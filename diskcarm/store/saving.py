@@ -9,7 +9,6 @@ import numpy as np
 import sqlalchemy as sa
 
 from diskcarm.export.json_format import part_to_json
-from diskcarm.export.predicates import condition_sql
 from diskcarm.model import Classifier, Column, Condition, Model
 from diskcarm.model.by_class import slices
 from diskcarm.store import schema
@@ -83,6 +82,8 @@ def _write_formats(connection: sa.Connection, model: Model, model_id: int) -> No
 
 
 def _condition_row(condition: Condition, column: Column) -> tuple[Any, ...]:
+    from diskcarm.export.predicates import condition_sql  # late, so that `load` starts sooner
+
     operands = json.dumps(condition.values, ensure_ascii=False)
     value = operands if condition.operator == "in" else next(iter(condition.values), None)
     test = condition.column, condition.kind, condition.operator, operands

@@ -16,7 +16,6 @@ from typing import Any
 import sqlalchemy as sa
 
 from diskcarm.errors import DiskcarmError, InputError
-from diskcarm.export.sql import to_sql
 from diskcarm.model import Model
 from diskcarm.progress import log
 from diskcarm.sqlite import ownership
@@ -33,6 +32,8 @@ def install(
     connection: sa.Connection, view: str, model: Model, arguments: Mapping[str, Any], follows: bool
 ) -> None:
     """Make a view of `to_sql(model, **arguments)`, in place of any other of that name."""
+    from diskcarm.export.sql import to_sql  # late, so that `load` starts sooner
+
     run, query = connection.exec_driver_sql, to_sql(model, **arguments)
     note = {"model": model.name, "version": model.version, "follows": follows}
     note |= {"arguments": arguments, "query": model.provenance.query, "digest": _digest(query)}
