@@ -15,9 +15,8 @@ from typing import Any
 from diskcarm.errors import DiskcarmError
 
 PREFIX = ".diskcarm-scratch-"
-PAGE_SIZE = 65_536
 PRAGMAS = (
-    f"page_size={PAGE_SIZE}",
+    "page_size=65536",
     "journal_mode=OFF",
     "synchronous=OFF",
     "secure_delete=OFF",
@@ -139,12 +138,6 @@ class Scratch:
         with self._using():
             if table in self._tables:
                 self._db.execute(f"DELETE FROM {table}")
-
-    @property
-    def size(self) -> int:
-        """Bytes of the file, which never shrinks."""
-        with self._using():
-            return int(self._db.execute("PRAGMA page_count").fetchone()[0]) * PAGE_SIZE
 
     def close(self) -> None:
         with self._lock:
