@@ -32,7 +32,7 @@ DISK, NETWORK = 500e6, 125e6
 
 NAMES = {
     "Scan": "scan",
-    "_Summarise": "summarise",
+    "Summarise": "summarise",
     "Encode": "encode",
     "Count": "count",
     "MarkRules": "choose rules",
