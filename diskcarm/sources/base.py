@@ -17,6 +17,9 @@ from diskcarm.values.inference import Inferred
 ROW_ID = "\0row"
 """Names a column that any source can give: the rowid, or else the row's number from 1."""
 
+Parts = list[Iterator[Block]]
+OpenScan = AbstractContextManager[Parts]
+
 
 class Source(ABC):
     """Rows that can be scanned. It holds no lock between scans."""
@@ -34,7 +37,7 @@ class Source(ABC):
     """A database's rows are those of a `table` or of a `query`."""
     path: Path | None = None
     """Of a SQLite file or a data file."""
-    is_data_file = False
+    is_data_file = is_sqlite = False
     sheet: str | None = None
     """Of a workbook, if the user chose one."""
     has_rowid = False
@@ -48,9 +51,7 @@ class Source(ABC):
     """The `--na` with which the table was imported."""
 
     @abstractmethod
-    def scan(
-        self, columns: Sequence[str], block_rows: int, threads: int
-    ) -> AbstractContextManager[list[Iterator[Block]]]:
+    def scan(self, columns: Sequence[str], block_rows: int, threads: int) -> OpenScan:
         """One snapshot, as up to `threads` consecutive parts that may be read side by side.
 
         A block has from 1 to `block_rows` rows, fewer where its text is bulky. A column may be

@@ -1,28 +1,26 @@
 """Tables that are already in memory. pandas and Polars are known by sight, never imported."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+import re
+from collections.abc import Iterator, Mapping, Sequence, Sized
 from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
 
 from diskcarm.errors import InputError
-from diskcarm.sources.base import ROW_ID, Source
-from diskcarm.sources.objects import from_objects, naming_far_times, to_cell
+from diskcarm.sources.base import ROW_ID, OpenScan, Source
 from diskcarm.sources.scanning import (
     BLOCK_BYTES,
     PART_ROWS,
     Blocks,
     Part,
-    checked,
+    check_size,
     distinct_names,
+    hand_out,
     row_numbers,
-    stopping,
 )
-from diskcarm.values.cells import Block, Cells
-
-NAME, DESCRIPTION = "frame", "the data frame"
+from diskcarm.values.cells import Cells
+from diskcarm.values.objects import from_objects, naming_far_times, to_cell
 
 
 def frame_source(data: Any) -> Source:
@@ -51,7 +49,7 @@ def frame_source(data: Any) -> Source:
 class FrameSource(Source):
     """Columns that can be sliced."""
 
-    name, description = NAME, DESCRIPTION
+    name, description = "frame", "the data frame"
 
     def __init__(self, names: Sequence[Any], columns: Sequence[Any]) -> None:
         self.columns = distinct_names(map(str, names))
@@ -74,10 +72,8 @@ class FrameSource(Source):
     def _is_categorical(self, name: str) -> bool:
         """Arrow also codes plain text, so there only coded numbers declare anything."""
         values = self._values[name]
-        is_coded = str(getattr(values, "type", "")).startswith(
-            ("dictionary<values=int", "dictionary<values=uint")
-        )
-        return is_coded or hasattr(values, "categories")
+        is_coded = re.match("dictionary<values=u?int", str(getattr(values, "type", "")))
+        return bool(is_coded) or hasattr(values, "categories")
 
     def is_boolean(self, column: str) -> bool:
         values = self._values[column]
@@ -87,14 +83,10 @@ class FrameSource(Source):
         known = (each for each in values if to_cell(each) is not None)
         return all(isinstance(each, bool | np.bool_) for each in known)
 
-    @contextmanager
-    def scan(
-        self, columns: Sequence[str], block_rows: int, threads: int
-    ) -> Iterator[list[Iterator[Block]]]:
+    def scan(self, columns: Sequence[str], block_rows: int, threads: int) -> OpenScan:
         count = max(1, min(threads, self._rows // PART_ROWS))
         ranges = pairwise(self._rows * part // count for part in range(count + 1))
-        with stopping([Part(self._blocks(columns, block_rows, *each)) for each in ranges]) as parts:
-            yield parts
+        return hand_out([Part(self._blocks(columns, block_rows, *each)) for each in ranges])
 
     def _blocks(self, columns: Sequence[str], block_rows: int, start: int, end: int) -> Blocks:
         rows = block_rows
@@ -111,7 +103,7 @@ class FrameSource(Source):
         if name == ROW_ID:
             return row_numbers(start + 1, stop - start)
         with naming_far_times(name, self.description):
-            return checked(_coded(self._values[name][start:stop]), name, self.description)
+            return check_size(_coded(self._values[name][start:stop]), name, self.description)
 
 
 def _library(value: Any) -> str:
@@ -126,9 +118,7 @@ def _sliceable(name: str, values: Any) -> Any:
         return values.to_numpy() if isinstance(values.dtype, np.dtype) else values.array
     if isinstance(values, np.ndarray) and values.ndim == 1:
         return values.tolist() if np.ma.isMaskedArray(values) else values
-    if isinstance(values, list | tuple | range) or (
-        _library(values) and hasattr(values, "__len__")
-    ):
+    if isinstance(values, list | tuple | range) or (_library(values) and isinstance(values, Sized)):
         return values
     raise InputError(
         f"column {name!r} has type {type(values).__name__!r}; give a list of values for each"
@@ -146,7 +136,7 @@ def _coded(values: Any) -> Cells:
         labels = values.categories.take(used[used >= 0]).array
         cells = from_objects([None] * int(used[0] < 0) + list(labels))
         return cells._replace(codes=cells.codes[codes])
-    from diskcarm.sources.arrow import to_cells
+    from diskcarm.values.arrow import to_cells
 
     array = _as_arrow(values)
     return from_objects(list(values)) if array is None else to_cells(array)
@@ -156,19 +146,18 @@ def _as_arrow(values: Any) -> Any:
     """None where Arrow has no type for the values."""
     import pyarrow as pa
 
-    from diskcarm.sources.arrow import from_numbers
+    from diskcarm.values.arrow import from_numbers
 
     match _library(values):
         case "pyarrow":
             return values
         case "polars":
-            return (
-                None if str(values.dtype) in ("Object", "Int128", "UInt128") else values.to_arrow()
-            )
+            is_foreign = str(values.dtype) in ("Object", "Int128", "UInt128")
+            return None if is_foreign else values.to_arrow()
         case "pandas" if str(values.dtype).startswith(("period", "interval", "Sparse")):
             return None
         case "" if values.dtype.kind in "biuf" and values.dtype.itemsize <= 8:
-            return from_numbers(values.view(np.uint8) if values.dtype.kind == "b" else values)
+            return from_numbers(values)
     try:
         return pa.array(values)
     except (pa.ArrowException, TypeError):
@@ -188,4 +177,4 @@ def _stream_source(data: Any) -> Source:
             raise InputError("an Arrow stream can be read only once; give its `read_all()` instead")
         yield from unread.pop()
 
-    return ArrowSource(NAME, "the Arrow stream", distinct_names(reader.schema.names), batches)
+    return ArrowSource("frame", "the Arrow stream", distinct_names(reader.schema.names), batches)

@@ -5,7 +5,7 @@ import glob
 import os
 import re
 import sqlite3
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -22,7 +22,7 @@ from diskcarm.sources.frames import frame_source
 from diskcarm.sources.shards import Shards
 from diskcarm.sources.sqlalchemy import DatabaseSource, parse_url
 from diskcarm.sources.sqlite.source import SqliteSource
-from diskcarm.sqlite.connect import WAIT, file_uri
+from diskcarm.sqlite.connect import WAIT, opening_error
 
 _URL = re.compile(r"[A-Za-z][\w+]+://")
 _COMPANIONS = ("-wal", "-shm", "-journal")
@@ -101,14 +101,8 @@ def expand(name: str | os.PathLike[str]) -> list[Path]:
 def is_database(path: Path) -> bool:
     """Ask SQLite, since opening and closing the file ourselves would drop the process's locks."""
     size = path.stat().st_size if path.is_file() else 0
-    if size == 0 or size % _SMALLEST_PAGE:
-        return False
-    try:
-        with closing(sqlite3.connect(file_uri(path, "ro"), uri=True, timeout=0)) as db:
-            db.execute("PRAGMA schema_version")
-    except sqlite3.Error as error:
-        return error.sqlite_errorcode != sqlite3.SQLITE_NOTADB
-    return True
+    is_whole_pages = size > 0 and size % _SMALLEST_PAGE == 0
+    return is_whole_pages and opening_error(path) != sqlite3.SQLITE_NOTADB
 
 
 def _open_file(
@@ -152,8 +146,6 @@ def _existing(path: Path) -> Path:
         raise InputError(f"cannot open {str(path)!r}: {error.strerror}; check the path") from error
     near: list[str] = []
     with suppress(OSError):
-        near = difflib.get_close_matches(
-            path.name, [each.name for each in path.parent.iterdir()], 1
-        )
+        near = difflib.get_close_matches(path.name, [it.name for it in path.parent.iterdir()], 1)
     way_out = f"did you mean {str(path.with_name(near[0]))!r}?" if near else "check the path"
     raise InputError(f"no file {str(path)!r}; {way_out}")

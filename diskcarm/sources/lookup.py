@@ -10,10 +10,11 @@ import numpy as np
 from diskcarm.errors import InputError, find_names, listed
 from diskcarm.sources.base import ROW_ID, Source
 from diskcarm.sources.case_id import is_numbered_through
-from diskcarm.sources.objects import key_spellings, to_cell
+from diskcarm.sources.objects import key_spellings
 from diskcarm.sources.scanning import row_numbers
 from diskcarm.values import Array, Cell
 from diskcarm.values.cells import MAX_BLOCK_ROWS, Cells
+from diskcarm.values.objects import to_cell
 
 Key = Mapping[str, Cell]
 Row = tuple[Cell, ...]
@@ -38,10 +39,8 @@ def _by_scan(source: Source, columns: Sequence[str], key: Key) -> list[Row]:
                 first += len(block[0].codes)
             matches = list(map(_equals, block, key.values()))
             for row in np.flatnonzero(np.logical_and.reduce(matches))[:ENOUGH]:
-                wanted = block[len(key) :]
-                found.append(
-                    tuple(cells.entries(cells.codes[[row]].astype(int))[0] for cells in wanted)
-                )
+                cells = (it.entries(it.codes[[row]].astype(int))[0] for it in block[len(key) :])
+                found.append(tuple(cells))
             if len(found) >= ENOUGH or (found and ROW_ID in key):
                 break
     return found[:ENOUGH]

@@ -9,8 +9,8 @@ import numpy as np
 
 from diskcarm.errors import DiskcarmError, InputError
 from diskcarm.limits import MAX_CELL_BYTES
-from diskcarm.sources.base import ROW_ID
-from diskcarm.values.cells import INTEGER, Block, Cells
+from diskcarm.sources.base import ROW_ID, Parts
+from diskcarm.values.cells import Block, Cells
 
 BLOCK_BYTES = 4 * 2**20
 """A block ends early once it holds this much text."""
@@ -57,7 +57,7 @@ def raise_if_stopped() -> None:
 
 
 @contextmanager
-def stopping(parts: Sequence[Part]) -> Iterator[list[Iterator[Block]]]:
+def hand_out(parts: Sequence[Part]) -> Iterator[Parts]:
     """Hand out the parts, and stop them all on the way out."""
     with ExitStack() as stack:
         for part in parts:
@@ -65,12 +65,12 @@ def stopping(parts: Sequence[Part]) -> Iterator[list[Iterator[Block]]]:
         yield list(parts)
 
 
-def stored(columns: Sequence[str], known: Sequence[str]) -> list[str]:
+def to_read(columns: Sequence[str], known: Sequence[str]) -> list[str]:
     """The columns to read, each once. At least one is read, so that rows can be counted."""
     return list(dict.fromkeys(name for name in columns if name != ROW_ID)) or list(known[:1])
 
 
-def arranged(blocks: Blocks, read: Sequence[str], columns: Sequence[str]) -> Blocks:
+def arrange(blocks: Blocks, read: Sequence[str], columns: Sequence[str]) -> Blocks:
     """Turn blocks of the columns `read` into those asked for, numbering rows if they have no id."""
     first = 1
     with closing(blocks):
@@ -84,16 +84,10 @@ def arranged(blocks: Blocks, read: Sequence[str], columns: Sequence[str]) -> Blo
 
 
 def row_numbers(first: int, rows: int) -> Cells:
-    return Cells(
-        np.arange(rows, dtype=np.uint16),
-        np.full(rows, INTEGER, np.uint8),
-        np.arange(first, first + rows, dtype=np.int64),
-        np.empty(0, np.int32),
-        np.empty(0, np.uint8),
-    )
+    return Cells.of_numbers(np.arange(first, first + rows), np.arange(rows, dtype=np.uint16))
 
 
-def checked(cells: Cells, column: str, place: str) -> Cells:
+def check_size(cells: Cells, column: str, place: str) -> Cells:
     """The same cells, if none is past the limit."""
     if len(cells.text) > MAX_CELL_BYTES and np.diff(cells.offsets).max() > MAX_CELL_BYTES:
         raise too_long(column, place)

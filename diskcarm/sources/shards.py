@@ -2,15 +2,14 @@
 
 import re
 import threading
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
+from contextlib import ExitStack
 from itertools import accumulate, groupby
 from pathlib import Path
 
 from diskcarm.errors import InputError, find_names, listed
-from diskcarm.sources.base import ROW_ID, Source
-from diskcarm.sources.scanning import Blocks, Part, raise_if_stopped, stopping
-from diskcarm.values.cells import Block
+from diskcarm.sources.base import ROW_ID, OpenScan, Source
+from diskcarm.sources.scanning import Blocks, Part, hand_out, raise_if_stopped
 
 
 class Shards(Source):
@@ -62,14 +61,10 @@ class Shards(Source):
         known = [rows for rows in guesses if rows is not None]
         return sum(known) * len(guesses) // len(known) if known else None
 
-    @contextmanager
-    def scan(
-        self, columns: Sequence[str], block_rows: int, threads: int
-    ) -> Iterator[list[Iterator[Block]]]:
+    def scan(self, columns: Sequence[str], block_rows: int, threads: int) -> OpenScan:
         relays = [_Relay(run) for run in deal(self._shards, threads)]
         parts = [Part(relay.blocks(columns, block_rows), relay.release) for relay in relays]
-        with stopping(parts) as readers:
-            yield readers
+        return hand_out(parts)
 
 
 class _Relay:

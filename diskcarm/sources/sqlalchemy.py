@@ -8,6 +8,7 @@ import copy
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from itertools import chain
 from operator import length_hint
 from typing import Any, TypeVar
@@ -16,22 +17,21 @@ from urllib.parse import quote, quote_plus
 import sqlalchemy as sa
 
 from diskcarm.errors import BusyError, DiskcarmError, InputError, find_name
-from diskcarm.sources.base import ROW_ID, Source, no_key_error
-from diskcarm.sources.objects import from_objects, to_cell
+from diskcarm.sources.base import ROW_ID, Parts, Source, no_key_error
 from diskcarm.sources.scanning import (
     BLOCK_BYTES,
     Blocks,
     Part,
-    arranged,
-    checked,
+    arrange,
+    check_size,
     distinct_names,
-    stopping,
-    stored,
+    hand_out,
+    to_read,
 )
-from diskcarm.sources.sqlite.layout import bare_query, choose_table
+from diskcarm.sources.sqlite.layout import bare_query, check_one_of, choose_table
 from diskcarm.sqlite.connect import WAIT
 from diskcarm.values import Cell
-from diskcarm.values.cells import Block
+from diskcarm.values.objects import from_objects, to_cell
 
 Result = TypeVar("Result")
 
@@ -72,8 +72,7 @@ class DatabaseSource(Source):
         query: str | None = None,
         wait: float = WAIT,
     ) -> None:
-        if table is not None and query is not None:
-            raise InputError("both --table and --query were given; give one of them")
+        check_one_of(table, query)
         self._engine = database if isinstance(database, sa.Engine) else None
         self._url = database.url if isinstance(database, sa.Engine) else parse_url(database)
         self.place = place_of(self._url)
@@ -103,27 +102,22 @@ class DatabaseSource(Source):
         return some
 
     @contextmanager
-    def scan(
-        self, columns: Sequence[str], block_rows: int, threads: int
-    ) -> Iterator[list[Iterator[Block]]]:
-        read = stored(columns, self.columns)
+    def scan(self, columns: Sequence[str], block_rows: int, threads: int) -> Iterator[Parts]:
+        read = to_read(columns, self.columns)
         with self._transaction() as connection:
-            blocks = arranged(self._blocks(connection, read, block_rows), read, columns)
+            blocks = arrange(self._blocks(connection, read, block_rows), read, columns)
             if connection.dialect.name == "sqlite":  # in memory, and tied to this thread
                 blocks = (block for block in list(blocks))
             cancel = getattr(connection.connection.driver_connection, "cancel", lambda: None)
-            with stopping([Part(blocks, cancel)]) as parts:
+            with hand_out([Part(blocks, cancel)]) as parts:
                 yield parts
 
     def execute(self, statement: str) -> None:
         """Run and commit a statement that makes a view of the source."""
         with self._transaction(read_only=False) as connection:
-
-            def run() -> None:
-                connection.exec_driver_sql(statement, None, {"no_parameters": True})
-                connection.commit()
-
-            self._attempt(run, doing="make a view of")
+            run = partial(connection.exec_driver_sql, statement, None, {"no_parameters": True})
+            for step in run, connection.commit:
+                self._attempt(step, doing="make a view of")
 
     def look_up(
         self, columns: Sequence[str], key: Mapping[str, Cell], most: int
@@ -175,22 +169,20 @@ class DatabaseSource(Source):
             while rows := self._attempt(lambda: _fetch(result, block_rows)):
                 values = list(zip(*rows, strict=True))
                 yield [
-                    checked(from_objects(values[place]), name, self.description)
+                    check_size(from_objects(values[place]), name, self.description)
                     for place, name in zip(places, read, strict=True)
                 ]
 
     @contextmanager
     def _transaction(self, read_only: bool = True) -> Iterator[sa.Connection]:
         """Read-only where the database allows, and rolled back unless committed."""
+        create = partial(sa.create_engine, self._url, poolclass=sa.NullPool)
         with ExitStack() as stack:
-            engine = self._engine or self._attempt(self._create_engine, connecting=True)
+            engine = self._engine or self._attempt(create, connecting=True)
             connection = self._attempt(engine.connect, connecting=True)
             stack.callback(self._attempt, connection.close)
             self._attempt(lambda: _begin(connection, self.wait, read_only))
             yield connection
-
-    def _create_engine(self) -> sa.Engine:
-        return sa.create_engine(self._url, poolclass=sa.NullPool)
 
     def _attempt(
         self, action: Callable[[], Result], connecting: bool = False, doing: str = "read"

@@ -24,7 +24,7 @@ PAUSE = 0.11
 QUIET_WAIT = 5.0
 """A longer wait is mentioned in the log."""
 
-PIN = "SELECT 1 FROM sqlite_master LIMIT 1"
+FIRST_READ = "SELECT 1 FROM sqlite_master LIMIT 1"
 """A transaction's first read takes its lock and fixes its snapshot."""
 STEPS = 100_000
 """SQLite's instructions between two looks for a signal."""
@@ -36,6 +36,23 @@ OWN_PREFIX = "carm_"
 
 def file_uri(path: Path, mode: Mode) -> str:
     return f"{path.resolve().as_uri()}?mode={mode}"
+
+
+def open_uri(uri: str, wait: float) -> closing[sqlite3.Connection]:
+    """The one call that opens a database file. The caller begins any transaction itself."""
+    return closing(
+        sqlite3.connect(uri, timeout=wait, isolation_level=None, check_same_thread=False, uri=True)
+    )
+
+
+def opening_error(path: Path) -> int | None:
+    """SQLite's result code if it cannot read the file right now."""
+    try:
+        with open_uri(file_uri(path, "ro"), 0) as db:
+            db.execute("PRAGMA schema_version")
+    except sqlite3.Error as error:
+        return error.sqlite_errorcode
+    return None
 
 
 def quote(name: str) -> str:
@@ -55,16 +72,16 @@ def connect(path: Path, mode: Mode = "ro", wait: float = WAIT) -> Iterator[sa.Co
     with (
         reading_uri(path) if mode == "ro" else nullcontext(file_uri(path, mode)) as uri,
         explained(path),
-        closing(sqlite3.connect(uri, uri=True, timeout=moment, isolation_level=None)) as db,
+        open_uri(uri, moment) as db,
     ):
 
         def begin(connection: sa.Connection) -> None:
             if mode == "ro":
                 db.execute("BEGIN")
-                patiently(path, lambda: db.execute(PIN).fetchall(), wait)
+                retry_if_busy(path, lambda: db.execute(FIRST_READ).fetchall(), wait)
             else:
                 # With a lesser lock, any later statement might have to wait for a reader.
-                patiently(path, lambda: db.execute("BEGIN EXCLUSIVE"), wait, pause=PAUSE)
+                retry_if_busy(path, lambda: db.execute("BEGIN EXCLUSIVE"), wait, pause=PAUSE)
 
         engine = sa.create_engine("sqlite://", creator=lambda: db, poolclass=sa.NullPool)
         sa.event.listen(engine, "begin", begin)
@@ -101,7 +118,7 @@ def _interruptible(db: sqlite3.Connection) -> Iterator[None]:
             raise raised[0]
 
 
-def patiently(
+def retry_if_busy(
     path: Path,
     attempt: Callable[[], Result],
     wait: float,
@@ -115,7 +132,7 @@ def patiently(
             with suppress(InputError), explained(path):
                 return attempt()
             with explained(path):  # the writer may have been killed, even as we waited for it
-                undo_killed_write(path, MOMENT)
+                _undo_killed_write(path)
                 return attempt()
         except BusyError:
             if (waited := time.monotonic() - start) >= wait:
@@ -137,7 +154,7 @@ def reading_uri(path: Path) -> Iterator[str]:
     if not path.is_file():
         raise InputError(f"no database file {str(path)!r}; check the path")
     uri, before = file_uri(path, "ro"), path.stat().st_mtime_ns
-    if Path(f"{path.resolve()}-wal").exists() or _can_lock(uri):
+    if Path(f"{path.resolve()}-wal").exists() or opening_error(path) not in _NO_SIDE_FILES:
         yield uri
         return
     yield f"{uri}&immutable=1"
@@ -145,19 +162,10 @@ def reading_uri(path: Path) -> Iterator[str]:
         raise BusyError(f"{str(path)!r} changed while it was read; try later")
 
 
-def _can_lock(uri: str) -> bool:
-    try:
-        with closing(sqlite3.connect(uri, timeout=0, uri=True)) as db:
-            db.execute("PRAGMA schema_version")
-    except sqlite3.Error as error:
-        return error.sqlite_errorcode not in _NO_SIDE_FILES
-    return True
-
-
-def undo_killed_write(path: Path, wait: float) -> None:
+def _undo_killed_write(path: Path) -> None:
     """A read-only connection fails on a killed writer's journal; any other rolls it back."""
     if Path(f"{path.resolve()}-journal").exists():
-        with closing(sqlite3.connect(file_uri(path, "rw"), uri=True, timeout=wait)) as db:
+        with open_uri(file_uri(path, "rw"), MOMENT) as db:
             db.execute("PRAGMA schema_version")
 
 

@@ -1,6 +1,5 @@
 """Inserting blocks of rows in short transactions, while the next blocks are being made."""
 
-import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -10,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from diskcarm.errors import DiskcarmError
-from diskcarm.sqlite.connect import PAUSE, explained, file_uri, patiently
+from diskcarm.sqlite.connect import PAUSE, explained, file_uri, open_uri, retry_if_busy
 from diskcarm.values.cells import Block
 
 COMMIT_CELLS = 2**22
@@ -70,33 +69,31 @@ class _Writer:
     stopped: threading.Event = field(default_factory=threading.Event)
 
     def commit(self, blocks: list[Block], compiled: bool) -> None:
+        uri = file_uri(self.db, "rw")
         if compiled:
             from diskcarm.sqlite import insert_kernel, native
 
             if native.LIBRARY is not None:
-                direct = native.Connection(self.db, "rw", RETRY_SECONDS)
+                direct = native.Connection(self.db, uri, RETRY_SECONDS)
                 with closing(direct), self._transaction(direct.execute):
                     insert_kernel.insert(direct, self.table, blocks)
                 return
         statement = f"INSERT INTO {self.table} VALUES ({', '.join('?' * len(blocks[0]))})"
-        with explained(self.db):
-            plain = sqlite3.connect(file_uri(self.db, "rw"), timeout=RETRY_SECONDS, uri=True)
-            with closing(plain), self._transaction(plain.execute):
-                for block in blocks:
-                    rows = zip(*(column.to_list() for column in block), strict=True)
-                    plain.executemany(statement, rows)
+        with explained(self.db), open_uri(uri, RETRY_SECONDS) as db, self._transaction(db.execute):
+            for block in blocks:
+                db.executemany(statement, zip(*(cells.to_list() for cells in block), strict=True))
 
     @contextmanager
     def _transaction(self, execute: Callable[[str], object]) -> Iterator[None]:
         """On a failure, closing the connection rolls it back."""
-        self._patiently(execute, "BEGIN IMMEDIATE")
+        self._retry_if_busy(execute, "BEGIN IMMEDIATE")
         execute(CACHE)
         yield
-        self._patiently(execute, "COMMIT")
+        self._retry_if_busy(execute, "COMMIT")
 
-    def _patiently(self, execute: Callable[[str], object], sql: str) -> None:
+    def _retry_if_busy(self, execute: Callable[[str], object], sql: str) -> None:
         """Wait for a lock in short spells, so that an interrupted job need not sit out `wait`."""
-        patiently(self.db, lambda: execute(sql), self.wait, self._raise_if_stopped)
+        retry_if_busy(self.db, lambda: execute(sql), self.wait, self._raise_if_stopped)
 
     def _raise_if_stopped(self) -> None:
         if self.stopped.is_set():

@@ -2,7 +2,6 @@
 
 import sqlite3
 from collections.abc import Sequence
-from contextlib import ExitStack
 
 import numpy as np
 from numba import types
@@ -27,28 +26,20 @@ _reset = external("reset", _int(_address))
 
 def insert(connection: native.Connection, table: str, blocks: Sequence[Block]) -> None:
     width = len(blocks[0])
-    limit = native.LIBRARY.sqlite3_limit(
-        connection.handle, sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER, -1
-    )
+    limit = connection.limit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER)
     many = max(1, min(ROWS_AT_ONCE, min(limit, 4_096) // width))
     row = f"({','.join('?' * width)})"
-    with ExitStack() as stack:
-        # OR FAIL spares SQLite a journal for each statement; a failure ends the transaction anyway.
-        several, single = (
-            stack.enter_context(
-                connection.prepare(f"INSERT OR FAIL INTO {table} VALUES {','.join([row] * rows)}")
-            )
-            for rows in (many, 1)
-        )
+    # OR FAIL spares SQLite a journal for each statement; a failure ends the transaction anyway.
+    sql = f"INSERT OR FAIL INTO {table} VALUES {row}"
+    with (
+        connection.prepare(sql + f",{row}" * (many - 1)) as several,
+        connection.prepare(sql) as one,
+    ):
         for block in blocks:
-            codes, firsts, tags, values, sizes = _entries(block)
-            whole = codes.shape[1] // many * many
-            for statement, rows, start, stop in (
-                (several, many, 0, whole),
-                (single, 1, whole, codes.shape[1]),
-            ):
-                code = _insert(statement, rows, start, stop, codes, firsts, tags, values, sizes)
-                if code != DONE:
+            entries, rows = _entries(block), len(block[0].codes)
+            whole = rows // many * many
+            for part in (several, many, 0, whole), (one, 1, whole, rows):
+                if (code := _insert(*part, *entries)) != DONE:
                     raise connection.error(code)
 
 
@@ -57,10 +48,8 @@ def _entries(block: Block) -> tuple[Array, ...]:
     values, sizes = [], []
     for column in block:
         has_text = len(column.offsets) > 0
-        addresses = (
-            column.offsets[:-1].astype(np.int64) + column.text.ctypes.data if has_text else 0
-        )
-        values.append(np.where(column.tags <= REAL, column.bits, addresses))
+        starts = column.offsets[:-1].astype(np.int64) if has_text else 0
+        values.append(np.where(column.tags <= REAL, column.bits, starts + column.text.ctypes.data))
         sizes.append(np.diff(column.offsets) if has_text else np.zeros(len(column.tags), np.int32))
     return (
         np.stack([column.codes for column in block]),

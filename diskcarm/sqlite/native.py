@@ -16,9 +16,9 @@ from llvmlite import binding
 from numba import types
 
 from diskcarm.errors import DiskcarmError
-from diskcarm.sqlite.connect import WAIT, Mode, failure, file_uri
+from diskcarm.sqlite.connect import failure
 
-OK, ROW, DONE = sqlite3.SQLITE_OK, sqlite3.SQLITE_ROW, sqlite3.SQLITE_DONE
+ROW, DONE = sqlite3.SQLITE_ROW, sqlite3.SQLITE_DONE
 _READ_WRITE_CREATE, _URI, _NO_MUTEX = 0x6, 0x40, 0x8000
 
 _POINTER, _INT, _TEXT = ctypes.c_void_p, ctypes.c_int, ctypes.c_char_p
@@ -67,17 +67,18 @@ def external(name: str, signature: Any) -> Any:
 class Connection:
     """A connection without a mutex: one thread at a time may use it, and any may `interrupt`."""
 
-    def __init__(
-        self, path: Path, mode: Mode = "ro", wait: float = WAIT, uri: str | None = None
-    ) -> None:
+    def __init__(self, path: Path, uri: str, wait: float) -> None:
         self.path, self.handle = path, _POINTER()
         flags = _READ_WRITE_CREATE | _URI | _NO_MUTEX  # the URI's mode narrows these
-        name = (uri or file_uri(path, mode)).encode()
-        if code := LIBRARY.sqlite3_open_v2(name, ctypes.byref(self.handle), flags, None):
+        if code := LIBRARY.sqlite3_open_v2(uri.encode(), ctypes.byref(self.handle), flags, None):
             error = self.error(code)
             self.close()
             raise error
         LIBRARY.sqlite3_busy_timeout(self.handle, int(wait * 1000))
+
+    def limit(self, which: int, value: int = -1) -> int:
+        """Read one of SQLite's limits, and set it if a value is given."""
+        return int(LIBRARY.sqlite3_limit(self.handle, which, value))
 
     def message(self) -> str:
         """SQLite's words on the call that has just failed."""

@@ -48,14 +48,14 @@ def publishing(db: Path, tables: Sequence[NewTable], wait: float = WAIT) -> Iter
                 connection.exec_driver_sql(f"CREATE TABLE {hidden} {column_list(table.columns)}")
         for hidden, table in staged.items():
             insert_blocks(db, hidden, table.blocks, wait)
-        with _changing(db, wait) as connection:
+        with _ddl_transaction(db, wait) as connection:
             with keeping_references(connection, [table.name for table in tables]):
                 for hidden, table in staged.items():
                     table.publish(connection, hidden, find_existing(connection, db, table.name))
             yield connection
 
 
-def destination(db: Path, table: str, wait: float = WAIT) -> Existing | None:
+def existing_table(db: Path, table: str, wait: float = WAIT) -> Existing | None:
     """The table that now has this name, so that a job can refuse early what publishing would."""
     refuse_password("the table's name", table)
     if not table.strip() or "\0" in table or table.lower().startswith((OWN_PREFIX, "sqlite_")):
@@ -70,7 +70,7 @@ def destination(db: Path, table: str, wait: float = WAIT) -> Existing | None:
 
 
 @contextmanager
-def _changing(db: Path, wait: float) -> Iterator[sa.Connection]:
+def _ddl_transaction(db: Path, wait: float) -> Iterator[sa.Connection]:
     """A transaction that drops and renames tables. The pragmas end with its connection."""
     with connect(db, "rw", wait) as connection, connection.begin():
         # Otherwise a view of the table that is being replaced makes the rename fail.
@@ -119,7 +119,7 @@ def sweep(db: Path, wait: float = WAIT) -> int:
     staged = (re.fullmatch(STAGING_PREFIX + "([0-9a-f]+)_[0-9]+", name) for name in names)
     dead = [match[0] for match in staged if match and match[1] not in live]
     if dead:
-        with _changing(db, wait) as connection:
+        with _ddl_transaction(db, wait) as connection:
             for name in dead:
                 connection.exec_driver_sql(f"DROP TABLE IF EXISTS {name}")
     return len(dead)

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from diskcarm import values
 from diskcarm.values import Array
-from diskcarm.values.arrow import matching, numbers, texts_of, where, with_texts
+from diskcarm.values.arrow import matching, numbers, text_offsets, texts_of, where, with_texts
 from diskcarm.values.cells import BLOB, Cells
 from diskcarm.values.shapes import (
     BARE,
@@ -61,7 +61,7 @@ def tokens_by_arrow(columns: list[Cells]) -> list[Tokens] | None:
         coded = texts.dictionary_encode()
         at = numbers(coded.indices, np.int64)
         found = [each.take(at) for each in _tokens(coded.dictionary)]
-    is_padded = _size(texts) < _size(given)
+    is_padded = text_offsets(texts)[-1] < text_offsets(given)[-1]
     bounds = np.cumsum([0, *(len(cells.tags) for cells in columns)]).tolist()
     tokens = []
     for cells, (start, stop) in zip(columns, pairwise(bounds), strict=True):
@@ -70,10 +70,6 @@ def tokens_by_arrow(columns: list[Cells]) -> list[Tokens] | None:
         shapes, styles, bits = (each[start:stop] for each in found)
         tokens.append(Tokens(shapes, styles, bits, changed))
     return tokens
-
-
-def _size(texts: Any) -> int:
-    return int(np.frombuffer(texts.buffers()[1], np.int32)[len(texts)])
 
 
 def _tokens(texts: Any) -> list[Array]:

@@ -13,6 +13,9 @@ INTEGER, REAL, TEXT, BLOB, NULL = 1, 2, 3, 4, 5
 MAX_BLOCK_ROWS = 65_536
 """So that a code fits in 16 bits."""
 
+NO_TEXT = np.empty(0, np.int32), np.empty(0, np.uint8)
+"""The `offsets` and `text` of a column that has no TEXT or BLOB."""
+
 
 class Cells(NamedTuple):
     """A dictionary-coded column that, unlike Arrow's, may mix types as SQLite does.
@@ -59,7 +62,7 @@ class Cells(NamedTuple):
         """From entries that are int64, or float64 and not NaN."""
         tags = np.full(len(entries), REAL if entries.dtype.kind == "f" else INTEGER, np.uint8)
         bits = np.ascontiguousarray(entries).view(np.int64)
-        return cls(codes, tags, bits, np.empty(0, np.int32), np.empty(0, np.uint8))
+        return cls(codes, tags, bits, *NO_TEXT)
 
     def entries(self, which: Array | None = None) -> list[Cell]:
         """The entries, or some of them, as Python values."""
@@ -70,15 +73,11 @@ class Cells(NamedTuple):
         cells[tags == REAL] = self.bits.view(np.float64)[at[tags == REAL]]
         found: list[Cell] = cells.tolist()
         places = np.flatnonzero((tags == TEXT) | (tags == BLOB))
-        if len(places):
-            text = self.text.data
-            starts, stops = self.offsets[at[places]].tolist(), self.offsets[at[places] + 1].tolist()
-            is_text = (tags[places] == TEXT).tolist()
-            for place, start, stop, decode in zip(
-                places.tolist(), starts, stops, is_text, strict=True
-            ):
-                raw = text[start:stop]
-                found[place] = str(raw, "utf-8", "replace") if decode else bytes(raw)
+        starts, stops = self.offsets[at[places]].tolist(), self.offsets[at[places] + 1].tolist()
+        text, is_text = self.text.data, (tags[places] == TEXT).tolist()
+        for place, start, stop, decode in zip(places.tolist(), starts, stops, is_text, strict=True):
+            raw = text[start:stop]
+            found[place] = str(raw, "utf-8", "replace") if decode else bytes(raw)
         return found
 
     def to_list(self) -> list[Cell]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from diskcarm.values import Kind, as_category, dates
 from diskcarm.values.arrow import text_array, texts_of, with_texts
-from diskcarm.values.cells import BLOB, INTEGER, NULL, REAL, TEXT, Cells
+from diskcarm.values.cells import BLOB, INTEGER, NO_TEXT, NULL, REAL, TEXT, Cells
 from diskcarm.values.conventions import Hints
 from diskcarm.values.evidence import Evidence
 from diskcarm.values.formats import ColumnFormat
@@ -49,7 +49,8 @@ class ColumnType:
         cells = column.cells
         tags, bits = cells.tags.copy(), cells.bits
         if self.kind == "number":
-            column = column.without(self._na, self.format.decimal)
+            markers = [word for word in self.format.missing if token(word).shape in NUMBERS]
+            column = column.without(markers, self.format.decimal)
             numbers = self.format.values(column, "number")
             read = ~np.isnan(numbers) & (column.shapes != Shape.TRUTH)
             is_real = self.declared == "REAL"
@@ -66,12 +67,8 @@ class ColumnType:
             texts = Cells.of(map(as_category, cells.entries()))
             return texts._replace(codes=texts.codes[cells.codes])
         if not ((tags == TEXT) | (tags == BLOB)).any():
-            return cells._replace(offsets=np.zeros(0, np.int32), text=np.zeros(0, np.uint8))
+            return Cells(*cells[:3], *NO_TEXT)
         return cells
-
-    @property
-    def _na(self) -> list[str]:
-        return [word for word in self.format.missing if token(word).shape in NUMBERS]
 
     def _iso(self, text: str, shape: int) -> str:
         order = self.format.order_of(shape) or ("dmy" if shape == Shape.EITHER_FIRST else None)

@@ -31,7 +31,7 @@ class Hints:
         return f"column {column.name!r} of {self.description}"
 
 
-def shown(column: Evidence, kind: Kind) -> set[str]:
+def choices_shown(column: Evidence, kind: Kind) -> set[str]:
     """The marks or orders that a column's own cells show. A rare mark is a slip."""
     signs: Mapping[str, tuple[Shape, ...]] = SHOWS_ORDER if kind == "date" else SHOWS_DECIMAL
     counts = {choice: column.count(shapes) for choice, shapes in signs.items()}
@@ -39,10 +39,10 @@ def shown(column: Evidence, kind: Kind) -> set[str]:
     return {choice for choice, count in counts.items() if count > least}
 
 
-def open_cell(column: Evidence, kind: Kind) -> str | None:
+def ambiguous_cell(column: Evidence, kind: Kind) -> str | None:
     """A cell whose meaning hangs on the choice, quoted for a message."""
     if kind == "date":
-        return column.open_date and repr(column.open_date)
+        return column.ambiguous_date and repr(column.ambiguous_date)
     return column.example(EITHER.values()) if column.count(EITHER.values()) else None
 
 
@@ -54,37 +54,35 @@ class Conventions:
         self._shown: dict[Kind, set[str]] = {"number": set(), "date": set()}
         for column, kind in columns:
             if kind in self._shown:
-                self._shown[kind] |= shown(column, kind)
+                self._shown[kind] |= choices_shown(column, kind)
 
     def decimal(self, column: Evidence) -> str | None:
         """Shown by the column's other cells, else by the other columns, else by the delimiter."""
         if self.hints.decimal:
             return self.hints.decimal
-        marks, others = shown(column, "number"), self._shown["number"]
-        open_marks = {mark for mark, shape in EITHER.items() if column.count([shape])}
-        if marks and not open_marks:
+        marks, others = choices_shown(column, "number"), self._shown["number"]
+        ambiguous = {mark for mark, shape in EITHER.items() if column.count([shape])}
+        if marks and not ambiguous:
             return max(sorted(marks), key=lambda mark: column.count(SHOWS_DECIMAL[mark]))
-        if not open_marks:
+        if not ambiguous:
             return min(others) if len(others) == 1 else None
-        if not marks and len(open_marks) == 1:
+        if not marks and len(ambiguous) == 1:
             # A comma between fields hardly goes with one in numbers; a semicolon often does.
             delimiter = self.hints.delimiter
-            usual = not delimiter or (delimiter != ";" and open_marks == {"."})
+            usual = not delimiter or (delimiter != ";" and ambiguous == {"."})
             marks = others | {"."} if delimiter == "," or (usual and not others) else others
         if len(marks) != 1:
             raise InputError(
-                f"{open_cell(column, 'number')} in {self.hints.place(column)} could be a fraction"
-                " or over a thousand; give the decimal mark with --decimal . or --decimal ,"
+                f"{ambiguous_cell(column, 'number')} in {self.hints.place(column)} could be a"
+                " fraction or over a thousand;"
+                " give the decimal mark with --decimal . or --decimal ,"
             )
         return min(marks)
 
     def date_order(self, column: Evidence) -> str | None:
         """Shown by the column's other cells, else by the other columns."""
-        orders, given, place = (
-            shown(column, "date"),
-            self.hints.date_order,
-            self.hints.place(column),
-        )
+        orders, given = choices_shown(column, "date"), self.hints.date_order
+        place = self.hints.place(column)
         if len(orders) > 1 and given != "ymd":
             raise InputError(
                 f"{place} has both {column.example([Shape.DAY_FIRST])} and"
@@ -97,9 +95,9 @@ class Conventions:
                 f" {column.example(SHOWS_ORDER[min(orders)])}; give the other order, or none"
             )
         orders = {given} if given else orders or self._shown["date"]
-        if column.open_date and len(orders) != 1:
+        if column.ambiguous_date and len(orders) != 1:
             raise InputError(
-                f"{column.open_date!r} in {place} could have its day or its month"
+                f"{column.ambiguous_date!r} in {place} could have its day or its month"
                 " first; give --date-order dmy or --date-order mdy"
             )
         return min(orders) if len(orders) == 1 else None

@@ -47,7 +47,7 @@ class Evidence:
         self.examples: dict[int, Cell] = {}
         """A cell of each shape."""
         self.words, self.numerals = Distinct(), Distinct()
-        self.open_date: str | None = None
+        self.ambiguous_date: str | None = None
         """A date that means two days, as 01/02/2024 does and 01/01/2024 does not."""
         self.padded = False
         """Some text has outer spaces."""
@@ -74,16 +74,16 @@ class Evidence:
             self.above_one = self.above_one or bool((np.abs(column.numbers()) > 1).any())
             if not self.numerals.many:
                 self.numerals.add(cells, column.among(NUMBERS))
-        if Shape.EITHER_FIRST in present and not self.open_date:
+        if Shape.EITHER_FIRST in present and not self.ambiguous_date:
             texts = map(str, cells.entries(np.flatnonzero(column.having(Shape.EITHER_FIRST))))
-            self.open_date = next(filter(_is_open, texts), None)
+            self.ambiguous_date = next(filter(_is_ambiguous, texts), None)
 
     def __iadd__(self, other: Self) -> Self:
         self.counts += other.counts
         self.examples = other.examples | self.examples
         self.words += other.words
         self.numerals += other.numerals
-        self.open_date = self.open_date or other.open_date
+        self.ambiguous_date = self.ambiguous_date or other.ambiguous_date
         self.padded |= other.padded
         self.spelt_missing |= other.spelt_missing
         self.above_one |= other.above_one
@@ -102,5 +102,5 @@ class Evidence:
         return next(repr(self.examples[shape])[:60] for shape in shapes if shape in self.examples)
 
 
-def _is_open(text: str) -> bool:
+def _is_ambiguous(text: str) -> bool:
     return dates.to_seconds(text, "dmy") != dates.to_seconds(text, "mdy")

@@ -46,7 +46,10 @@ def infer(
     found = []
     for column, kind in zip(columns, kinds, strict=True):
         format = _format(column, kind, conventions)
-        doubts = (*_strays(column, kind, hints), *_merges(column, kind, format, hints))
+        doubts = (
+            *_stray_warning(column, kind, hints),
+            *_spelling_warning(column, kind, format, hints),
+        )
         found.append(Inferred(kind, format, doubts))
     return found
 
@@ -96,10 +99,12 @@ def _mostly(column: Evidence, count: int) -> bool:
     strays, words = column.filled - count, column.words
     few_words = not words.many and len(words.cells) <= STRAY_WORDS
     few_words &= strays == column.count([Shape.WORD])
-    return count > strays and (10 * strays <= column.filled or _rare(column, strays) or few_words)
+    return count > strays and (
+        10 * strays <= column.filled or _are_rare(column, strays) or few_words
+    )
 
 
-def _rare(column: Evidence, strays: int) -> bool:
+def _are_rare(column: Evidence, strays: int) -> bool:
     return 20 * strays <= column.filled or (strays <= 2 and 5 * strays <= column.filled)
 
 
@@ -114,7 +119,7 @@ def _are_labels(column: Evidence, hints: Hints) -> bool:
     if len(set(map(float, distinct))) < len(distinct):  # as floats, they would merge
         return True
     is_short_list = not column.numerals.many and len(distinct) <= min(FEW_NUMBERS, count / 2)
-    return is_short_list and not _rare(column, column.filled - count)
+    return is_short_list and not _are_rare(column, column.filled - count)
 
 
 def _value(numeral: Cell) -> float:
@@ -146,7 +151,7 @@ def _units(column: Evidence) -> tuple[str, ...]:
     return tuple(unit for unit, is_stray in zip(UNITS, strays, strict=True) if not is_stray)
 
 
-def _strays(column: Evidence, kind: Kind, hints: Hints) -> Iterator[str]:
+def _stray_warning(column: Evidence, kind: Kind, hints: Hints) -> Iterator[str]:
     if kind not in ("number", "date"):
         return
     own = NUMBERS if kind == "number" else DATES
@@ -154,16 +159,16 @@ def _strays(column: Evidence, kind: Kind, hints: Hints) -> Iterator[str]:
     count = _numbers(column, hints) if kind == "number" else _dates(column, hints)
     if strays := column.filled - count:
         words = sorted(map(repr, column.words.cells))
-        example = (
-            f", such as {words[0][:60] if words else column.example(others)}," if others else ""
-        )
+        example = others and f", such as {words[0][:60] if words else column.example(others)},"
         yield (
             f"column {column.name!r} holds {kind}s; {strays:,} other"
-            f" cell{'s' * (strays > 1)}{example} will count as missing"
+            f" cell{'s' * (strays > 1)}{example or ''} will count as missing"
         )
 
 
-def _merges(column: Evidence, kind: Kind, format: ColumnFormat, hints: Hints) -> Iterator[str]:
+def _spelling_warning(
+    column: Evidence, kind: Kind, format: ColumnFormat, hints: Hints
+) -> Iterator[str]:
     """Two spellings of one number may be two codes, as 1.1 and 1.10 are among versions."""
     spellings = defaultdict(list)
     texts = (cell for cell in column.numerals.cells if isinstance(cell, str) and kind == "number")

@@ -10,8 +10,8 @@ from diskcarm.values.conventions import (
     SHOWS_ORDER,
     Conventions,
     Hints,
-    open_cell,
-    shown,
+    ambiguous_cell,
+    choices_shown,
 )
 from diskcarm.values.evidence import Evidence
 from diskcarm.values.formats import ColumnFormat
@@ -52,7 +52,7 @@ def settled(
     contrary = {name: _contrary(*pair, formats[name]) for name, pair in columns.items()}
     for name, (column, kind) in columns.items():
         format, given = formats[name], hints.date_order if kind == "date" else hints.decimal
-        if not open_cell(column, kind):
+        if not ambiguous_cell(column, kind):
             continue
         if given or _choice(format, kind) is None:
             choice = (conventions.date_order if kind == "date" else conventions.decimal)(column)
@@ -62,7 +62,7 @@ def settled(
             continue
         else:
             others = [contrary[other] for other in columns if columns[other][1] == kind]
-            signs = contrary[name] if shown(column, kind) else set().union(*others)
+            signs = contrary[name] if choices_shown(column, kind) else set().union(*others)
             choice = min(signs) if len(signs) == 1 else _choice(format, kind)
         if kind == "date":
             found[name] = replace(format, date_order=choice)
@@ -77,7 +77,7 @@ def _choice(format: ColumnFormat, kind: Kind) -> str | None:
 
 def _contrary(column: Evidence, kind: Kind, format: ColumnFormat) -> set[str]:
     """The one mark or order that the column shows, if training saw the other."""
-    signs, trained = shown(column, kind), _choice(format, kind)
+    signs, trained = choices_shown(column, kind), _choice(format, kind)
     return set() if format.mixed_marks or trained in (None, "ymd", *signs) else signs
 
 
@@ -86,5 +86,5 @@ def _contradiction(column: Evidence, kind: Kind, choice: str, hints: Hints) -> I
     sign = column.example((SHOWS_ORDER | SHOWS_DECIMAL)[choice])
     return InputError(
         f"{hints.place(column)} has {sign}, which training wrote the other way, so"
-        f" {open_cell(column, kind)} is in doubt; give {option} {choice} if all are written so"
+        f" {ambiguous_cell(column, kind)} is in doubt; give {option} {choice} if all are written so"
     )

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from diskcarm.errors import InputError, find_names
 from diskcarm.export.sqlite import json_key
@@ -14,7 +14,7 @@ from diskcarm.sources.case_id import key_text
 from diskcarm.sources.sqlite.source import SqliteSource
 from diskcarm.sqlite.connect import quote
 from diskcarm.sqlite.ownership import Made
-from diskcarm.sqlite.publish import destination
+from diskcarm.sqlite.publish import existing_table
 from diskcarm.sqlite.tables import Columns, folded
 from diskcarm.values import Label
 from diskcarm.values.cells import Block
@@ -42,7 +42,7 @@ class TableDestination:
     ) -> None:
         """Refuse now whatever can be known to stop the writing."""
         self.path, self._model, self._key, self.rows = path, model, tuple(key), rows
-        self._sqlite = source if isinstance(source, SqliteSource) else None
+        self._sqlite = cast(SqliteSource, source) if source.is_sqlite else None
         if new and ROW_ID in key and not self._sqlite:
             raise InputError(
                 f"--new cannot know the rows of {rows.description} by their numbers, which any"
@@ -52,14 +52,14 @@ class TableDestination:
         if is_beside and not new and folded([table]) <= folded(rows.tables_read()):
             raise InputError(f"--into {table!r} would replace the rows to predict; rename it")
         self._table = PredictionTable(self.path, table, answers, self._origin(source), replace, new)
-        old = destination(self.path, table, wait)
+        old = existing_table(self.path, table, wait)
         self._table.check(old)
-        if new and old and old.made and isinstance(rows, SqliteSource):
-            self.rows = self._unscored(rows, old.made, is_beside)
+        if new and old and old.made and self._sqlite:
+            self.rows = self._unscored(cast(SqliteSource, rows), old.made, is_beside)
 
     def write(self, ids: CaseIds, blocks: Iterable[Block], wait: float) -> dict[Label, int] | None:
         """Give the rows by class, if they were added to a table that was there."""
-        source, origin = self._sqlite, self._table.origin
+        source, last_row = self._sqlite, None
         # In the type of the source's key, so that a join can use the index.
         if source is None:
             id_type = ids.sql_type(mixed="TEXT")
@@ -67,9 +67,8 @@ class TableDestination:
             id_type = ids.sql_type(mixed="BLOB")
         if source and self._key == (ROW_ID,) and ids.last is not None:
             read = find_names(self._model.inputs, source.columns, source.description)
-            origin["last_row"] = new_rows.row_print(source, ids.last, list(read.values()))
-        self._table.write(ids, id_type, blocks, wait)
-        return self._table.added
+            last_row = new_rows.row_fingerprint(source, ids.last, list(read.values()))
+        return self._table.write(ids, id_type, last_row, blocks, wait)
 
     def _origin(self, source: Source) -> dict[str, Any]:
         origin: dict[str, Any] = {"target": self._model.target, "key": key_text(source, self._key)}

@@ -14,13 +14,13 @@ import sqlalchemy as sa
 from diskcarm.errors import InputError, find_name, listed
 from diskcarm.options.settings import FileSettings
 from diskcarm.progress import Meter, rows_bar
-from diskcarm.sources.files.names import file_stem, is_data_file
+from diskcarm.sources.files.names import file_stem
 from diskcarm.sources.files.readers import open_table
-from diskcarm.sources.files.survey import Survey, categorical_columns, surveyed
+from diskcarm.sources.files.survey import Survey, categorical_columns, survey_files
 from diskcarm.sqlite import tables
 from diskcarm.sqlite.connect import WAIT, failure
 from diskcarm.sqlite.ownership import note_missing_words
-from diskcarm.sqlite.publish import NewTable, Publish, destination, publishing
+from diskcarm.sqlite.publish import NewTable, Publish, existing_table, publishing
 from diskcarm.sqlite.tables import Existing, affinity, folded
 from diskcarm.values.cells import Block
 from diskcarm.values.shapes import Shape
@@ -59,20 +59,18 @@ def import_files(
     Every file is read to its end before the database is written, and all tables appear at once.
     """
     db, meter = Path(db), meter or Meter()
-    if is_data_file(db) and not db.exists():
-        raise InputError(f"{str(db)!r} is named like a data file; give the database first")
     groups = _by_table(files, table)
-    existing = {name: _allowed(db, destination(db, name, wait), if_exists) for name in groups}
+    existing = {name: _check_free(db, existing_table(db, name, wait), if_exists) for name in groups}
     with ExitStack() as stack:
         surveys, imported, new = [], [], []
         for name, paths in groups.items():
             opened = [open_table(path, reading, scratch) for path in paths]
-            old = _kept(existing[name], opened[0].names, if_exists)
+            old = _definition_to_keep(existing[name], opened[0].names, if_exists)
             kinds = _affinities(opened[0].names, old, if_exists)
             as_text = [column for column, kind in kinds.items() if kind == "TEXT"]
             file = file_origin(db, paths[0], reading.sheet)
             with meter.stage("read"):
-                survey = stack.enter_context(surveyed(opened, reading, scratch, as_text))
+                survey = stack.enter_context(survey_files(opened, reading, scratch, as_text))
             _refuse_losses(survey, kinds, name, if_exists)
             surveys.append(survey)
             imported.append(_summary(name, survey, old))
@@ -80,15 +78,14 @@ def import_files(
             new.append(new_table(name, survey, publish))
         check_room(db, surveys)
         with meter.stage("import"), publishing(db, new, meter.patience(wait)):
-            pass
-    return imported
+            return imported
 
 
 def new_table(name: str, survey: Survey, publish: Publish) -> NewTable:
-    return NewTable(name, _declared(survey), _blocks(name, survey), publish)
+    return NewTable(name, _columns(survey), _blocks(name, survey), publish)
 
 
-def _allowed(db: Path, old: Existing | None, if_exists: IfExists) -> Existing | None:
+def _check_free(db: Path, old: Existing | None, if_exists: IfExists) -> Existing | None:
     if old and if_exists == "fail":
         raise InputError(
             f"table {old.name!r} already exists in {str(db)!r}; give --replace or --append,"
@@ -97,7 +94,9 @@ def _allowed(db: Path, old: Existing | None, if_exists: IfExists) -> Existing | 
     return old
 
 
-def _kept(old: Existing | None, names: Iterable[str], if_exists: IfExists) -> Existing | None:
+def _definition_to_keep(
+    old: Existing | None, names: Iterable[str], if_exists: IfExists
+) -> Existing | None:
     """The old table, if its definition stays: it does wherever someone's choices would be lost."""
     if old is None or if_exists == "append":
         return old
@@ -117,7 +116,8 @@ def _publish(
     hidden: str,
     old: Existing | None,
 ) -> None:
-    kept = _kept(_allowed(db, old, if_exists), tables.columns_of(connection, hidden), if_exists)
+    _check_free(db, old, if_exists)
+    kept = _definition_to_keep(old, tables.columns_of(connection, hidden), if_exists)
     if kept and if_exists == "append":
         tables.append(connection, hidden, kept)
         return
@@ -137,7 +137,7 @@ def check_room(db: Path, surveys: Sequence[Survey]) -> None:
         raise failure(sqlite3.SQLITE_FULL, "", db)
 
 
-def _declared(survey: Survey) -> tuple[tuple[str, str], ...]:
+def _columns(survey: Survey) -> tuple[tuple[str, str], ...]:
     return tuple(zip(survey.names, (kind.declared for kind in survey.types), strict=True))
 
 
@@ -196,7 +196,7 @@ def _summary(table: str, survey: Survey, old: Existing | None) -> Imported:
     return Imported(
         table,
         survey.rows,
-        tuple(kept.items()) or _declared(survey),
+        tuple(kept.items()) or _columns(survey),
         (*survey.notes, *([f"the new rows have no {listed(absent)}"] if absent else [])),
         categorical_columns(survey.tables[0], survey.reading),
     )

@@ -1,6 +1,6 @@
 """A data file that `fit` or `mine` learns from, and keeps as a table beside the model."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
@@ -13,7 +13,6 @@ from diskcarm.sources.base import Source
 from diskcarm.sqlite import publish, tables
 from diskcarm.sqlite.ownership import Made, mark, note_missing_words
 from diskcarm.sqlite.tables import Existing
-from diskcarm.values.column_types import ColumnType
 from diskcarm.writing.moved_rows import drop_stale_predictions
 from diskcarm.writing.origins import file_origin, is_same_file
 
@@ -35,7 +34,7 @@ class KeptFile:
         self._held = ExitStack()
 
     def old_table(self, wait: float) -> Existing | None:
-        return publish.destination(self._db, self.table, wait)
+        return publish.existing_table(self._db, self.table, wait)
 
     def check(self, wait: float) -> None:
         self._check(self.old_table(wait))
@@ -72,8 +71,7 @@ class KeptFile:
         from diskcarm.writing.imported import check_room
 
         if self._survey is None:
-            self._survey = self._held.enter_context(self._source.held())
-            _keep_as_typed(self._survey, self._source.key)
+            self._survey = self._held.enter_context(self._source.read_whole())
             check_room(self._db, [self._survey])
         return self._survey
 
@@ -95,14 +93,3 @@ class KeptFile:
             f" {self._source.description} would lose it; give the database as the source,"
             " choose another --table or --store, or drop the table"
         )
-
-
-def _keep_as_typed(survey: "Survey", key: Sequence[str]) -> None:
-    """As `predict --key` reads it from the file: stored as numbers, 1.10 would be the key 1.1."""
-    for name in key if not survey.tables[0].typed else ():
-        at = survey.names.index(name)
-        column, kind = survey.evidence[at], survey.types[at]
-        is_whole = kind.declared == "INTEGER" and not any(kind.notes(column))
-        if kind.kind != "text" and not is_whole:
-            survey.types[at] = ColumnType("TEXT")
-            survey.inferred.pop(name, None)

@@ -19,18 +19,15 @@ def drop_stale_predictions(
     run, columns = connection.exec_driver_sql, list(columns_of(connection, hidden))
     for name, made in tables_made(connection).items():
         untracked = made.changed is None and made.purpose == "predict" and old is not None
-        if not untracked and not _goes_by_place(made, table, columns, file):
+        if not untracked and not _is_keyed_by_position(made, table, columns, file):
             continue
-        stays = _stays(hidden, columns, old, made.origin.get("target", "")) if old else "0"
+        stays = _same_row_sql(hidden, columns, old, made.origin.get("target", "")) if old else "0"
         stale = f"FROM {quote(name)} AS prediction WHERE NOT {stays}"
         if not run(f"SELECT 1 {stale} LIMIT 1").first():
             continue
         if untracked:
-            log.warning(
-                "if the case_id of table %r is the rowid of %r, predict again: rows have moved",
-                name,
-                table,
-            )
+            advice = "if the case_id of table %r is the rowid of %r, predict again: rows have moved"
+            log.warning(advice, name, table)
             continue
         if made.changed:
             raise InputError(
@@ -50,7 +47,7 @@ def drop_stale_predictions(
         )
 
 
-def _goes_by_place(made: Made, table: str, columns: list[str], file: dict[str, Any]) -> bool:
+def _is_keyed_by_position(made: Made, table: str, columns: list[str], file: dict[str, Any]) -> bool:
     """By a rowid that the file does not bring, or by a row number of the file as it was."""
     origin = made.origin
     if not origin.get("by_rowid") or folded([origin["key"]]) <= folded(columns):
@@ -59,7 +56,7 @@ def _goes_by_place(made: Made, table: str, columns: list[str], file: dict[str, A
     return of_earlier_file or folded([origin.get("table", "")]) == folded([table])
 
 
-def _stays(hidden: str, columns: list[str], old: Existing, target: str) -> str:
+def _same_row_sql(hidden: str, columns: list[str], old: Existing, target: str) -> str:
     """SQL for whether a prediction's row keeps its place. Its class may have been filled in."""
     shared = folded(columns) - folded([target])
     names = [quote(name) for name in old.columns if folded([name]) <= shared]

@@ -52,7 +52,7 @@ def by_lookup(source: SqliteSource, table: str, case_id: str) -> SqliteSource:
     return source.filtered(f"NOT EXISTS ({found})")
 
 
-def row_print(source: SqliteSource, rowid: int, columns: Sequence[str]) -> dict[str, Any]:
+def row_fingerprint(source: SqliteSource, rowid: int, columns: Sequence[str]) -> dict[str, Any]:
     """Enough to tell later whether a rowid still belongs to the same row."""
     cells = repr(find_rows(source, columns, {ROW_ID: rowid})).encode()
     return {"rowid": rowid, "columns": list(columns), "digest": hashlib.sha256(cells).hexdigest()}
@@ -63,7 +63,7 @@ def check_rowids(source: SqliteSource, table: str, made: Made) -> None:
     then = made.origin.get("last_row")
     if not then or not folded(then["columns"]) <= folded(source.columns):
         return
-    if row_print(source, then["rowid"], then["columns"]) != then:
+    if row_fingerprint(source, then["rowid"], then["columns"]) != then:
         raise InputError(
             f"rowid {then['rowid']} of {source.description} is no longer the row that table"
             f" {table!r} has a prediction for, as after a DELETE or VACUUM; predict all rows once"

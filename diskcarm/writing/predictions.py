@@ -3,7 +3,7 @@
 import secrets
 import time
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
@@ -25,7 +25,7 @@ COLUMNS = "case_id", "predicted", "probability", "rule_id", "model", "version"
 ROWID = "INTEGER PRIMARY KEY"
 
 
-@dataclass
+@dataclass(frozen=True)
 class PredictionTable:
     db: Path
     name: str
@@ -37,8 +37,6 @@ class PredictionTable:
     """Even a table that is not ours, or that someone has changed."""
     new: bool = False
     """Add the rows that it lacks, and replace nothing."""
-    added: dict[Label, int] | None = field(default=None, init=False)
-    """Rows by class, once they have been added to a table that was there."""
 
     @property
     def place(self) -> str:
@@ -52,7 +50,7 @@ class PredictionTable:
             raise InputError(f"{self.place} was not made by predict; give another name{way_out}")
         if self.new:
             self._check_alike(old, old.made)
-        elif old.made.changed or not all(map(_is_ours, old.columns)):
+        elif old.made.changed or not all(map(_is_our_column, old.columns)):
             raise InputError(
                 f"{self.place} has been changed since predict wrote it; give another name, --new"
                 " to add only the rows that it lacks, or --replace to discard the changes"
@@ -66,29 +64,33 @@ class PredictionTable:
             then, now = made.origin.get(part), self.origin.get(part)
             if then and now and str(then).casefold() != str(now).casefold():
                 raise InputError(f"{self.place} is for the {part} {then!r}, not {now!r}; {way_out}")
-        ours = {
-            (name, kind) for name, kind in old.columns.items() if name in made.origin["answers"]
-        }
+        ours = {column for column in old.columns.items() if column[0] in made.origin["answers"]}
         if unlike := sorted({name for name, _ in ours ^ set(self.answers)}):
             raise InputError(
                 f"{self.place} and the new rows differ in {listed(unlike)};"
                 f" keep to the same --probabilities and classes, {way_out}"
             )
 
-    def write(self, ids: CaseIds, id_type: str, blocks: Iterable[Block], wait: float) -> None:
+    def write(
+        self, ids: CaseIds, id_type: str, last_row: Any, blocks: Iterable[Block], wait: float
+    ) -> dict[Label, int] | None:
+        """Returns the rows by class, if they were added to an old table."""
         if NULL in ids.tags:
             raise InputError(f"some rows have no {self.origin['key']}; name another --key")
         # Ids that ascend can be the rowids, which need no index and keep the rows in order.
         declared = ROWID if ids.ascending and id_type == "INTEGER" else id_type
-        runs = ids.runs if self.origin.get("by_rowid") else []
+        origin = self.origin | ({"last_row": last_row} if last_row else {})
+        origin["answers"] = [name for name, _ in self.answers]
+        origin["runs"] = ids.runs if origin.get("by_rowid") else []
+        added = None
 
         def publish(connection: sa.Connection, hidden: str, old: Existing | None) -> None:
+            nonlocal added
             self.check(old)
-            origin = self.origin | {"answers": [name for name, _ in self.answers]}
-            made = Made("predict", False, origin | {"runs": runs})
+            made = Made("predict", False, origin)
             if self.new and old and old.made:
-                made = old.made._replace(origin=_extended(old.made.origin, made.origin))
-                self._keep_only_new(connection, hidden, old)
+                made = old.made._replace(origin=_merge_origins(old.made.origin, made.origin))
+                added = self._keep_only_new(connection, hidden, old)
                 # Any type holds integers. One that was chosen for integers would change 1.10.
                 held = ROWID if ROWID in old.sql else old.columns.get("case_id")
                 if ids.tags <= {INTEGER} or held in (id_type, "BLOB"):
@@ -96,16 +98,20 @@ class PredictionTable:
                 else:
                     self._retype(connection, hidden, old, made)
             else:
-                tables.swap(connection, hidden, self.name, self._kept_as(connection, hidden, old))
+                tables.swap(
+                    connection, hidden, self.name, self._backup_name(connection, hidden, old)
+                )
                 if declared != ROWID:
                     self._index(connection, self.name)
             mark(connection, self.name, made)
 
         table = NewTable(self.name, [("case_id", declared), *self.answers], blocks, publish)
         with publishing(self.db, [table], wait):
-            pass
+            return added
 
-    def _keep_only_new(self, connection: sa.Connection, hidden: str, old: Existing) -> None:
+    def _keep_only_new(
+        self, connection: sa.Connection, hidden: str, old: Existing
+    ) -> dict[Any, int]:
         """The scan cannot look into another file, and another job may have added rows since."""
         run = connection.exec_driver_sql
         run(f"DROP INDEX {self._index(connection, hidden)}")
@@ -115,7 +121,7 @@ class PredictionTable:
         old_row = f"SELECT 1 FROM {quote(old.name)} AS old WHERE {same}"
         run(f"DELETE FROM {hidden} WHERE EXISTS ({old_row})")
         counts = run(f"SELECT predicted, count(*) FROM {hidden} GROUP BY 1")
-        self.added = {row[0]: row[1] for row in counts}
+        return {row[0]: row[1] for row in counts}
 
     def _retype(self, connection: sa.Connection, hidden: str, old: Existing, made: Made) -> None:
         if made.changed:
@@ -123,10 +129,8 @@ class PredictionTable:
                 f"case_id of {self.place} has a type that would change the new keys;"
                 " give another name"
             )
-        names = ", ".join(map(quote, old.columns))
-        connection.exec_driver_sql(
-            f"INSERT INTO {hidden} ({names}) SELECT {names} FROM {quote(old.name)}"
-        )
+        run, names = connection.exec_driver_sql, ", ".join(map(quote, old.columns))
+        run(f"INSERT INTO {hidden} ({names}) SELECT {names} FROM {quote(old.name)}")
         tables.swap(connection, hidden, self.name)
         self._index(connection, self.name)
 
@@ -143,7 +147,9 @@ class PredictionTable:
             ) from error
         return index
 
-    def _kept_as(self, connection: sa.Connection, hidden: str, old: Existing | None) -> str | None:
+    def _backup_name(
+        self, connection: sa.Connection, hidden: str, old: Existing | None
+    ) -> str | None:
         """A new name for an old table that may hold someone's edits, for all that we can tell."""
         unknown = old and old.made and old.made.changed is None and not self.replace
         if not (old and unknown and tables.loses_rows(connection, hidden, old)):
@@ -158,11 +164,11 @@ class PredictionTable:
         return name
 
 
-def _is_ours(column: str) -> bool:
+def _is_our_column(column: str) -> bool:
     return column in COLUMNS or column.startswith("probability_")
 
 
-def _extended(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
+def _merge_origins(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
     """The origin of a table after rows have been added."""
     if any(old.get(part) != new.get(part) for part in ("table", "by_rowid")):
         return old | new | {"runs": [], "last_row": None}

@@ -193,7 +193,7 @@ def test_a_held_source_gives_the_cells_of_an_import(load, write, parquet, catego
         )
         assert (source.name, list(source.columns)) == ("data", table.names)
         numbered = [(x, row, x) for row, x in enumerate(table.columns["x"], 1)]
-        with source.held():
+        with source.read_whole():
             assert repr(scanned(source, source.columns)) == repr(table.rows)
             assert scanned(source, ["x", ROW_ID, "x"]) == numbered
 

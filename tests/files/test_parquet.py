@@ -10,9 +10,9 @@ import pyarrow.parquet as pq
 import pytest
 
 from diskcarm.errors import DiskcarmWarning, InputError
-from diskcarm.sources.arrow import to_cells
 from diskcarm.sources.files import parquet
 from diskcarm.sources.locate import open_source
+from diskcarm.values.arrow import to_cells
 from tests.sources.reading import read_rows
 
 FAR = pa.array([1_600_000_000 * 10**9, 0, None], pa.timestamp("us"))

@@ -12,10 +12,11 @@ from hypothesis import strategies as st
 
 from diskcarm.errors import InputError
 from diskcarm.limits import MAX_CELL_BYTES
-from diskcarm.sources.arrow import ArrowSource, to_cells
+from diskcarm.sources.arrow import ArrowSource
 from diskcarm.sources.base import ROW_ID
-from diskcarm.sources.objects import from_objects, to_cell
 from diskcarm.values import as_date, as_items
+from diskcarm.values.arrow import to_cells
+from diskcarm.values.objects import from_objects, to_cell
 from tests.sources.reading import read_parts, read_rows, typed, values
 
 NOON = datetime(2024, 2, 29, 12, 0, 10)

@@ -7,13 +7,13 @@ outside quotes, and only a bare `?` is missing.
 import re
 from collections.abc import Iterator
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import pyarrow.compute as pc
 
 from diskcarm.errors import InputError, counted, listed
 from diskcarm.sources.files.opening import DataFile
-from diskcarm.sources.files.table import Batch, Table, in_batches, spelled
+from diskcarm.sources.files.raw_table import Batch, RawTable, cell_text, in_batches
 from diskcarm.values.shapes import MISSING_WORDS
 
 _QUOTED = r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+\""""
@@ -33,21 +33,20 @@ _JAVA_DATE = {
 
 class Attribute(NamedTuple):
     name: str
-    kind: str
-    """numeric, nominal, string or date"""
+    kind: Literal["numeric", "nominal", "string", "date"]
     values: frozenset[str] = frozenset()
     default: str = ""
     """What a sparse row means by leaving it out."""
     date_format: str | None = None
 
 
-def read_arff(file: DataFile) -> Table:
+def read_arff(file: DataFile) -> RawTable:
     attributes = _header(file, file.lines())
     kinds = [attribute.kind for attribute in attributes]
-    return Table(
+    return RawTable(
         file.description,
         [attribute.name for attribute in attributes],
-        lambda: (_checked(batch, attributes, file) for batch in in_batches(_rows(file))),
+        lambda: (_check_values(batch, attributes, file) for batch in in_batches(_rows(file))),
         categorical=[place for place, kind in enumerate(kinds) if kind == "nominal"],
         verbatim=[place for place, kind in enumerate(kinds) if kind == "string"],
     )
@@ -137,7 +136,7 @@ def _sparse_row(tokens: list[str], defaults: list[str], place: str) -> list[str]
     return row
 
 
-def _checked(batch: Batch, attributes: list[Attribute], file: DataFile) -> Batch:
+def _check_values(batch: Batch, attributes: list[Attribute], file: DataFile) -> Batch:
     for place, (name, kind, values, *_) in enumerate(attributes):
         found = set(batch[place].unique().to_pylist()) if kind == "nominal" else set()
         if found - values:
@@ -147,13 +146,13 @@ def _checked(batch: Batch, attributes: list[Attribute], file: DataFile) -> Batch
             )
         # Everywhere else these words mean no value, so they keep their quotes, as Weka prints them.
         for word in (word for word in found if word and word.lower() in MISSING_WORDS):
-            batch[place] = _replaced(batch[place], f"^{re.escape(word)}$", f"'{word}'")
+            batch[place] = _replace(batch[place], f"^{re.escape(word)}$", f"'{word}'")
         if kind == "numeric":  # and so no code, whatever zeros lead
-            batch[place] = _replaced(batch[place], r"^0+(\d)", r"\1")
+            batch[place] = _replace(batch[place], r"^0+(\d)", r"\1")
     return batch
 
 
-def _replaced(texts: Any, pattern: str, new: str) -> Any:
+def _replace(texts: Any, pattern: str, new: str) -> Any:
     found = pc.any(pc.match_substring_regex(texts, pattern)).as_py()
     return pc.replace_substring_regex(texts, pattern, new) if found else texts
 
@@ -180,6 +179,6 @@ def _unquoted(text: str) -> str:
 
 def _iso_date(text: str, pattern: str) -> str:
     try:
-        return spelled(datetime.strptime(text, pattern))
+        return cell_text(datetime.strptime(text, pattern))
     except (ValueError, re.error):
         return text

@@ -11,10 +11,10 @@ import numpy as np
 import pyarrow.compute as pc
 
 from diskcarm.errors import InputError, find_name
-from diskcarm.sources.files.dialect import Dialect, Splitter
+from diskcarm.sources.files.dialect import CsvDialect, Splitter
 from diskcarm.sources.files.names import FORMAT_OF_SUFFIX
 from diskcarm.sources.files.opening import DataFile
-from diskcarm.sources.files.table import Batch, Table, in_batches, no_rows
+from diskcarm.sources.files.raw_table import Batch, RawTable, in_batches, no_rows
 from diskcarm.values.arrow import matching, text_array, where
 
 ITEMS, CLASS = "items", "class"
@@ -24,12 +24,12 @@ _PLAIN_LINES = r"(?:(?:0|[1-9][0-9]{0,14})(?: (?:0|[1-9][0-9]{0,14}))+ ?\n)+"
 _as_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
-def read_baskets(file: DataFile) -> Table:
+def read_baskets(file: DataFile) -> RawTable:
     reading, sample = file.reading, [line for _, line in islice(file.lines(), 1_000)]
     if not sample:
         raise no_rows(file.description)
     quote = '"' if reading.quote is None else reading.quote
-    dialect = Dialect(reading.delimiter or _find_delimiter(sample), quote, spans_lines=True)
+    dialect = CsvDialect(reading.delimiter or _find_delimiter(sample), quote, spans_lines=True)
 
     def baskets() -> Iterator[list[str]]:
         for line, cells, last_line in Splitter(file, dialect, file.chunks()).all_rows():
@@ -51,7 +51,7 @@ def read_baskets(file: DataFile) -> Table:
     if not item and "basket" not in (reading.format, FORMAT_OF_SUFFIX.get(file.suffix)):
         file.notes.append("read each line as a basket; --class-item makes an item a column")
     names = [ITEMS, item] if item else [ITEMS]
-    return Table(
+    return RawTable(
         file.description, names, lambda: in_batches(map(row, baskets())), verbatim=range(len(names))
     )
 
@@ -62,7 +62,7 @@ def holds_baskets(file: DataFile) -> bool:
     delimiter = _find_delimiter(sample.splitlines())
     rows: list[list[str]] = []
     with suppress(InputError):  # the sample ends within quotes
-        splitter = Splitter(file, Dialect(delimiter, '"'), [sample])
+        splitter = Splitter(file, CsvDialect(delimiter, '"'), [sample])
         rows.extend(row.cells[: row.reach] for row in splitter.all_rows() if row.filled)
     widths = Counter(map(len, rows))
     if delimiter == " " or len(widths) < 4 or len(rows) < max(20, 2 * max(widths.values())):
@@ -88,7 +88,7 @@ def _find_item(wanted: str, baskets: Iterator[list[str]], file: DataFile) -> str
     return find_name(wanted, sorted(seen), "item", file.description)
 
 
-def read_num(file: DataFile) -> Table:
+def read_num(file: DataFile) -> RawTable:
     """A line lists a case's item numbers, and last its class."""
 
     def rows(chunk: str, above: int) -> Iterator[list[str]]:
@@ -115,7 +115,7 @@ def read_num(file: DataFile) -> Table:
 
     if next(batches(2**12), None) is None:
         raise no_rows(file.description)
-    return Table(file.description, [ITEMS, CLASS], batches, verbatim=[0])
+    return RawTable(file.description, [ITEMS, CLASS], batches, verbatim=[0])
 
 
 def _plain_batch(chunk: str) -> Batch:

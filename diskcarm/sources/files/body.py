@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 from diskcarm.errors import InputError, counted
-from diskcarm.sources.files.dialect import COMMENT_MARKS, Dialect
-from diskcarm.sources.files.likeness import SAMPLE_ROWS, kind_of
+from diskcarm.sources.files.dialect import COMMENT_MARKS, CsvDialect
+from diskcarm.sources.files.likeness import SAMPLE_ROWS, is_figure, look_of
 from diskcarm.sources.files.opening import DataFile
-from diskcarm.sources.files.table import Batch, Row
+from diskcarm.sources.files.raw_table import Batch, Row
 
 _TOTAL = re.compile(r"(?:grand )?(?:totals?|sum):?", re.IGNORECASE)
 _FOOTNOTE = re.compile(
@@ -31,7 +31,7 @@ class Body:
     first_line: int
     copies: list[list[str]]
     """The rows of the header, which come again where files were joined."""
-    inner: Dialect | None
+    inner: CsvDialect | None
     """Splits the one cell that holds a whole line."""
 
     @property
@@ -57,7 +57,7 @@ class Body:
             elif cells[0].startswith(COMMENT_MARKS) and len(cells) != width:
                 self.file.skips["comment line"] += 1
             elif footer or self.misfits(cells := self.file.padded(cells, width)):
-                raise self._ragged(*footer or (line, cells, end))  # no footer, if rows follow
+                raise self._ragged_error(*footer or (line, cells, end))  # no footer, if rows follow
             else:
                 row = [cells[place] for place in self.kept]
                 if len(row) - row.count("") != len(cells) - cells.count(""):
@@ -67,7 +67,7 @@ class Body:
                     )
                 yield row
 
-    def _ragged(self, line: int, cells: list[str], end: int) -> InputError:
+    def _ragged_error(self, line: int, cells: list[str], end: int) -> InputError:
         joined = f", which a quote joins to line {end}," * (end > line)
         return InputError(
             f"{self.file.at(line)}{joined} has {counted(len(cells), 'field')}, but the"
@@ -98,10 +98,10 @@ class Body:
             return None
         others = [column[-1].as_py().strip() for column in batch[1:]]
         others = ["" if cell == label else cell for cell in others]  # merged with it
-        under_figures = kind_of(above[-1]) not in ("word", "blank") and kind_of(label) == "word"
+        under_figures = is_figure(above[-1]) and look_of(label) == "word"
         if _FOOTNOTE.fullmatch(label) and (under_figures or not any(others)):
             return "footnote"
-        sums = any(others) and "word" not in map(kind_of, others)
+        sums = any(others) and "word" not in map(look_of, others)
         out_of_place = under_figures or "" in others
         if sums and _TOTAL.fullmatch(label) and (out_of_place or len(above) > 1):
             return "total row"

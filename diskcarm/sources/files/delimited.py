@@ -12,21 +12,21 @@ from itertools import islice
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv as arrow_csv
+from pyarrow import csv
 
 from diskcarm.errors import InputError
 from diskcarm.sources.files.body import Body
 from diskcarm.sources.files.dialect import (
     COMMENT_MARKS,
-    Dialect,
+    CsvDialect,
     Splitter,
     look_like_rows,
     usual_width,
 )
 from diskcarm.sources.files.header import find_header
-from diskcarm.sources.files.likeness import kind_of
+from diskcarm.sources.files.likeness import look_of
 from diskcarm.sources.files.opening import DataFile
-from diskcarm.sources.files.table import Batch, Row, Table, in_batches, joined
+from diskcarm.sources.files.raw_table import Batch, RawTable, Row, in_batches, join_batches
 from diskcarm.values import Array
 from diskcarm.values.arrow import flags, matching, numbers, text_array, where
 from diskcarm.values.shapes import DATES, token
@@ -39,7 +39,7 @@ _C45_COMMENT = re.compile(r"\|.*")
 _C45_FULL_STOP = re.compile(r"\.[ \t]*$", re.MULTILINE)
 
 
-def read_csv(file: DataFile, c45: bool = False) -> Table:
+def read_csv(file: DataFile, c45: bool = False) -> RawTable:
     reading, start = file.reading, next(file.chunks(HEAD_CHARACTERS), "")
     bare = _C45_COMMENT.sub("", start) if c45 else ""
     comments = "," in bare and reading.delimiter != "|"
@@ -53,7 +53,7 @@ def read_csv(file: DataFile, c45: bool = False) -> Table:
     sample = next((chunk for chunk in chunks(HEAD_CHARACTERS) if chunk.strip()), "")
     quote = _find_quote(sample) if reading.quote is None else reading.quote
     delimiter = reading.delimiter or _find_delimiter(file, sample, quote)
-    dialect = Dialect(delimiter, quote, spans_lines=reading.quote is not None)
+    dialect = CsvDialect(delimiter, quote, spans_lines=reading.quote is not None)
     body = find_header(file, Splitter(file, dialect, chunks(2**16)).all_rows(), expected=not c45)
     names, notes, declared = body.names, file.notes, {}
     if quote == "'" and not reading.quote:
@@ -66,10 +66,10 @@ def read_csv(file: DataFile, c45: bool = False) -> Table:
 
     def batches() -> Iterator[Batch]:
         splitter = Splitter(file, dialect, _ending_outside_quotes(chunks(), quote))
-        return joined(body.without_footer(_batches(splitter, body)), len(names))
+        return join_batches(body.without_footer(_batches(splitter, body)), len(names))
 
     nominal = [place for place, is_nominal in enumerate(declared.values()) if is_nominal]
-    return Table(file.description, names, batches, nominal, delimiter=delimiter)
+    return RawTable(file.description, names, batches, nominal, delimiter=delimiter)
 
 
 def _declared_columns(file: DataFile, width: int) -> dict[str, bool]:
@@ -97,7 +97,7 @@ def _find_delimiter(file: DataFile, sample: str, quote: str) -> str:
     shares, in_first_row, decimal = {}, set(), file.reading.decimal
     for mark in (mark for mark in (*DELIMITERS, " ") if mark in sample):
         rows: list[Row] = []
-        splitter = Splitter(file, Dialect(mark, quote, spans_lines=True), [sample])
+        splitter = Splitter(file, CsvDialect(mark, quote, spans_lines=True), [sample])
         with suppress(InputError):  # the sample ends within quotes, or this mark misreads them
             rows.extend(islice((row for row in splitter.all_rows() if row.filled), 200))
         rows = [row for row in rows if not row.cells[0].startswith(COMMENT_MARKS)] or rows
@@ -132,7 +132,7 @@ def _may_be_phrases(rows: list[Row], width: int, sample: str) -> bool:
     if all(token(" ".join(cells)).shape in DATES for cells in body):
         return True
     columns = list(zip(*body, strict=True))
-    if any(2 * list(map(kind_of, column)).count("word") <= len(body) for column in columns):
+    if any(2 * list(map(look_of, column)).count("word") <= len(body) for column in columns):
         return False
     # First names and surnames recur too, so it takes three columns for categories to count.
     return width == 2 or all(2 * len(set(column)) > len(body) for column in columns)
@@ -161,7 +161,7 @@ def _batches(splitter: Splitter, body: Body) -> Iterator[Batch]:
             yield [where(fields[place], ~skipped) for place in body.kept]
 
 
-def _has_stray_quote(chunk: str, fields: Batch, dialect: Dialect) -> bool:
+def _has_stray_quote(chunk: str, fields: Batch, dialect: CsvDialect) -> bool:
     """Whether Arrow made one row of lines that each look like a row."""
     if dialect.spans_lines:
         return False
@@ -176,7 +176,7 @@ def _has_stray_quote(chunk: str, fields: Batch, dialect: Dialect) -> bool:
     return any(look_like_rows(some, dialect, width) for some in joined_lines)
 
 
-def _by_arrow(chunk: str, dialect: Dialect, width: int) -> Batch:
+def _by_arrow(chunk: str, dialect: CsvDialect, width: int) -> Batch:
     """No fields, unless Arrow reads the chunk as `Splitter` would."""
     mark, q = re.escape(dialect.delimiter), dialect.quote
     if len(dialect.delimiter.encode()) > 1 or (q == "\\" and q in chunk):
@@ -187,23 +187,13 @@ def _by_arrow(chunk: str, dialect: Dialect, width: int) -> Batch:
             return []
     elif dialect.spaced:
         chunk = "\n".join(" ".join(line.split()) for line in chunk.split("\n"))
-    names, encoded = list(map(str, range(width))), chunk.encode(errors="replace")
+    names, data = list(map(str, range(width))), chunk.encode(errors="replace")
+    read = csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=names)
+    parse = csv.ParseOptions(newlines_in_values=True, ignore_empty_lines=False)
+    parse.delimiter, parse.quote_char = dialect.delimiter, q or False
+    as_text = csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, pa.string()))
     try:
-        grid = arrow_csv.read_csv(
-            pa.py_buffer(encoded),
-            arrow_csv.ReadOptions(
-                use_threads=False, block_size=len(encoded) + 1, column_names=names
-            ),
-            arrow_csv.ParseOptions(
-                delimiter=dialect.delimiter,
-                quote_char=q or False,
-                newlines_in_values=True,
-                ignore_empty_lines=False,
-            ),
-            arrow_csv.ConvertOptions(
-                check_utf8=False, column_types=dict.fromkeys(names, pa.string())
-            ),
-        )
+        grid = csv.read_csv(pa.py_buffer(data), read, parse, as_text)
     except pa.ArrowInvalid:
         return []
     return [column.chunk(0) for column in grid.columns] if grid.num_rows else []

@@ -6,16 +6,16 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from diskcarm.errors import InputError
 from diskcarm.limits import MAX_CELL_BYTES
-from diskcarm.sources.files.likeness import kind_of
+from diskcarm.sources.files.likeness import is_figure, look_of
 from diskcarm.sources.files.opening import DataFile
-from diskcarm.sources.files.table import Row, too_long
+from diskcarm.sources.files.raw_table import Row, long_cell
 
 COMMENT_MARKS = "#", "//", "%"
 _ESCAPES = {"N": "", "n": "\n", "r": "\r", "t": "\t", "": "\ud801"}
 """As MySQL and PostgreSQL write them. Surrogates, which no text has, mark ends while splitting."""
 
 
-class Dialect:
+class CsvDialect:
     r"""Unlike Python's `csv`, it keeps the quotes of `"Big" Joe`, and also takes `\"`."""
 
     def __init__(self, delimiter: str, quote: str, spans_lines: bool = False) -> None:
@@ -67,7 +67,7 @@ class Dialect:
 class Splitter:
     """One reading of a file's text from its start."""
 
-    def __init__(self, file: DataFile, dialect: Dialect, chunks: Iterable[str]) -> None:
+    def __init__(self, file: DataFile, dialect: CsvDialect, chunks: Iterable[str]) -> None:
         self.file, self.dialect, self.chunks, self.line = file, dialect, iter(chunks), 0
         self._pending: list[str] = []
         """Lines of the current chunk that are still to be read, the next one last."""
@@ -82,10 +82,10 @@ class Splitter:
             text = self._pending.pop()
             first = self.line = self.line + 1
             if (cells := self.dialect.split(text)) is None:
-                cells = self.dialect.unquoted(text) if text[:2] == "# " else self._continued(text)
+                cells = self.dialect.unquoted(text) if text[:2] == "# " else self._read_on(text)
             yield Row(first, cells, self.line)
 
-    def _continued(self, text: str) -> list[str]:
+    def _read_on(self, text: str) -> list[str]:
         """The whole of a row whose first line ends within quotes."""
         place, lines, size, dialect = self.file.at(self.line), [text], len(text), self.dialect
         way_out = "give --quote none if quote marks are plain text in this file"
@@ -93,7 +93,7 @@ class Splitter:
             lines.append(self._pending.pop())
             self.line += 1
             if (size := size + len(lines[-1]) + 1) > MAX_CELL_BYTES:
-                raise too_long(place)
+                raise long_cell(place)
             if dialect.quote != "\\" and not dialect.closing.match(lines[-1]):
                 break
             if dialect.split(dialect.quote.strip("\\") + lines[-1]) is None:
@@ -113,14 +113,14 @@ class Splitter:
         return bool(self._pending)
 
 
-def look_like_rows(lines: list[str], dialect: Dialect, width: int) -> bool:
+def look_like_rows(lines: list[str], dialect: CsvDialect, width: int) -> bool:
     """Whether most have a row's fields, and figures or words alike in front of the quote."""
     if dialect.delimiter == "," and all(re.search(m, "\n".join(lines)) for m in (", ", r",\S")):
         return False  # the commas of prose, beside those of the file
     first, *others = [dialect.unquoted(line) for line in lines if line.strip()]
-    starts_with_figure = kind_of(first[0]) not in ("word", "blank")
+    starts_with_figure = is_figure(first[0])
     alike = [
-        len(cells) == width and not (starts_with_figure and kind_of(cells[0]) == "word")
+        len(cells) == width and not (starts_with_figure and look_of(cells[0]) == "word")
         for cells in others
     ]
     return len(first) == width and 2 * sum(alike) > len(alike)

@@ -10,15 +10,14 @@ import pyarrow.compute as pc
 from diskcarm.errors import DiskcarmError
 from diskcarm.options.settings import FileSettings
 from diskcarm.progress import log
-from diskcarm.sources.arrow import from_numbers
-from diskcarm.sources.base import Source
+from diskcarm.sources.base import OpenScan, Source
 from diskcarm.sources.files.names import file_stem
+from diskcarm.sources.files.raw_table import RawTable
 from diskcarm.sources.files.readers import open_table
-from diskcarm.sources.files.survey import Survey, categorical_columns, coded, surveyed
-from diskcarm.sources.files.table import Table
-from diskcarm.sources.scanning import Blocks, Part, arranged, stopping, stored
-from diskcarm.values.arrow import matching, numbers, texts_of, where, with_texts
-from diskcarm.values.cells import INTEGER, NULL, TEXT, Block, Cells
+from diskcarm.sources.files.survey import Survey, categorical_columns, survey_files, to_blocks
+from diskcarm.sources.scanning import Blocks, Part, arrange, hand_out, to_read
+from diskcarm.values.arrow import from_numbers, matching, numbers, texts_of, where, with_texts
+from diskcarm.values.cells import INTEGER, NO_TEXT, NULL, TEXT, Block, Cells
 from diskcarm.values.inference import Inferred
 
 
@@ -52,27 +51,23 @@ class FileSource(Source):
         return self._survey.rows if self._survey else self._rows
 
     @contextmanager
-    def held(self) -> Iterator[Survey]:
+    def read_whole(self) -> Iterator[Survey]:
         """Read the whole file now. Meanwhile scans give what an import stores; it cannot pickle."""
         table = open_table(self.path, self.reading, self.scratch)
         if tuple(table.names) != self.columns:
             raise DiskcarmError(f"the columns of {self.description} changed meanwhile; try again")
-        with surveyed([table], self.reading, self.scratch) as survey:
+        with survey_files([table], self.reading, self.scratch, key=self.key) as survey:
             self._survey = survey
-            _point_out(table)
+            _log_notes(table)
             try:
                 yield survey
             finally:
                 self._survey = None
 
-    @contextmanager
-    def scan(
-        self, columns: Sequence[str], block_rows: int, threads: int
-    ) -> Iterator[list[Iterator[Block]]]:
-        read = stored(columns, self.columns)
+    def scan(self, columns: Sequence[str], block_rows: int, threads: int) -> OpenScan:
+        read = to_read(columns, self.columns)
         blocks = (part for block in self._blocks(read) for part in _cut(block, block_rows))
-        with stopping([Part(arranged(blocks, read, columns))]) as parts:
-            yield parts
+        return hand_out([Part(arrange(blocks, read, columns))])
 
     def _blocks(self, read: Sequence[str]) -> Blocks:
         places = [self.columns.index(name) for name in read]
@@ -81,12 +76,12 @@ class FileSource(Source):
             return
         table = open_table(self.path, self.reading, self.scratch)
         for batch in table.batches():
-            for block in coded(table, batch, places):
+            for block in to_blocks(table, batch, places):
                 yield block if table.typed else list(map(_with_integers, block))
-        _point_out(table)
+        _log_notes(table)
 
 
-def _point_out(table: Table) -> None:
+def _log_notes(table: RawTable) -> None:
     for note in table.notes:
         log.warning("%s: %s", table.description, note)
 
@@ -101,7 +96,7 @@ def _with_integers(cells: Cells) -> Cells:
     tags = np.where(is_whole, np.uint8(INTEGER), cells.tags)
     tags[(tags == TEXT) & (numbers(pc.binary_length(texts), np.int32) == 0)] = NULL
     if not (tags == TEXT).any():
-        return Cells(cells.codes, tags, bits, np.empty(0, np.int32), np.empty(0, np.uint8))
+        return Cells(cells.codes, tags, bits, *NO_TEXT)
     if is_whole.any():
         texts = pc.replace_substring_regex(texts, "^(?:0|-?[1-9][0-9]{0,17})$", "")
     return with_texts(cells._replace(tags=tags, bits=bits), texts)
@@ -115,9 +110,7 @@ def _cut(block: Block, most: int) -> Iterator[Block]:
 
 def _part(cells: Cells, start: int, stop: int) -> Cells:
     used, codes = np.unique(cells.codes[start:stop], return_inverse=True)
-    part = cells._replace(
-        codes=codes.astype(np.uint16), tags=cells.tags[used], bits=cells.bits[used]
-    )
+    part = Cells(codes.astype(np.uint16), cells.tags[used], cells.bits[used], *NO_TEXT)
     return (
         with_texts(part, texts_of(cells).take(from_numbers(used))) if len(cells.offsets) else part
     )

@@ -10,10 +10,10 @@ from diskcarm.errors import InputError, counted, listed
 from diskcarm.limits import MAX_COLUMNS
 from diskcarm.options.parsers import DELIMITERS
 from diskcarm.sources.files.body import Body
-from diskcarm.sources.files.dialect import COMMENT_MARKS, Dialect, usual_width
+from diskcarm.sources.files.dialect import COMMENT_MARKS, CsvDialect, usual_width
 from diskcarm.sources.files.likeness import Likeness
 from diskcarm.sources.files.opening import DataFile
-from diskcarm.sources.files.table import Batch, Row, Table, in_batches, no_rows, too_wide
+from diskcarm.sources.files.raw_table import Batch, RawTable, Row, in_batches, no_rows, too_wide
 
 HEAD_ROWS = 1_000
 HEAD_CHARACTERS = 2**20
@@ -31,7 +31,7 @@ _ANNOTATIONS = {
 }
 
 
-def table_of_rows(file: DataFile, all_rows: Callable[[], Iterator[Row]]) -> Table:
+def table_of_rows(file: DataFile, all_rows: Callable[[], Iterator[Row]]) -> RawTable:
     """For formats whose cells come apart by themselves."""
     end = None
     if footer := file.reading.skip_footer:
@@ -41,7 +41,7 @@ def table_of_rows(file: DataFile, all_rows: Callable[[], Iterator[Row]]) -> Tabl
     def batches() -> Iterator[Batch]:
         return body.without_footer(in_batches(body.cells(islice(all_rows(), end))))
 
-    return Table(file.description, body.names, batches, delimiter="")
+    return RawTable(file.description, body.names, batches, delimiter="")
 
 
 def find_header(file: DataFile, all_rows: Iterator[Row], expected: bool = True) -> Body:
@@ -108,7 +108,7 @@ class _Head:
                 )
         return body
 
-    def _inner_dialect(self) -> Dialect | None:
+    def _inner_dialect(self) -> CsvDialect | None:
         """Whole lines may lie in one column, as when a spreadsheet has not split them."""
         given, whole = self.reading.delimiter, [row.cells[0] for row in self.rows if row.reach == 1]
         if len(whole) <= max(1, 0.9 * len(self.rows)) or given == DELIMITERS["none"]:
@@ -120,7 +120,7 @@ class _Head:
         for mark in filter(None, (given, *_MARKS)):
             usual = sum(mark in cell for cell in whole) >= 0.8 * len(whole)
             if usual and mark == given:
-                return Dialect(mark, '"')
+                return CsvDialect(mark, '"')
             if usual and (mark in whole[0] or mark not in (" ", ":", self.reading.decimal)):
                 name = next((name for name, each in DELIMITERS.items() if each == mark), mark)
                 raise self._doubt(
@@ -171,16 +171,16 @@ class _Head:
             basket = ", or --format basket if each line lists items" * items
             raise self._doubt(
                 f"line {first.line} looks like data rather than names; give --no-header if it is"
-                f" data, {self._taking(1)} if it is the header{basket}"
+                f" data, {self._flags_for(1)} if it is the header{basket}"
             )
         return True
 
     def _names(self) -> tuple[list[str], int]:
         """The names, and how many rows they and their annotations take."""
         given, count = self.reading.header_rows, self.reading.header_rows or 1
-        while not given and _spans(self.rows[count - 1]) and self._head_figures(self.rows[count:]):
+        while not given and _repeats_a_name(self.rows[count - 1]) and self._names_figures(count):
             count += 1
-        names = [""] * self.reading.row_names + _joined(self.rows[:count])
+        names = [""] * self.reading.row_names + _join_header_rows(self.rows[:count])
         if given:
             return names, count
         if count > 1:
@@ -194,14 +194,14 @@ class _Head:
                     place += 1
                 line = self.rows[place].line
                 raise self._doubt(
-                    f"line {line} looks like names rather than data; give {self._taking(place + 1)}"
-                    f" if the header ends there, --skip-rows {line - 1} if it starts there, or"
-                    f" {self._taking(count)} if it is data"
+                    f"line {line} looks like names rather than data; give"
+                    f" {self._flags_for(place + 1)} if the header ends there, --skip-rows"
+                    f" {line - 1} if it starts there, or {self._flags_for(count)} if it is data"
                 )
         if 2 * gaps > self.filled and self.reading.skip_rows is None:
             raise self._doubt(
                 f"most columns have no name; give --skip-rows {self.rows[0].last_line} if line"
-                f" {self.rows[0].line} is a title, or {self._taking(1)} if it is the header"
+                f" {self.rows[0].line} is a title, or {self._flags_for(1)} if it is the header"
             )
         return names, count
 
@@ -211,7 +211,7 @@ class _Head:
         for kind, patterns in _ANNOTATIONS.items():
             if len(rows) < len(patterns) or not all(map(Row.holds, rows, patterns)):
                 continue
-            if kind != "row of units" or self._are_names(rows):  # `m` may be a category
+            if patterns != [_UNIT] or self._are_names(rows):  # `m` may be a category
                 skipped = counted(len(patterns), kind)
                 self.file.notes.append(f"skipped {skipped} from line {rows[0].line}")
                 return len(patterns)
@@ -226,12 +226,12 @@ class _Head:
         strange = like.over_figures > 0 or (like.strange > 1 and len(rows) > 4)
         return strange or like.numbered if gaps else strange and not like.figures
 
-    def _head_figures(self, rows: list[Row]) -> bool:
+    def _names_figures(self, place: int) -> bool:
         """Among words alone, a row of rare values looks just like one of names."""
-        like = Likeness(rows) if self._are_names(rows, True) else None
+        like = Likeness(self.rows[place:]) if self._are_names(self.rows[place:], True) else None
         return bool(like and (like.over_figures or like.numbered))
 
-    def _taking(self, rows: int) -> str:
+    def _flags_for(self, rows: int) -> str:
         """The options under which the header takes so many of these rows."""
         above = self.rows[0].line - 1
         return f"--skip-rows {above} " * (above > 0) + f"--header-rows {rows}"
@@ -242,16 +242,16 @@ class _Head:
         return InputError(f"in {self.file.description}, {what}. It was read so: {lines}")
 
 
-def _spans(row: Row) -> bool:
+def _repeats_a_name(row: Row) -> bool:
     """pandas and merged cells repeat a name over each of its columns."""
     return any(left == right != "" for left, right in pairwise(row.cells))
 
 
-def _joined(rows: Sequence[Row]) -> list[str]:
+def _join_header_rows(rows: Sequence[Row]) -> list[str]:
     """`Before`, blank over `low`, `high` as `Before low`, `Before high`."""
     columns: list[list[str]] = [[] for _ in range(max(len(row.cells) for row in rows))]
     for row in reversed(rows):
-        left, spreads = "", not _spans(row)
+        left, spreads = "", not _repeats_a_name(row)
         for place, parts in enumerate(columns):
             left = row.at(place) or left
             parts.insert(0, left if spreads and any(parts) else row.at(place))

@@ -12,7 +12,7 @@ from diskcarm.limits import MAX_CELL_BYTES, MAX_COLUMNS
 from diskcarm.sources.files.header import table_of_rows
 from diskcarm.sources.files.json_shapes import find_records
 from diskcarm.sources.files.opening import DataFile
-from diskcarm.sources.files.table import BATCH_CELLS, Batch, Row, Table, spelled
+from diskcarm.sources.files.raw_table import BATCH_CELLS, Batch, RawTable, Row, cell_text
 from diskcarm.values.arrow import text_array
 
 RUN_CHARACTERS = 2**20
@@ -25,7 +25,7 @@ Record = dict[str, Any]
 _decoder = json.JSONDecoder(parse_constant=lambda word: None if word == "NaN" else float(word))
 
 
-def read_json_lines(file: DataFile) -> Table:
+def read_json_lines(file: DataFile) -> RawTable:
     first = [line for _, line in islice(file.lines(COMMENT_MARKS), 2)]
     by_line = first[1:] or (first and file.suffix in (".jsonl", ".ndjson"))
     if by_line and first[0][0] + first[0][-1] == "{}" and not file.reading.records:
@@ -34,7 +34,7 @@ def read_json_lines(file: DataFile) -> Table:
         return _table(file, lambda: _runs(file))
     records = find_records(file, _documents(file))
     if set(map(type, records)) == {list}:
-        grid = [[spelled(value).strip() for value in record] for record in records]
+        grid = [[cell_text(value).strip() for value in record] for record in records]
         if short := sum(len(cells) < len(grid[0]) for cells in grid):  # as Google Sheets sends them
             grid = [cells + [""] * (len(grid[0]) - len(cells)) for cells in grid]
             file.notes.append(f"took the last cells of {counted(short, 'short row')} as missing")
@@ -44,7 +44,7 @@ def read_json_lines(file: DataFile) -> Table:
     return _table(file, lambda: iter([flat]))
 
 
-def _table(file: DataFile, runs: Callable[[], Iterator[list[Record]]]) -> Table:
+def _table(file: DataFile, runs: Callable[[], Iterator[list[Record]]]) -> RawTable:
     """Any record may bring a new key, so even the names take a pass."""
     keys, count = dict[str, None](), 0
     for records in runs():
@@ -60,12 +60,12 @@ def _table(file: DataFile, runs: Callable[[], Iterator[list[Record]]]) -> Table:
                 some = records[start : start + most]
                 yield [_column([record.get(key) for record in some]) for key in keys]
 
-    return Table(file.description, list(keys), batches, rows=count)
+    return RawTable(file.description, list(keys), batches, rows=count)
 
 
 def _column(cells: list[Any]) -> Any:
     plain = set(map(type, cells)) <= {str, int}
-    return text_array(map(str if plain else spelled, cells))
+    return text_array(map(str if plain else cell_text, cells))
 
 
 def _runs(file: DataFile) -> Iterator[list[Record]]:
@@ -130,5 +130,5 @@ def _flattened(record: Record, prefix: str, flat: Record) -> Record:
         elif prefix + key in flat:
             raise ValueError(f"two of its keys both make the column {prefix + key!r}")
         else:
-            flat[prefix + key] = spelled(value) if isinstance(value, list) else value
+            flat[prefix + key] = cell_text(value) if isinstance(value, list) else value
     return flat

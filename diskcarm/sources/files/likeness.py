@@ -5,12 +5,14 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import islice
+from typing import Literal, cast
 
-from diskcarm.sources.files.table import Row
+from diskcarm.sources.files.raw_table import Row
 from diskcarm.values import PLACEHOLDER
 
 SAMPLE_ROWS = 200
-_KINDS = re.compile(
+Look = Literal["blank", "year", "date", "number", "word"]
+_LOOKS = re.compile(
     rf"(?P<blank>{PLACEHOLDER}|#[A-Z]+!|)|(?P<year>(?:19|20)\d\d)"
     r"|(?P<date>(?:\d{4}-[01]\d\b|\d+/\d+/\d|\d\d?\.\d\d?\.\d\d)[-+\d.:/ TZ]*)"
     r"|(?P<number>[-+(]?[$€£]? ?\.?\d[-+\d.,:/ eE%$€£)]*)|(?P<word>.*)",
@@ -19,10 +21,14 @@ _KINDS = re.compile(
 
 
 @lru_cache(maxsize=2**12)
-def kind_of(cell: str) -> str:
-    """blank, word, or a kind of figure: year, date or number."""
-    found = _KINDS.fullmatch(cell)
-    return found.lastgroup or "word" if found else "word"
+def look_of(cell: str) -> Look:
+    found = _LOOKS.fullmatch(cell)
+    return cast(Look, found.lastgroup) if found else "word"
+
+
+def is_figure(cell: str) -> bool:
+    """Whether it looks like a number, a year or a date."""
+    return look_of(cell) not in ("word", "blank")
 
 
 class Likeness:
@@ -40,19 +46,19 @@ class Likeness:
         """Its figures that stand over figures."""
         years = 0
         for cell, *column in zip(row.cells, *others, strict=False):
-            if (kind := kind_of(cell[:99])) == "blank":
+            if (look := look_of(cell[:99])) == "blank":
                 continue
-            values, kinds = Counter(column), Counter[str]()
+            values, looks = Counter(column), Counter[str]()
             for value, count in islice(values.items(), 20):
-                kinds[kind_of(value[:99])] += count
-            filled = kinds.total() - kinds["blank"]
-            of_figures = 2 * kinds["word"] < filled
-            if of_figures and kind != "word" and (kind != "date" or kinds["date"]):
+                looks[look_of(value[:99])] += count
+            filled = looks.total() - looks["blank"]
+            of_figures = 2 * looks["word"] < filled
+            if of_figures and look != "word" and (look != "date" or looks["date"]):
                 self.figures.append(cell)
-                years += kind == "year" and 2 * kinds["year"] < filled
+                years += look == "year" and 2 * looks["year"] < filled
             elif cell in values:
                 self.recurring += 1
-            elif of_figures or 2 * len(values) <= len(column) - kinds["blank"]:
+            elif of_figures or 2 * len(values) <= len(column) - looks["blank"]:
                 self.strange += 1
                 self.over_figures += of_figures
         if 4 * len(others) < 3 * len(body) and not self.over_figures:  # it is a common row

@@ -39,9 +39,7 @@ def is_data_file(path: str | Path) -> bool:
 
 def is_parquet_name(path: Path) -> bool:
     """Hive's files have no suffix."""
-    return path.suffix in (".parquet", ".pq", ".parq") or (
-        "=" in path.parent.name and not path.suffix
-    )
+    return path.suffix in (".parquet", ".pq", ".parq") if path.suffix else "=" in path.parent.name
 
 
 def is_parquet_folder(path: Path) -> bool:

@@ -14,11 +14,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from diskcarm.errors import InputError
-from diskcarm.sources.arrow import from_numbers, without_far_times
 from diskcarm.sources.files.opening import DataFile
 from diskcarm.sources.files.partitions import partition_of
-from diskcarm.sources.files.table import BATCH_BYTES, Batch, Table, no_scratch, widening
-from diskcarm.values.arrow import numbers, text_array
+from diskcarm.sources.files.raw_table import BATCH_BYTES, Batch, RawTable, no_scratch, widening
+from diskcarm.values.arrow import from_numbers, numbers, text_array, without_far_times
 from diskcarm.values.cells import MAX_BLOCK_ROWS
 
 BATCH_CELLS = 2**21
@@ -31,7 +30,7 @@ _PERIODS = {"D": "D", "M": "M", "Q-DEC": "3M", "Y-DEC": "Y", "A-DEC": "Y"}
 """The unit in which numpy counts from 1970 as each of pandas' periods does."""
 
 
-def read_parquet(file: DataFile) -> Table:
+def read_parquet(file: DataFile) -> RawTable:
     with file.unpacked() as stream:
         if not stream.seekable():
             raise InputError(f"{file.description} is Parquet packed once more; unpack it first")
@@ -75,7 +74,7 @@ def read_parquet(file: DataFile) -> Table:
         for name, count in (+far).items():
             file.notes.append(f"read {count:,} of {name!r} as missing: beyond the years 1 to 9999")
 
-    return Table(
+    return RawTable(
         file.description,
         names,
         batches,

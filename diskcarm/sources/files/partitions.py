@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from diskcarm.errors import InputError, listed
 from diskcarm.sources.files.names import is_parquet_name
-from diskcarm.sources.files.table import Batch, Table
+from diskcarm.sources.files.raw_table import Batch, RawTable
 from diskcarm.values.arrow import text_array
 
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
@@ -19,18 +19,16 @@ _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 
 def partition_of(path: Path) -> dict[str, pa.Array]:
     """What the folders around a file say of all its rows, each as an array of one cell."""
-    folders = list(
-        takewhile(lambda folder: "=" in folder[1:], reversed(path.absolute().parts[:-1]))
-    )
+    folders = takewhile(lambda folder: "=" in folder[1:], reversed(path.absolute().parts[:-1]))
     cells = {}
-    for name, _, value in (folder.partition("=") for folder in reversed(folders)):
+    for name, _, value in (folder.partition("=") for folder in reversed(list(folders))):
         cell = pa.nulls(1, pa.int8()) if value == _NO_VALUE else text_array([unquote(value)])
         is_integer = re.fullmatch("0|-?[1-9][0-9]{0,17}", value)
         cells[unquote(name)] = cell.cast(pa.int64()) if is_integer else cell
     return cells
 
 
-def read_folder(folder: Path, read: Callable[[Path], Table]) -> Table:
+def read_folder(folder: Path, read: Callable[[Path], RawTable]) -> RawTable:
     """Columns are matched by name. One that was added later is missing in the earlier files."""
     if any(any(folder.glob(log)) for log in ("_delta_log", ".hoodie", "metadata/*.metadata.json")):
         raise InputError(

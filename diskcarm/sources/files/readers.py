@@ -17,10 +17,10 @@ from diskcarm.sources.files.names import FORMAT_OF_SUFFIX, is_parquet_folder
 from diskcarm.sources.files.opening import DataFile
 from diskcarm.sources.files.parquet import read_parquet
 from diskcarm.sources.files.partitions import read_folder
-from diskcarm.sources.files.table import Batch, Table
+from diskcarm.sources.files.raw_table import Batch, RawTable
 from diskcarm.sources.files.workbook import read_workbook
 
-READERS: dict[str, Callable[[DataFile], Table]] = {
+READERS: dict[str, Callable[[DataFile], RawTable]] = {
     "csv": read_csv,
     "ragged": read_csv,
     "c45": partial(read_csv, c45=True),
@@ -49,7 +49,7 @@ NO_TABLES = {
 }
 
 
-def open_table(path: str | Path, reading: FileSettings, scratch: Path | None = None) -> Table:
+def open_table(path: str | Path, reading: FileSettings, scratch: Path | None = None) -> RawTable:
     """Read as little of the file, or of a folder of Parquet files, as shows its columns."""
     if is_parquet_folder(Path(path)):
         parquet = FileSettings.of(format="parquet")

@@ -17,7 +17,7 @@ _MERGE = re.compile(rb'mergeCell ref="([A-Z]+)(\d+):([A-Z]+)(\d+)"')
 _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
 
-def declared(archive: ZipFile, sheet: str) -> tuple[list[Range], dict[int, list[int]]]:
+def read_sheet_xml(archive: ZipFile, sheet: str) -> tuple[list[Range], dict[int, list[int]]]:
     """The merged cells, and by row the formulas that no spreadsheet program has worked out."""
     if "content.xml" in archive.namelist():
         return _ods_merges(archive.read("content.xml"), sheet), {}

@@ -19,9 +19,9 @@ from diskcarm.errors import InputError, find_name, listed
 from diskcarm.limits import MAX_CELL_BYTES
 from diskcarm.options.settings import FileSettings
 from diskcarm.progress import rows_bar
-from diskcarm.sources.arrow import to_cells
-from diskcarm.sources.files.table import Batch, Table, no_scratch, too_long
+from diskcarm.sources.files.raw_table import Batch, RawTable, long_cell, no_scratch
 from diskcarm.values import Kind
+from diskcarm.values.arrow import to_cells
 from diskcarm.values.cells import MAX_BLOCK_ROWS, Block
 from diskcarm.values.column_types import ColumnType
 from diskcarm.values.conventions import Hints
@@ -36,8 +36,14 @@ SPILL_IN_MEMORY = 2**22
 class Survey:
     """The rows of files that have the same columns, in whatever order, as one table."""
 
-    def __init__(self, tables: Sequence[Table], reading: FileSettings, spill: IO[bytes]) -> None:
-        self.tables, self.reading, self.spill = tables, reading, spill
+    def __init__(
+        self,
+        tables: Sequence[RawTable],
+        reading: FileSettings,
+        key: Collection[str],
+        spill: IO[bytes],
+    ) -> None:
+        self.tables, self.reading, self.key, self.spill = tables, reading, key, spill
         self.names = tuple(tables[0].names)
         self.evidence = [Evidence(name) for name in self.names]
         self.types: list[ColumnType] = []
@@ -67,17 +73,23 @@ class Survey:
         for table in self.tables:
             about = f"{table.description}: " if len(self.tables) > 1 else ""
             self.notes += [about + note for note in table.notes]
-        decisions = infer(self.evidence, hints, declared)
+        decisions, key = infer(self.evidence, hints, declared), () if self._is_typed else self.key
         for column, tags, inferred in zip(self.evidence, self._tags, decisions, strict=True):
             is_text = column.name in as_text or column.name in categorical
             if self._is_typed and not is_text:
                 self.types.append(ColumnType.of_tags(tags))
                 continue
-            if column.name not in declared:
-                self.inferred[column.name] = inferred
             is_text |= column.name in declared and column.filled > 0
-            self.types.append(ColumnType.of(column, inferred, hints, is_text))
-            self.notes += [*self.types[-1].notes(column), *inferred.doubts]
+            kind = ColumnType.of(column, inferred, hints, is_text)
+            notes = list(kind.notes(column))
+            is_whole = kind.declared == "INTEGER" and not notes
+            if column.name in key and kind.kind != "text" and not is_whole:
+                # As `predict --key` reads it from the file. As a number, 1.10 would be the key 1.1.
+                kind = ColumnType("TEXT")
+            elif column.name not in declared:
+                self.inferred[column.name] = inferred
+            self.types.append(kind)
+            self.notes += [*notes, *inferred.doubts]
 
     def blocks(self, only: Sequence[int] | None = None) -> Iterator[Block]:
         """All columns, or `only` some of them."""
@@ -89,7 +101,7 @@ class Survey:
             del block  # or it would be held while the next is loaded
             yield cells
 
-    def _order(self, table: Table) -> list[int]:
+    def _order(self, table: RawTable) -> list[int]:
         """The place in the table of each of our columns."""
         first = self.tables[0]
         names = [find_name(name, table.names, "column", table.description) for name in self.names]
@@ -100,23 +112,21 @@ class Survey:
             )
         return [table.names.index(name) for name in names]
 
-    def _read(self, table: Table, order: list[int]) -> None:
-        with rows_bar(f"reading {table.description}", table.rows) as advance:
+    def _read(self, table: RawTable, order: list[int]) -> None:
+        bar = rows_bar(f"reading {table.description}", table.rows)
+        with bar as advance, ThreadPoolExecutor(1) as helper:
 
             def keep(batch: Batch) -> None:
-                for block in coded(table, batch, order):
+                for block in to_blocks(table, batch, order):
                     self._keep(block)
                 advance(len(batch[0]))
 
             # One batch is parsed while the next is split into fields.
-            with ThreadPoolExecutor(1) as helper:
-                keeping = None
-                for batch in table.batches():
-                    if keeping:
-                        keeping.result()
-                    keeping = helper.submit(keep, batch)
-                if keeping:
-                    keeping.result()
+            keeping = helper.submit(lambda: None)
+            for batch in table.batches():
+                keeping.result()
+                keeping = helper.submit(keep, batch)
+            keeping.result()
 
     def _keep(self, block: Block) -> None:
         columns = []
@@ -135,33 +145,32 @@ class Survey:
         self.rows += len(block[0].codes)
 
 
-def coded(table: Table, batch: Batch, places: Sequence[int]) -> Iterator[Block]:
+def to_blocks(table: RawTable, batch: Batch, places: Sequence[int]) -> Iterator[Block]:
     """Some columns of a batch, as the file has them."""
     for start in range(0, len(batch[0]), MAX_BLOCK_ROWS):
         block = [to_cells(batch[place].slice(start, MAX_BLOCK_ROWS)) for place in places]
         for place, cells in zip(places, block, strict=True):
             if len(cells.text) > MAX_CELL_BYTES and np.diff(cells.offsets).max() > MAX_CELL_BYTES:
-                raise too_long(f"column {table.names[place]!r} of {table.description}")
+                raise long_cell(f"column {table.names[place]!r} of {table.description}")
         yield block
 
 
-def categorical_columns(table: Table, reading: FileSettings) -> tuple[str, ...]:
+def categorical_columns(table: RawTable, reading: FileSettings) -> tuple[str, ...]:
     """The columns that the file or the user declares to be categories."""
-    asked = [
-        find_name(name, table.names, "column", table.description) for name in reading.categorical
-    ]
+    asked = (find_name(it, table.names, "column", table.description) for it in reading.categorical)
     return tuple(dict.fromkeys([*(table.names[place] for place in table.categorical), *asked]))
 
 
 @contextmanager
-def surveyed(
-    tables: Sequence[Table],
+def survey_files(
+    tables: Sequence[RawTable],
     reading: FileSettings,
     scratch: Path | None,
     as_text: Collection[str] = (),
+    key: Collection[str] = (),
 ) -> Iterator[Survey]:
-    folder = None if scratch is None else str(scratch)
+    folder = str(scratch) if scratch else None
     with tempfile.SpooledTemporaryFile(SPILL_IN_MEMORY, dir=folder) as spill:
-        survey = Survey(tables, reading, spill)
+        survey = Survey(tables, reading, key, spill)
         survey.read(as_text)
         yield survey

@@ -12,15 +12,15 @@ from typing import Any
 from diskcarm.errors import InputError, counted, find_name, listed
 from diskcarm.sources.files.header import table_of_rows
 from diskcarm.sources.files.opening import DataFile
-from diskcarm.sources.files.sheet_xml import Range, declared
-from diskcarm.sources.files.table import Batch, Row, Table, no_rows, spelled
+from diskcarm.sources.files.raw_table import Batch, RawTable, Row, cell_text, no_rows
+from diskcarm.sources.files.sheet_xml import Range, read_sheet_xml
 from diskcarm.values.arrow import matching
 
 UNSAVED = "#UNSAVED!"
 """Stands for a formula that has no value, until it is known to be in no title or total."""
 
 
-def read_workbook(file: DataFile) -> Table:
+def read_workbook(file: DataFile) -> RawTable:
     try:
         import python_calamine as calamine
     except ImportError:
@@ -46,12 +46,12 @@ def read_workbook(file: DataFile) -> Table:
                     " open it in a spreadsheet program and save it again"
                 ) from error
             raise file.damaged(error) from error
-        merges, unsaved = declared(archive, sheet.name) if archive and is_xml else (None, {})
+        merges, unsaved = read_sheet_xml(archive, sheet.name) if archive and is_xml else (None, {})
     ranges = sheet.merged_cell_ranges if merges is None else merges
     file.description, errors = f"sheet {sheet.name!r} of {file.description}", Counter[str]()
     if len(names) > 1:
         file.notes.append(f"read sheet {sheet.name!r}; --sheet chooses from {listed(names)}")
-    table = table_of_rows(file, lambda: _merged(_grid(sheet, unsaved, errors), ranges))
+    table = table_of_rows(file, lambda: _fill_merged_cells(_grid(sheet, unsaved, errors), ranges))
 
     def batches() -> Iterator[Batch]:
         errors.clear()
@@ -106,14 +106,14 @@ def _grid(sheet: Any, unsaved: dict[int, list[int]], errors: Counter[str]) -> It
         if CellError in map(type, values):
             errors.update(value.value for value in values if isinstance(value, CellError))
             values = ["n/a" if isinstance(value, CellError) else value for value in values]
-        cells = margin + [spelled(value).strip() for value in values]
+        cells = margin + [cell_text(value).strip() for value in values]
         cells += [""] * (width - len(cells))
         for column in unsaved.get(number, ()):
             cells[column] = UNSAVED
         yield cells
 
 
-def _merged(grid: Iterator[list[str]], merges: list[Range]) -> Iterator[Row]:
+def _fill_merged_cells(grid: Iterator[list[str]], merges: list[Range]) -> Iterator[Row]:
     """A merged cell fills its range, unless it is alone in its row, as a title or a footnote is."""
     starting, under_way = defaultdict(list), list[tuple[int, int, int, str]]()
     for (top, left), (bottom, right) in merges:

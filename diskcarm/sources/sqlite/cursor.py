@@ -1,20 +1,25 @@
 """Reading SQLite through Python's own module: for its schema, and where the fast scan cannot."""
 
 import sqlite3
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from diskcarm.errors import DiskcarmError, InputError
 from diskcarm.limits import MAX_CELL_BYTES
-from diskcarm.sources.scanning import BLOCK_BYTES, Blocks, checked, raise_if_stopped
-from diskcarm.sqlite import connect as database
-from diskcarm.sqlite.connect import MOMENT, PIN, explained, failure, reading_uri
+from diskcarm.sources.scanning import BLOCK_BYTES, Blocks, check_size, raise_if_stopped
+from diskcarm.sqlite.connect import (
+    FIRST_READ,
+    MOMENT,
+    explained,
+    failure,
+    open_uri,
+    reading_uri,
+    retry_if_busy,
+)
 from diskcarm.values import Cell
 from diskcarm.values.cells import Cells
-
-Result = TypeVar("Result")
 
 MAX_ROW_BYTES = 4 * MAX_CELL_BYTES
 
@@ -38,32 +43,33 @@ class Select(NamedTuple):
                 f"{self.description} has a row of over {MAX_ROW_BYTES // 2**20} MB;"
                 " leave its bulky columns out with --ignore or --query"
             )
-        return unreadable(self.description, code, message, path)
+        return _read_error(self.description, code, message, path)
 
 
-def unreadable(description: str, code: int, message: str, path: Path) -> DiskcarmError:
+def _read_error(description: str, code: int, message: str, path: Path) -> DiskcarmError:
     """The error for a result code, where a fault in the SQL is the user's to mend."""
     if code & 0xFF in (sqlite3.SQLITE_OK, sqlite3.SQLITE_ERROR):
         return InputError(f"cannot read {description}: {message}")
     return failure(code, message, path)
 
 
-def patiently(path: Path, read: Callable[[], Result], wait: float) -> Result:
-    """Wait for a first read, unless the scan is stopped meanwhile."""
-    return database.patiently(path, read, wait, raise_if_stopped)
+@contextmanager
+def users_sql(description: str, path: Path, before: str = "", advice: str = "") -> Iterator[None]:
+    """Report a fault in the user's SQL, with these words around SQLite's message."""
+    try:
+        yield
+    except (sqlite3.Error, ValueError) as error:
+        code = getattr(error, "sqlite_errorcode", 0)
+        raise _read_error(description, code, f"{before}{error}{advice}", path) from error
 
 
 @contextmanager
-def snapshot(path: Path, wait: float) -> Iterator[sqlite3.Connection]:
+def read_transaction(path: Path, wait: float) -> Iterator[sqlite3.Connection]:
     """A read-only connection inside a transaction."""
-    with (
-        reading_uri(path) as uri,
-        explained(path),
-        closing(sqlite3.connect(uri, timeout=MOMENT, uri=True, check_same_thread=False)) as db,
-    ):
+    with reading_uri(path) as uri, explained(path), open_uri(uri, MOMENT) as db:
         db.text_factory = lambda raw: raw.decode(errors="replace")
         db.execute("BEGIN")
-        patiently(path, lambda: db.execute(PIN).fetchall(), wait)
+        retry_if_busy(path, lambda: db.execute(FIRST_READ).fetchall(), wait, raise_if_stopped)
         yield db
 
 
@@ -75,7 +81,7 @@ def blocks(db: sqlite3.Connection, path: Path, select: Select, block_rows: int) 
             select.check_width(len(cursor.description))
             while rows := _fetch(cursor, block_rows):
                 yield [
-                    checked(Cells.of(row[place] for row in rows), name, select.description)
+                    check_size(Cells.of(row[place] for row in rows), name, select.description)
                     for place, name in zip(select.places, select.names, strict=True)
                 ]
     except sqlite3.Error as error:

@@ -4,6 +4,7 @@ import mmap
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import partial
 from itertools import count
 from math import prod
 from pathlib import Path
@@ -12,13 +13,13 @@ from typing import Any
 import numpy as np
 
 from diskcarm.errors import BusyError
-from diskcarm.sources.scanning import BLOCK_BYTES, Blocks, too_long
+from diskcarm.sources.scanning import BLOCK_BYTES, Blocks, raise_if_stopped, too_long
 from diskcarm.sources.sqlite import kernels
-from diskcarm.sources.sqlite.cursor import MAX_ROW_BYTES, Select, patiently
+from diskcarm.sources.sqlite.cursor import MAX_ROW_BYTES, Select
 from diskcarm.sqlite import native
-from diskcarm.sqlite.connect import MOMENT, PIN, reading_uri
+from diskcarm.sqlite.connect import FIRST_READ, MOMENT, reading_uri, retry_if_busy
 from diskcarm.values import Array
-from diskcarm.values.cells import Block, Cells
+from diskcarm.values.cells import NO_TEXT, Block, Cells
 
 _STAMPS = 0xFFFF
 _PAD = 40
@@ -26,38 +27,39 @@ _PAD = 40
 
 
 @contextmanager
-def snapshot(path: Path, wait: float, wanted: int) -> Iterator[list[native.Connection]]:
+def read_transactions(path: Path, wait: float, wanted: int) -> Iterator[list[native.Connection]]:
     """Connections in read transactions that see the same rows: `wanted` of them, or else one."""
     with reading_uri(path) as uri, ExitStack() as stack:
 
         def connect() -> native.Connection:
-            return stack.enter_context(closing(native.Connection(path, "ro", MOMENT, uri)))
+            return stack.enter_context(closing(native.Connection(path, uri, MOMENT)))
 
         connections = [connect() for _ in range(wanted)] if wanted > 1 else []
         if not connections or not _begin_together(connections, wait):
             stack.close()
             connections = [connect()]
             connections[0].execute("BEGIN")
-            patiently(path, lambda: connections[0].execute(PIN), wait)
+            retry_if_busy(path, lambda: connections[0].execute(FIRST_READ), wait, raise_if_stopped)
         yield connections
 
 
 def _begin_together(connections: Sequence[native.Connection], wait: float) -> bool:
     """If the last sees no commit from before the first began until it began, all see the same."""
     witness = connections[-1]
-    before = patiently(witness.path, lambda: witness.execute("PRAGMA data_version"), wait)
+    version = partial(witness.execute, "PRAGMA data_version")
+    before = retry_if_busy(witness.path, version, wait, raise_if_stopped)
     try:
         for connection in connections:
             connection.execute("BEGIN")
-            connection.execute(PIN)
+            connection.execute(FIRST_READ)
     except BusyError:  # to wait now would be to wait for a writer that waits for us
         return False
-    return witness.execute("PRAGMA data_version") == before
+    return version() == before
 
 
 def blocks(connection: native.Connection, select: Select, block_rows: int) -> Blocks:
     """Run a statement to its end."""
-    native.LIBRARY.sqlite3_limit(connection.handle, sqlite3.SQLITE_LIMIT_LENGTH, MAX_ROW_BYTES)
+    connection.limit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_ROW_BYTES)
     coder = _Coder(select.places, block_rows)
     with connection.prepare(select.sql) as statement:
         select.check_width(native.LIBRARY.sqlite3_column_count(statement))
@@ -103,11 +105,9 @@ class _Coder:
         sizes, codes = np.empty(width, np.int64), self.codes[:, :rows].copy()
         kernels.gather(self.entries, self.counts, self.text, tags, bits, offsets, text, sizes)
         block, start, byte = [], 0, 0
-        no_text = np.empty(0, np.int32), np.empty(0, np.uint8)
-        for column, (stop, size) in enumerate(
-            zip(self.counts.cumsum().tolist(), sizes.tolist(), strict=True)
-        ):
-            texts = no_text
+        stops = self.counts.cumsum().tolist()
+        for column, (stop, size) in enumerate(zip(stops, sizes.tolist(), strict=True)):
+            texts: tuple[Array, Array] = NO_TEXT
             if size >= 0:
                 texts = offsets[start + column : stop + column + 1], text[byte : byte + size]
                 byte += size

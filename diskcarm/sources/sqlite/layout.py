@@ -20,7 +20,7 @@ _TOKEN = re.compile(
 )
 
 
-class Layout(NamedTuple):
+class TableInfo(NamedTuple):
     columns: tuple[str, ...]
     key: tuple[str, ...] = ()
     whole: str | None = None
@@ -34,6 +34,11 @@ class Layout(NamedTuple):
     types: tuple[str, ...] = ()
     """As a table declares them. A view's cells need not be of the types that it reports."""
     key_is_rowid: bool = False
+
+
+def check_one_of(table: str | None, query: str | None) -> None:
+    if table is not None and query is not None:
+        raise InputError("both --table and --query were given; give one of them")
 
 
 def choose_table(
@@ -67,7 +72,7 @@ def find_table(db: sqlite3.Connection, wanted: str | None, place: str) -> str:
     return choose_table(wanted, tables, [name for name, kind, _ in found if kind == "view"], place)
 
 
-def table_layout(db: sqlite3.Connection, table: str) -> Layout:
+def describe_table(db: sqlite3.Connection, table: str) -> TableInfo:
     is_view, is_virtual = db.execute(
         "SELECT type = 'view', NOT rootpage FROM sqlite_master"
         " WHERE name = ? AND type IN ('table', 'view')",
@@ -78,17 +83,17 @@ def table_layout(db: sqlite3.Connection, table: str) -> Layout:
     ).fetchall()
     columns = tuple(name for name, _, _ in described)
     if is_view:
-        return Layout(columns, whole=f"SELECT * FROM {quote(table)}")
+        return TableInfo(columns, whole=f"SELECT * FROM {quote(table)}")
     key = tuple(name for name, place, _ in sorted(described, key=lambda row: row[1]) if place)
-    layout = Layout(columns, key, types=() if is_virtual else tuple(row[2] for row in described))
+    info = TableInfo(columns, key, types=() if is_virtual else tuple(row[2] for row in described))
     rowid = rowid_name(columns)
     if not (rowid and _has_column(db, table, rowid)):
-        return layout._replace(order=_key_order(db, table))
+        return info._replace(order=_key_order(db, table))
     if is_virtual:
-        return layout._replace(rowid=rowid)
+        return info._replace(rowid=rowid)
     key_index = db.execute("SELECT 1 FROM pragma_index_list(?) WHERE origin = 'pk'", [table])
     is_alias = bool(key) and not key_index.fetchall()
-    return layout._replace(
+    return info._replace(
         rowid=rowid, order=f"ORDER BY {rowid}", seekable=True, key_is_rowid=is_alias
     )
 
@@ -128,7 +133,7 @@ def strict_names(sql: str) -> str:
     return _TOKEN.sub(requoted, sql)
 
 
-def query_layout(db: sqlite3.Connection, query: str) -> Layout:
+def describe_query(db: sqlite3.Connection, query: str) -> TableInfo:
     """Only a single SELECT without parameters can be made a view, so SQLite does the checking."""
     db.execute("PRAGMA temp_store = MEMORY")
     db.execute(f"CREATE TEMP VIEW {OWN_PREFIX}query AS {query}")
@@ -137,4 +142,4 @@ def query_layout(db: sqlite3.Connection, query: str) -> Layout:
         # SQLite tells repeated names apart by a number, which may be random.
         stem = re.sub(r":[0-9]+$", "", name)
         names.append(stem if stem.lower() in map(str.lower, names) else name)
-    return Layout(distinct_names(names), whole=query)
+    return TableInfo(distinct_names(names), whole=query)

@@ -19,7 +19,7 @@ class Stretch(NamedTuple):
     rows: int
 
 
-def survey(db: sqlite3.Connection, table: str, rowid: str) -> list[Stretch]:
+def find_stretches(db: sqlite3.Connection, table: str, rowid: str) -> list[Stretch]:
     """Halve the range of rowids until each stretch is as dense at its ends as in its middle."""
 
     def seek(low: int, high: int, skip: int = 0, order: str = "ASC") -> int | None:

@@ -47,7 +47,7 @@ class Row(NamedTuple):
 
 
 @dataclass
-class Table:
+class RawTable:
     """A file whose columns are known and whose rows have not been read yet."""
 
     description: str
@@ -93,7 +93,7 @@ def too_wide(description: str, columns: int) -> InputError:
     )
 
 
-def too_long(place: str) -> InputError:
+def long_cell(place: str) -> InputError:
     return InputError(
         f"{place} has a cell of over {MAX_CELL_BYTES >> 20} MB, which is the limit;"
         " shorten it, or look for a quote that is not closed"
@@ -123,7 +123,7 @@ def widening(columns: int) -> int:
     return min(1 + columns // 400, 3)
 
 
-def joined(batches: Iterator[Batch], columns: int) -> Iterator[Batch]:
+def join_batches(batches: Iterator[Batch], columns: int) -> Iterator[Batch]:
     """Join a wide file's batches into longer ones."""
     while run := list(islice(batches, widening(columns))):
         yield run[0] if len(run) == 1 else list(map(pa.chunked_array, zip(*run, strict=True)))
@@ -133,7 +133,7 @@ def joined(batches: Iterator[Batch], columns: int) -> Iterator[Batch]:
 _LIKE_THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}")
 
 
-def spelled(value: object) -> str:
+def cell_text(value: object) -> str:
     """A workbook's or JSON's value as text that reads back as that value and no other."""
     match value:
         case str():
