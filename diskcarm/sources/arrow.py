@@ -26,7 +26,7 @@ from diskcarm.values.objects import naming_far_times
 
 @dataclass
 class ArrowSource(Source):
-    """Each call of `batches` starts anew; fields follow `columns` in order."""
+    """Each call of `batches` starts from the first row. Fields are in the order of `columns`."""
 
     name: str
     description: str

@@ -15,7 +15,7 @@ from diskcarm.values.conventions import Hints
 from diskcarm.values.inference import Inferred
 
 ROW_ID = "\0row"
-"""Names a column that any source can give: the rowid, or else the row's number from 1."""
+"""The name of an extra column that any source can give: the rowid, or the row's number from 1."""
 
 Parts = list[Iterator[Block]]
 OpenScan = AbstractContextManager[Parts]
@@ -36,17 +36,17 @@ class Source(ABC):
     query: str | None = None
     """A database's rows are those of a `table` or of a `query`."""
     path: Path | None = None
-    """Of a SQLite file or a data file."""
+    """The SQLite file or the data file."""
     is_data_file = is_sqlite = False
     sheet: str | None = None
-    """Of a workbook, if the user chose one."""
+    """The sheet of a workbook, if the user chose one."""
     has_rowid = False
     lacks_rowid = False
-    """Whether it is SQLite's and yet has none, as a view."""
+    """It is in SQLite but has no rowid: a view, a query or a table WITHOUT ROWID."""
     categorical: tuple[str, ...] = ()
     """Columns declared to be categories, even if they look like numbers."""
     delimiter: str | None = None
-    """A data file's, or blank if it has none."""
+    """A data file's delimiter, or blank if it has none. None for other sources."""
     missing_words: tuple[str, ...] = ()
     """The `--na` with which the table was imported."""
 
@@ -69,16 +69,16 @@ class Source(ABC):
 
     @property
     def label(self) -> str:
-        """What tells it from other shards in a message."""
+        """What a message calls it among other shards."""
         return self.description if self.path is None else repr(str(self.path))
 
     @property
     def imported(self) -> Mapping[str, Inferred]:
-        """How columns were read, if their cells are converted before a scan gives them."""
+        """How each column was read, if a scan gives cells that an import has already converted."""
         return {}
 
     def hints(self, settings: CellSettings) -> Hints:
-        """What decides how its cells are read, besides the cells."""
+        """The options and facts that decide how its cells are read."""
         na = tuple(dict.fromkeys((*settings.na, *self.missing_words)))
         return Hints(self.description, na, settings.decimal, settings.date_order, self.delimiter)
 
@@ -101,11 +101,11 @@ class Source(ABC):
         return keyed
 
     def last_key(self, rows_read: int) -> int | None:
-        """The highest key by now, where the key is one integer. By default rows are numbered."""
+        """The highest key now, if the key is one integer. Without a key, the last row's number."""
         return None if self.key else rows_read
 
     def row_number_error(self) -> InputError | None:
-        """Why ROW_ID would not lead back to a row. A file's and a frame's order is their own."""
+        """The error to raise if ROW_ID cannot identify a row. In a file or a frame it can."""
         return None
 
     def filtered(self, condition: str) -> "Source":
@@ -117,15 +117,15 @@ class Source(ABC):
     def look_up(
         self, columns: Sequence[str], key: Mapping[str, Cell], most: int
     ) -> list[tuple[Cell, ...]] | None:
-        """Some rows by their key, or None if it takes a scan to find them."""
+        """Up to `most` rows that have the key, or None if it takes a scan to find them."""
         return None
 
     def tables_read(self) -> set[str]:
-        """By name, and as far as is known through views and subqueries."""
+        """The names of the tables that it reads, also through views and subqueries if known."""
         return {self.name}
 
     def tables_read_by(self, table: str | None, query: str | None) -> set[str]:
-        """The same for another table or query of the same database."""
+        """`tables_read` for another table or query of the same database."""
         return {table} if table else set()
 
     def default_store(self) -> Path | None:
@@ -145,7 +145,7 @@ class Source(ABC):
 
 
 def no_key_error(source: Source, more: str = "") -> InputError:
-    """For a database, whose rows have no order."""
+    """The error for database rows without a key. Their order is not fixed, so numbers won't do."""
     return InputError(
         f"{source.description} has no key, and a case_id that counts its rows from 1 would join"
         f" to the wrong ones; name the columns that identify a row with --key{more}"

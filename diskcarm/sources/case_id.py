@@ -1,4 +1,4 @@
-"""Which columns make a row's `case_id`, and whether that leads back to the row."""
+"""Which columns make a row's `case_id`, and whether that identifies the row."""
 
 from collections.abc import Sequence
 
@@ -9,7 +9,10 @@ from diskcarm.sqlite.tables import ROWID_NAMES, folded
 
 
 def key_of(source: Source, model: Model, key: str | Sequence[str] | None) -> tuple[str, ...]:
-    """A query, a view or a file may carry the training table's key, or its rowid."""
+    """The user's key, else the source's, else the training table's key or a selected rowid.
+
+    If the source has none of these columns, the key is ROW_ID.
+    """
     if not key:
         choices = source.key, model.provenance.key, ("rowid",) if source.lacks_rowid else ()
         present = (names for names in choices if names and folded(names) <= folded(source.columns))
@@ -31,10 +34,10 @@ def key_text(source: Source, key: Sequence[str]) -> str:
 
 
 def is_numbered_through(source: Source, key: Sequence[str]) -> bool:
-    """Several data files are numbered as one, as `import --table` would number their rows."""
+    """Whether several data files share one run of row numbers, as under `import --table`."""
     return len(source.shards) > 1 and ROW_ID in key and no_key(source, key) is None
 
 
 def no_key(source: Source, key: Sequence[str]) -> InputError | None:
-    """The complaint, if `case_id` would be a number that looks like a key and leads elsewhere."""
+    """The error to raise if `case_id` would be a row number that joins to the wrong rows."""
     return source.row_number_error() if ROW_ID in key else None

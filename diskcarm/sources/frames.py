@@ -1,4 +1,4 @@
-"""Tables that are already in memory. pandas and Polars are known by sight, never imported."""
+"""Tables in memory. pandas and Polars are recognised by their classes, and never imported."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence, Sized
@@ -47,8 +47,6 @@ def frame_source(data: Any) -> Source:
 
 
 class FrameSource(Source):
-    """Columns that can be sliced."""
-
     name, description = "frame", "the data frame"
 
     def __init__(self, names: Sequence[Any], columns: Sequence[Any]) -> None:
@@ -70,7 +68,7 @@ class FrameSource(Source):
         return self._rows
 
     def _is_categorical(self, name: str) -> bool:
-        """Arrow also codes plain text, so there only coded numbers declare anything."""
+        """Arrow codes ordinary text too, so of its dictionaries only those of integers count."""
         values = self._values[name]
         is_coded = re.match("dictionary<values=u?int", str(getattr(values, "type", "")))
         return bool(is_coded) or hasattr(values, "categories")
@@ -143,7 +141,7 @@ def _coded(values: Any) -> Cells:
 
 
 def _as_arrow(values: Any) -> Any:
-    """None where Arrow has no type for the values."""
+    """The values as an Arrow array, or None if Arrow has no type for them."""
     import pyarrow as pa
 
     from diskcarm.values.arrow import from_numbers

@@ -1,4 +1,4 @@
-"""From whatever a user names to a source."""
+"""Opening a source from what the user gives: a path, a pattern, a URL or a frame."""
 
 import difflib
 import glob
@@ -99,7 +99,7 @@ def expand(name: str | os.PathLike[str]) -> list[Path]:
 
 
 def is_database(path: Path) -> bool:
-    """Ask SQLite, since opening and closing the file ourselves would drop the process's locks."""
+    """Ask SQLite. Opening and closing the file ourselves would drop this process's locks on it."""
     size = path.stat().st_size if path.is_file() else 0
     is_whole_pages = size > 0 and size % _SMALLEST_PAGE == 0
     return is_whole_pages and opening_error(path) != sqlite3.SQLITE_NOTADB

@@ -20,7 +20,7 @@ Key = Mapping[str, Cell]
 Row = tuple[Cell, ...]
 
 ENOUGH = 2
-"""Rows, to tell one from several."""
+"""Two rows are enough to show that a key is not unique."""
 
 
 def find_rows(source: Source, columns: Sequence[str], key: Key) -> list[Row]:
@@ -71,7 +71,7 @@ def find_row(
 
 
 def _key_cells(key: Any, columns: Sequence[str]) -> list[Cell]:
-    """A key of several columns may also be the JSON array that `predict` wrote."""
+    """One cell for each key column. Several may come as the JSON array that `predict` wrote."""
     parts = list(key) if isinstance(key, list | tuple) else [key]
     if len(parts) == 1 and len(columns) > 1:
         with suppress(ValueError, TypeError):

@@ -7,11 +7,11 @@ from diskcarm.values.objects import to_cell as to_cell
 
 
 def key_spellings(cell: Cell) -> tuple[Cell, Cell]:
-    """A key as given, and as a number if it is text or as text if it is a number."""
+    """The key as given, and its other spelling: 7 for '7', and '7' for 7."""
     if not isinstance(cell, str):
         return cell, as_category(cell)
     if re.fullmatch(r"0|-?[1-9][0-9]{0,18}", cell) and -(2**63) <= int(cell) < 2**63:
         return cell, int(cell)
-    # Not 1.10 as 1.1, which a text column may hold as the key of another row.
+    # '1.10' must not find 1.1, which may be the key of another row.
     is_real = re.fullmatch(r"-?[0-9]+\.[0-9]+", cell) and repr(float(cell)) == cell
     return cell, float(cell) if is_real else cell

@@ -1,4 +1,4 @@
-"""What the scans of all sources share: row numbers, limits, and letting go on time."""
+"""What the scans of all sources share: row numbers, size limits, and stopping their threads."""
 
 import threading
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
@@ -15,12 +15,12 @@ from diskcarm.values.cells import Block, Cells
 BLOCK_BYTES = 4 * 2**20
 """A block ends early once it holds this much text."""
 PART_ROWS = 10_000
-"""Fewer rows than this do not repay a thread of their own."""
+"""Fewer rows than this are not worth a thread of their own."""
 
 Blocks = Generator[Block, None, None]
 
 _ENCLOSING: ContextVar[tuple["Part", ...]] = ContextVar("parts", default=())
-"""The parts that this thread is reading a block of: one, or a shard's within another."""
+"""The parts that this thread is now reading. There are two when a part reads a shard's part."""
 
 
 class Part(Iterator[Block]):
@@ -41,7 +41,7 @@ class Part(Iterator[Block]):
 
     def stop(self) -> None:
         self.stopped = True
-        # Again and again, since an interrupt that comes just before a statement starts is lost.
+        # Keep interrupting, since an interrupt that comes just before a statement starts is lost.
         while not self._reading.acquire(timeout=0.01):
             self._interrupt()
         try:
@@ -51,7 +51,7 @@ class Part(Iterator[Block]):
 
 
 def raise_if_stopped() -> None:
-    """For readers to call in a long wait. To end quietly would pass off some rows as all."""
+    """Readers call this while they wait. It raises, since a quiet end would look like all rows."""
     if any(part.stopped for part in _ENCLOSING.get()):
         raise DiskcarmError("the scan was stopped before its end")
 
@@ -71,7 +71,7 @@ def to_read(columns: Sequence[str], known: Sequence[str]) -> list[str]:
 
 
 def arrange(blocks: Blocks, read: Sequence[str], columns: Sequence[str]) -> Blocks:
-    """Turn blocks of the columns `read` into those asked for, numbering rows if they have no id."""
+    """Put the columns `read` in the order of `columns`, and add row numbers if those lack."""
     first = 1
     with closing(blocks):
         for block in blocks:
@@ -88,7 +88,7 @@ def row_numbers(first: int, rows: int) -> Cells:
 
 
 def check_size(cells: Cells, column: str, place: str) -> Cells:
-    """The same cells, if none is past the limit."""
+    """Return the cells, or raise if one is too long."""
     if len(cells.text) > MAX_CELL_BYTES and np.diff(cells.offsets).max() > MAX_CELL_BYTES:
         raise too_long(column, place)
     return cells
@@ -102,9 +102,9 @@ def too_long(column: str, place: str) -> InputError:
 
 
 def distinct_names(names: Iterable[str], for_sqlite: bool = False) -> tuple[str, ...]:
-    """Tell repeated names apart, as `id`, `id_2`.
+    """Make repeated names distinct, as `id`, `id_2`.
 
-    A SQLite table's must differ by more than case, and there a blank one is c1, c2, ...
+    With `for_sqlite`, names must differ by more than letter case, and blank ones become c1, c2, ...
     """
     given = list(names)
     fold: Callable[[str], str] = str.lower if for_sqlite else str

@@ -40,7 +40,8 @@ class Shards(Source):
         return None
 
     def row_number_error(self) -> InputError | None:
-        if all(shard.is_data_file for shard in self._shards):  # they are numbered as one
+        # data files share one run of row numbers
+        if all(shard.is_data_file for shard in self._shards):
             return None
         return InputError(
             f"the rowids of {self.description} repeat in each file;"
@@ -51,7 +52,7 @@ class Shards(Source):
         return Shards([shard.filtered(condition) for shard in self._shards])
 
     def default_store(self) -> Path:
-        """Named like a data file's store, but so that the pattern will not take it for a shard."""
+        """NAME.db, or NAME.sqlite if a pattern such as *.db would take that for another shard."""
         paths = (shard.path.absolute() for shard in self._shards if shard.path)
         crowded = any(path.parent == Path.cwd() and path.suffix == ".db" for path in paths)
         return Path(Path(self.name).name + (".sqlite" if crowded else ".db"))
@@ -93,7 +94,7 @@ class _Relay:
 
 
 def deal(sources: Sequence[Source], hands: int) -> list[list[Source]]:
-    """Up to `hands` consecutive runs with about equal rows; a source goes where its middle lies."""
+    """Split the sources into up to `hands` consecutive runs with about equal numbers of rows."""
     sizes = [source.estimate_rows() or 1 for source in sources]
     total = sum(sizes)
     hand_of = [

@@ -43,7 +43,7 @@ _SECRET_OPTION = re.compile("pass|pwd|secret|token|key|connect|dsn|conninfo", re
 
 
 def parse_url(url: str | sa.URL) -> sa.URL:
-    """Errors do not quote the URL, since a malformed one does not show where its password ends."""
+    """Parse a URL. Errors never quote it, since a malformed one hides where its password ends."""
     parsed = None
     with suppress(sa.exc.ArgumentError, ValueError):
         parsed = sa.make_url(url)
@@ -106,7 +106,8 @@ class DatabaseSource(Source):
         read = to_read(columns, self.columns)
         with self._transaction() as connection:
             blocks = arrange(self._blocks(connection, read, block_rows), read, columns)
-            if connection.dialect.name == "sqlite":  # in memory, and tied to this thread
+            # an in-memory database works only on this thread
+            if connection.dialect.name == "sqlite":
                 blocks = (block for block in list(blocks))
             cancel = getattr(connection.connection.driver_connection, "cancel", lambda: None)
             with hand_out([Part(blocks, cancel)]) as parts:
@@ -122,7 +123,7 @@ class DatabaseSource(Source):
     def look_up(
         self, columns: Sequence[str], key: Mapping[str, Cell], most: int
     ) -> list[tuple[Cell, ...]] | None:
-        """The database converts the key's values to its own types."""
+        """Key values are sent as text, and the database converts them to its own types."""
         if self.query is not None or ROW_ID in key:
             return None
         source = sa.table(self.name, *map(sa.column, {*columns, *key}), schema=self.schema)
@@ -230,7 +231,8 @@ def _begin(connection: sa.Connection, wait: float, read_only: bool) -> None:
         connection.exec_driver_sql("SET TRANSACTION READ ONLY")
     if dialect == "postgresql":
         connection.exec_driver_sql(f"SET LOCAL lock_timeout = {max(1, int(wait * 1000))}")
-        connection.exec_driver_sql("SET LOCAL synchronize_seqscans = off")  # start at the top
+        # always begin at the first row
+        connection.exec_driver_sql("SET LOCAL synchronize_seqscans = off")
 
 
 def _find_table(inspector: sa.Inspector, wanted: str | None, place: str) -> tuple[str | None, str]:
@@ -249,7 +251,7 @@ def _find_table(inspector: sa.Inspector, wanted: str | None, place: str) -> tupl
 
 def _stream(connection: sa.Connection, statement: str | sa.Executable) -> sa.CursorResult[Any]:
     options = {"stream_results": True}
-    if isinstance(statement, str):  # the user's own text, in which % and : mean nothing to us
+    if isinstance(statement, str):  # the user's SQL, in which % and : mark no parameters
         return connection.exec_driver_sql(statement, None, options | {"no_parameters": True})
     return connection.execute(statement, execution_options=options)
 

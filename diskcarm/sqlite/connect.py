@@ -18,16 +18,16 @@ WAIT = 60.0
 """Seconds to wait for a busy database, unless told otherwise."""
 
 MOMENT, WRITERS_MOMENT = 0.1, 0.5
-"""Seconds that SQLite itself waits for a lock. It is deaf to signals meanwhile."""
+"""Seconds that SQLite itself waits for a lock. Few, since Ctrl-C has no effect meanwhile."""
 PAUSE = 0.11
-"""A program that waits for SQLite's lock tries it every 0.1 s, so it finds such a pause."""
+"""Long enough for another writer to get in, since SQLite retries a lock every 0.1 s."""
 QUIET_WAIT = 5.0
 """A longer wait is mentioned in the log."""
 
 FIRST_READ = "SELECT 1 FROM sqlite_master LIMIT 1"
 """A transaction's first read takes its lock and fixes its snapshot."""
 STEPS = 100_000
-"""SQLite's instructions between two looks for a signal."""
+"""SQLite runs this many instructions between two checks for a signal."""
 _NO_SIDE_FILES = sqlite3.SQLITE_READONLY_DIRECTORY, sqlite3.SQLITE_CANTOPEN
 
 OWN_PREFIX = "carm_"
@@ -56,7 +56,7 @@ def opening_error(path: Path) -> int | None:
 
 
 def quote(name: str) -> str:
-    """Backticks, because SQLite reads an unknown name in double quotes as a string."""
+    """Quote a name in backticks. SQLite would read an unknown one in double quotes as a string."""
     return "`" + name.replace("`", "``") + "`"
 
 
@@ -91,10 +91,10 @@ def connect(path: Path, mode: Mode = "ro", wait: float = WAIT) -> Iterator[sa.Co
 
 @contextmanager
 def _interruptible(db: sqlite3.Connection) -> Iterator[None]:
-    """Let signal handlers run during a statement, and raise what they raise.
+    """Let signal handlers run during a statement, and raise their exceptions afterwards.
 
-    sqlite3 discards a callback's exception, and a function would meet it before its `try`.
-    A generator is resumed inside one.
+    sqlite3 discards what a callback raises. In a plain function the signal would arrive before any
+    `try` began, so the callback is a generator, which resumes inside its `try`.
     """
     raised: list[BaseException] = []
 
@@ -131,7 +131,7 @@ def retry_if_busy(
         try:
             with suppress(InputError), explained(path):
                 return attempt()
-            with explained(path):  # the writer may have been killed, even as we waited for it
+            with explained(path):  # a killed writer's journal may be in the way
                 _undo_killed_write(path)
                 return attempt()
         except BusyError:
@@ -146,10 +146,11 @@ def retry_if_busy(
 
 @contextmanager
 def reading_uri(path: Path) -> Iterator[str]:
-    """How to open the file for reading.
+    """The URI with which to read the file.
 
-    In WAL mode a reader's locks live in a file of their own. Where the folder does not let us make
-    it, no other connection is open: we read without locks, and check that no writer came.
+    In WAL mode a reader needs a side file for its locks. If that is absent and the folder is
+    read-only, nobody else has the database open: we read without locks, and check afterwards that
+    the file has not changed.
     """
     if not path.is_file():
         raise InputError(f"no database file {str(path)!r}; check the path")
@@ -163,7 +164,7 @@ def reading_uri(path: Path) -> Iterator[str]:
 
 
 def _undo_killed_write(path: Path) -> None:
-    """A read-only connection fails on a killed writer's journal; any other rolls it back."""
+    """Roll back a killed writer's journal, which a read-only connection cannot do."""
     if Path(f"{path.resolve()}-journal").exists():
         with open_uri(file_uri(path, "rw"), MOMENT) as db:
             db.execute("PRAGMA schema_version")

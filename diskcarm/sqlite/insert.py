@@ -15,14 +15,14 @@ from diskcarm.values.cells import Block
 COMMIT_CELLS = 2**22
 COMMIT_BYTES = 2**24
 KERNEL_CELLS = 2**21
-"""Fewer cells than this are written by Python before numba would have started."""
+"""Python writes this many cells in less time than numba takes to start."""
 
 TURN_SECONDS = 3.0
 """After writing for this long, pause so that other writers get their turn."""
 
 RETRY_SECONDS = 0.25
 CACHE = "PRAGMA cache_size = -40960"
-"""With room for a whole transaction, readers wait only while it is being committed."""
+"""The cache holds a whole transaction, so readers are locked out only during its commit."""
 
 
 def insert_blocks(db: Path, table: str, blocks: Iterable[Block], wait: float) -> int:
@@ -85,7 +85,7 @@ class _Writer:
 
     @contextmanager
     def _transaction(self, execute: Callable[[str], object]) -> Iterator[None]:
-        """On a failure, closing the connection rolls it back."""
+        """On an error the caller closes the connection, which rolls the transaction back."""
         self._retry_if_busy(execute, "BEGIN IMMEDIATE")
         execute(CACHE)
         yield

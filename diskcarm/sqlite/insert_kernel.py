@@ -78,10 +78,11 @@ def _insert(
         for column in range(width):
             for row in range(first, first + rows):
                 if first > start and codes[column, row] == codes[column, row - rows]:
-                    continue  # still bound
+                    continue  # the last statement bound the same value here
                 entry = firsts[column] + codes[column, row]
                 place, tag = (row - first) * width + column + 1, tags[entry]
-                # A null address would bind NULL, so empty text borrows one. SQLite copies nothing.
+                # A null address would bind NULL, so empty text gets some other address. The last
+                # argument, 0, tells SQLite not to copy the text.
                 address = values[entry] if sizes[entry] else statement
                 if tag == INTEGER:
                     code: int = _bind_integer(statement, place, values[entry])

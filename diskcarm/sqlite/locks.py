@@ -1,4 +1,4 @@
-"""Files that a job holds a lock on, by which later jobs tell them from a killed job's litter."""
+"""Files that a job keeps locked while it lives, so later jobs can remove what a killed one left."""
 
 import fcntl
 import os
@@ -19,7 +19,8 @@ def claimed(stem: Path) -> Iterator[Path]:
         try:
             with path.open("xb") as file:
                 fcntl.flock(file, fcntl.LOCK_EX)
-                if os.fstat(file.fileno()).st_nlink:  # else a sweep came between the two calls
+                # else a sweep removed it before we had the lock
+                if os.fstat(file.fileno()).st_nlink:
                     yield path
                     return
         finally:
@@ -28,7 +29,7 @@ def claimed(stem: Path) -> Iterator[Path]:
 
 
 def sweep_claims(stem: Path) -> set[str]:
-    """Remove the files of dead jobs, and give the tokens of the living."""
+    """Remove the files of dead jobs, and return the tokens of those still running."""
     found = stem.parent.glob(escape(stem.name) + "[0-9a-f]" * TOKEN_LENGTH)
     return {path.name[-TOKEN_LENGTH:] for path in found if _is_held(path)}
 

@@ -49,7 +49,7 @@ def _library() -> Any:
 
 
 LIBRARY = _library()
-"""None where this build of Python keeps SQLite's symbols to itself."""
+"""None if this build of Python does not export SQLite's functions."""
 
 
 def external(name: str, signature: Any) -> Any:
@@ -81,7 +81,7 @@ class Connection:
         return int(LIBRARY.sqlite3_limit(self.handle, which, value))
 
     def message(self) -> str:
-        """SQLite's words on the call that has just failed."""
+        """SQLite's message for the call that has just failed."""
         return str(LIBRARY.sqlite3_errmsg(self.handle), "utf-8", "replace")
 
     def error(self, code: int) -> DiskcarmError:

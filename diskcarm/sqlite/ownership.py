@@ -1,8 +1,8 @@
-"""Telling what we made and nobody has changed since, and so may replace, from the user's own.
+"""Who owns a table. We may replace only one that we made and that nobody has changed since.
 
-Our tables carry triggers that flag any write in `carm_made`. SQLite drops them with the table, so
-one that the user later makes under the same name, even with the same columns, is not taken for
-ours. No trigger sees ALTER TABLE, so `carm_made` also keeps the definition.
+Our tables carry triggers that flag any write in `carm_made`. SQLite drops them with the table, so a
+table that the user later makes under the same name is not taken for ours. No trigger sees ALTER
+TABLE, so `carm_made` also keeps the definition.
 """
 
 import json
@@ -30,7 +30,7 @@ class Made(NamedTuple):
     changed: bool | None
     """None for a table of release 0.1, whose trigger never fired."""
     origin: dict[str, Any]
-    """What its maker noted of where the rows came from."""
+    """Where the rows came from, as the command that made the table noted it."""
 
 
 def mark_name(table: str, purpose: Purpose) -> str:
@@ -47,7 +47,7 @@ def _triggers(table: str, purpose: Purpose) -> dict[str, str]:
 
 
 def mark(connection: sa.Connection, table: str, made: Made) -> None:
-    """Claim a table, in the transaction that gives it its rows."""
+    """Mark a table as ours. Call it in the transaction that gives the table its rows."""
     run = connection.exec_driver_sql
     unmark(connection, table)
     register(connection, "table", table, made.origin)
@@ -64,7 +64,7 @@ def mark(connection: sa.Connection, table: str, made: Made) -> None:
 
 
 def unmark(connection: sa.Connection, table: str) -> None:
-    """Give up the claim to a name, even where the triggers have followed a renamed table."""
+    """Remove our mark from a name, even if the triggers have followed a renamed table."""
     for name in {name for purpose in PURPOSES for name in _triggers(table, purpose).values()}:
         connection.exec_driver_sql(f"DROP TRIGGER IF EXISTS {quote(name)}")
     unregister(connection, "table", table)

@@ -24,7 +24,7 @@ STAGING_PREFIX = OWN_PREFIX + "staging_"
 
 
 Publish = Callable[[sa.Connection, str, Existing | None], None]
-"""Given the hidden table, and whatever has the name by then, it moves the rows or refuses."""
+"""Called with the hidden table and any table that now has the name. It moves the rows or raises."""
 
 
 class NewTable(NamedTuple):
@@ -38,8 +38,8 @@ class NewTable(NamedTuple):
 def publishing(db: Path, tables: Sequence[NewTable], wait: float = WAIT) -> Iterator[sa.Connection]:
     """Write tables, and yield the transaction that makes them appear.
 
-    Blocks are drawn on the calling thread, and must not come from an open read of `db` itself,
-    which in rollback mode would block the commits. If the caller raises, nothing is published.
+    The blocks are read on the calling thread. They must not come from an open read of `db` itself,
+    whose lock would block the commits. If the caller raises, nothing is published.
     """
     with _job(db, wait) as job:
         staged = {f"{job}_{number}": table for number, table in enumerate(tables)}
@@ -56,7 +56,7 @@ def publishing(db: Path, tables: Sequence[NewTable], wait: float = WAIT) -> Iter
 
 
 def existing_table(db: Path, table: str, wait: float = WAIT) -> Existing | None:
-    """The table that now has this name, so that a job can refuse early what publishing would."""
+    """The table that has this name, if any, so that a job can refuse before it does its work."""
     refuse_password("the table's name", table)
     if not table.strip() or "\0" in table or table.lower().startswith((OWN_PREFIX, "sqlite_")):
         raise InputError(
@@ -114,7 +114,7 @@ def sweep(db: Path, wait: float = WAIT) -> int:
         with connect(db, "ro", wait) as connection:
             tables = "SELECT name FROM sqlite_master WHERE type = 'table'"
             names = connection.exec_driver_sql(tables).scalars().all()
-    # After the names, since a job locks before it creates a table.
+    # Look at the locks only now: a job takes its lock before it creates a table.
     live = sweep_claims(_lock_stem(db))
     staged = (re.fullmatch(STAGING_PREFIX + "([0-9a-f]+)_[0-9]+", name) for name in names)
     dead = [match[0] for match in staged if match and match[1] not in live]

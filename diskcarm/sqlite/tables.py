@@ -1,6 +1,6 @@
-"""A table that is already there, and the ways to give it the rows of a hidden one.
+"""Describing an existing table, and the ways to move a hidden table's rows into it.
 
-Each runs inside the transaction that publishes, and leaves the table unmarked.
+`swap`, `refill` and `append` run in the transaction that publishes, and leave the table unmarked.
 """
 
 import re
@@ -31,17 +31,17 @@ class Existing(NamedTuple):
 
     @property
     def is_as_imported(self) -> bool:
-        """Nobody wrote its definition: the types were only guessed from a file."""
+        """Whether an import wrote its definition, so that its types are only guesses."""
         return self.sql.endswith(column_list(list(self.columns.items())))
 
     @property
     def has_constraints(self) -> bool:
-        """Its definition says more than names and types."""
+        """Whether its definition says more than names and types."""
         plain = f"CREATE TABLE {self.name} {column_list(list(self.columns.items()))}"
         return re.findall(r"\w+", self.sql.lower()) != re.findall(r"\w+", plain.lower())
 
     def has_columns(self, names: Iterable[str]) -> bool:
-        """Just these, in any order and letter case."""
+        """Whether it has exactly these columns, in any order and letter case."""
         return folded(names) == folded(self.columns)
 
 
@@ -121,7 +121,7 @@ def loses_rows(connection: sa.Connection, hidden: str, old: Existing) -> bool:
     if not folded(old.columns) <= folded(columns_of(connection, hidden)):
         return True
     names = ", ".join(map(quote, old.columns))
-    # Counted, since a row may have been added a second time.
+    # Copies of a row are numbered, so that losing one of two equal rows counts.
     had, has = (
         f"SELECT {names}, row_number() OVER (PARTITION BY {names}) FROM {table}"
         for table in (quote(old.name), hidden)
@@ -140,7 +140,7 @@ def attached(connection: sa.Connection, table: str) -> Sequence[Any]:
 
 @contextmanager
 def _detached(connection: sa.Connection, table: str) -> Iterator[None]:
-    """Make the user's indexes and triggers again afterwards, so that no trigger fires meanwhile."""
+    """Drop the user's indexes and triggers, so that none fires, and make them again afterwards."""
     run, theirs = connection.exec_driver_sql, attached(connection, table)
     unmark(connection, table)
     for kind, name, _ in theirs:

@@ -30,7 +30,7 @@ DATE = (
     r"(?:Z|[+-](?:0[0-9]|1[0-4]):[0-5][0-9])?)?"
 )
 PLACEHOLDER = r"(?i:\?|-+|\.|#?n/?a|nan|null|none)"
-"""Stands for no value among numbers or dates. In a text column it is a category."""
+"""These words mean no value among numbers or dates. In a text column they are categories."""
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _NUMBER, _DATE = re.compile(NUMBER), re.compile(DATE)
@@ -71,7 +71,7 @@ def as_category(cell: Cell) -> str | None:
 
 
 def as_items(cell: Cell) -> frozenset[str] | None:
-    """The cell in a set-valued column: a JSON array's strings and integers, as categories."""
+    """The strings and integers of a JSON array, as categories. None if the cell is no array."""
     try:
         # `int` refuses NaN and Infinity, which are not JSON to a database either.
         members = json.loads(cell, parse_constant=int) if isinstance(cell, str) else None
@@ -89,7 +89,7 @@ def number_text(number: float) -> str:
 
 
 def date_text(seconds: float) -> str:
-    """A moment in ISO form, without its time at midnight."""
+    """Seconds since 1970 as ISO text. The time is left out if it is midnight."""
     moment = (EPOCH + timedelta(seconds=seconds)).replace(tzinfo=None)
     return moment.isoformat(" ").removesuffix(" 00:00:00")
 

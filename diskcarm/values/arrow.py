@@ -82,16 +82,17 @@ def texts_of(cells: Cells) -> Any:
 
 
 def with_texts(cells: Cells, texts: Any) -> Cells:
-    """The cells with another text for each entry."""
+    """The same cells, with their entries' texts replaced by those of an Arrow array."""
     ends = text_offsets(texts)
     text = np.frombuffer(texts.buffers()[2] or b"", np.uint8)[ends[0] : ends[-1]]
     return cells._replace(offsets=(ends - ends[0]).astype(np.int32, copy=False), text=text.copy())
 
 
 def to_cells(array: Any) -> Cells:
-    """Code an array or chunked array of up to `MAX_BLOCK_ROWS` values of any type."""
+    """An array or chunked array of any type, of up to `MAX_BLOCK_ROWS` values, as `Cells`."""
     if isinstance(array, pa.ChunkedArray):
-        if _is.is_dictionary(array.type) and array.num_chunks > 1:  # each has its own dictionary
+        # each chunk has its own dictionary
+        if _is.is_dictionary(array.type) and array.num_chunks > 1:
             array = pa.chunked_array([_decoded(chunk) for chunk in array.chunks])
         array = array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
     if not len(array):
@@ -229,7 +230,7 @@ def _unhashable(array: Any) -> Cells:
 
 
 def _json_arrays(lists: Any) -> Any:
-    """Lists of text or integers as JSON, with Python spelling only the distinct members."""
+    """Lists of text or integers as JSON text. Only the distinct members pass through Python."""
     members = _plain(lists.flatten()).dictionary_encode(null_encoding="encode")
     lengths = numbers(lists.value_lengths(), np.int64) * ~_is_null(lists)
     offsets = from_numbers(np.concatenate([[0], lengths.cumsum()]))
@@ -240,7 +241,7 @@ def _json_arrays(lists: Any) -> Any:
 
 
 def text_bytes(array: Any) -> int:
-    """About how many bytes of text the array's own rows hold, not those it was sliced from."""
+    """About how many bytes of text the array holds. A slice counts only its own rows."""
     kind = array.type
     if _is.is_list(kind) or _is.is_large_list(kind) or _is.is_fixed_size_list(kind):
         members = array.flatten()

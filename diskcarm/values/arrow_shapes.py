@@ -30,7 +30,7 @@ from diskcarm.values.shapes import (
 )
 
 LEFT_TO_PYTHON = 48
-"""Python matches this many texts sooner than Arrow compiles a pattern."""
+"""Python matches this many texts in less time than Arrow takes to compile a pattern."""
 
 _STYLED, _UNUSUAL = len(Shape), len(Shape) + 1
 _CASCADE: list[tuple[int, str]] = [
@@ -42,11 +42,11 @@ _SHORTCUTS: dict[int, str] = {
     Shape.POINT: r"-?[0-9]+\.(?:[0-9]{1,2}|[0-9]{4,})",
     **{shape: PATTERNS[shape] for shape in (Shape.LIST, Shape.ISO_DATE)},
 }
-"""No earlier pattern matches what these do, so they may be tried first."""
+"""Patterns for common shapes. No earlier pattern matches the same texts, so these can go first."""
 
 
 def tokens_by_arrow(columns: list[Cells]) -> list[Tokens] | None:
-    """None if there are blobs, or text that is not UTF-8."""
+    """The tokens of each column. None if there are blobs or invalid UTF-8, which Arrow refuses."""
     if any((cells.tags == BLOB).any() for cells in columns):
         return None
     given = pa.concat_arrays([texts_of(cells) for cells in columns])
@@ -57,7 +57,7 @@ def tokens_by_arrow(columns: list[Cells]) -> list[Tokens] | None:
     texts = pc.utf8_trim_whitespace(given)
     if len(columns) == 1:
         found = _tokens(texts)
-    else:  # columns share many texts
+    else:  # columns often share texts, so each is parsed once
         coded = texts.dictionary_encode()
         at = numbers(coded.indices, np.int64)
         found = [each.take(at) for each in _tokens(coded.dictionary)]
@@ -98,7 +98,7 @@ def _tokens(texts: Any) -> list[Array]:
 
 def _shapes(texts: Any) -> Array:
     shapes, places = np.full(len(texts), Shape.WORD, np.uint8), np.arange(len(texts))
-    # Most texts of a column have the shape of any one of them.
+    # Most texts of a column have the same shape, so try the shape of one of them first.
     likely, cascade = token(texts[len(texts) // 2].as_py()), _CASCADE
     if likely.shape == Shape.WORD:
         others = matching(texts, "|".join(pattern for _, pattern in _CASCADE))
@@ -131,5 +131,5 @@ def _seconds(texts: Any) -> Array:
     """float64, with NaN for a day that its month lacks."""
     try:
         return numbers(texts.cast(pa.timestamp("s")), np.int64).astype(float)
-    except pa.ArrowInvalid:  # zones, fractions, or such a day
+    except pa.ArrowInvalid:  # Arrow refuses time zones, fractions of a second, and such days
         return np.array([values.as_date(text) for text in texts.to_pylist()], float)

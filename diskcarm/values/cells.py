@@ -20,12 +20,13 @@ NO_TEXT = np.empty(0, np.int32), np.empty(0, np.uint8)
 class Cells(NamedTuple):
     """A dictionary-coded column that, unlike Arrow's, may mix types as SQLite does.
 
-    Row `i` holds entry `codes[i]`. Later stages work on the entries, which are mostly few.
-    Arrays are contiguous, writable and of exactly these types, so kernels compile once.
+    An *entry* is a value of the dictionary, and row `i` holds entry `codes[i]`. Later stages work
+    on the entries, which are usually few. The arrays are contiguous, writable and of exactly these
+    types, so that numba compiles each kernel once.
     """
 
     codes: Array
-    """uint16 [row]. Every entry occurs; an equal cell may have several entries."""
+    """uint16 [row]. Every entry is used by some row. Two entries may hold equal cells."""
     tags: Array
     """uint8 [entry]: the storage class."""
     bits: Array

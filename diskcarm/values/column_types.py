@@ -1,4 +1,4 @@
-"""How a file's column is stored in SQLite: as its format reads it, where that loses nothing."""
+"""How a file's column is stored in SQLite: as numbers or ISO dates if that loses nothing."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -28,7 +28,7 @@ class ColumnType:
 
     @classmethod
     def of_tags(cls, tags: set[int]) -> "ColumnType":
-        """For cells that come with a type."""
+        """The type of a column whose cells already have storage classes, as Parquet's do."""
         found = {TYPE_OF_TAG[tag] for tag in tags - {NULL}}
         return cls(found.pop() if len(found) == 1 else "")
 
@@ -41,7 +41,7 @@ class ColumnType:
             real = column.count([*FLOATS, EITHER[format.decimal or "."]])
             return cls("REAL" if real else "INTEGER", kind, format)
         if not as_text and mostly_numbers(column, hints) and _are_plain_integers(column):
-            return cls("INTEGER")  # SQLite itself converts them, and 7 is the category '7'
+            return cls("INTEGER")  # SQLite converts 7 and leaves words alone
         return cls("TEXT" if as_text or column.count(list(Shape)[1:]) else "")
 
     def stored(self, column: Parsed) -> Cells:
@@ -75,7 +75,7 @@ class ColumnType:
         return dates.to_iso(text, order) if order else text
 
     def notes(self, column: Evidence) -> Iterator[str]:
-        """How the stored cells differ from the file's."""
+        """Tell the user how the stored cells differ from those in the file."""
         about, decimal = f"column {column.name!r}", self.format.decimal or "."
         if self.kind == "number":
             if column.count([Shape.COMMA, *([Shape.COMMA_EITHER] if decimal == "," else [])]):

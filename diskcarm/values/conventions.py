@@ -1,4 +1,4 @@
-"""The decimal mark and the order of dates, without which 1,234 and 01/02/2024 have two meanings."""
+"""Choosing the decimal mark and the order of dates, which say what 1,234 and 01/02/2024 mean."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -17,13 +17,12 @@ SHOWS_ORDER = {"dmy": (Shape.DAY_FIRST,), "mdy": (Shape.MONTH_FIRST,)}
 
 @dataclass(frozen=True)
 class Hints:
-    """What is known of some rows besides their cells."""
+    """What helps to read a source's cells: the user's options, and a file's delimiter."""
 
     description: str
     na: tuple[str, ...] = ()
     decimal: str | None = None
     date_order: str | None = None
-    """These three are the user's options."""
     delimiter: str | None = None
     """A data file's, or blank if it has none. None for a database or a frame."""
 
@@ -32,7 +31,7 @@ class Hints:
 
 
 def choices_shown(column: Evidence, kind: Kind) -> set[str]:
-    """The marks or orders that a column's own cells show. A rare mark is a slip."""
+    """The marks or orders that a column's cells show. A rare mark is taken for a typing error."""
     signs: Mapping[str, tuple[Shape, ...]] = SHOWS_ORDER if kind == "date" else SHOWS_DECIMAL
     counts = {choice: column.count(shapes) for choice, shapes in signs.items()}
     least = 0 if kind == "date" else sum(counts.values()) // 10
@@ -40,14 +39,14 @@ def choices_shown(column: Evidence, kind: Kind) -> set[str]:
 
 
 def ambiguous_cell(column: Evidence, kind: Kind) -> str | None:
-    """A cell whose meaning hangs on the choice, quoted for a message."""
+    """A cell whose meaning depends on the mark or the order, quoted for a message."""
     if kind == "date":
         return column.ambiguous_date and repr(column.ambiguous_date)
     return column.example(EITHER.values()) if column.count(EITHER.values()) else None
 
 
 class Conventions:
-    """Chooses for the columns of one table together, since one may show how to read another."""
+    """Chooses for all columns of a table, since one column may show how to read another."""
 
     def __init__(self, columns: Iterable[tuple[Evidence, Kind]], hints: Hints) -> None:
         self.hints = hints
@@ -57,7 +56,7 @@ class Conventions:
                 self._shown[kind] |= choices_shown(column, kind)
 
     def decimal(self, column: Evidence) -> str | None:
-        """Shown by the column's other cells, else by the other columns, else by the delimiter."""
+        """The mark that the column's other cells show, else other columns, else the delimiter."""
         if self.hints.decimal:
             return self.hints.decimal
         marks, others = choices_shown(column, "number"), self._shown["number"]
@@ -67,7 +66,8 @@ class Conventions:
         if not ambiguous:
             return min(others) if len(others) == 1 else None
         if not marks and len(ambiguous) == 1:
-            # A comma between fields hardly goes with one in numbers; a semicolon often does.
+            # Files with commas between fields have decimal points. Those with semicolons often have
+            # decimal commas.
             delimiter = self.hints.delimiter
             usual = not delimiter or (delimiter != ";" and ambiguous == {"."})
             marks = others | {"."} if delimiter == "," or (usual and not others) else others
@@ -80,7 +80,7 @@ class Conventions:
         return min(marks)
 
     def date_order(self, column: Evidence) -> str | None:
-        """Shown by the column's other cells, else by the other columns."""
+        """The order that the column's other cells show, else the other columns."""
         orders, given = choices_shown(column, "date"), self.hints.date_order
         place = self.hints.place(column)
         if len(orders) > 1 and given != "ymd":

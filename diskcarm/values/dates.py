@@ -7,7 +7,7 @@ from diskcarm.values import as_date
 
 
 def any_case(pattern: str) -> str:
-    """Spelt out, since engines differ on `(?i:)`, and on what it makes of letters beyond ASCII."""
+    """The pattern with `[Aa]` for `a`, since regex engines differ on what `(?i:)` matches."""
     return re.sub("[a-z]", lambda letter: f"[{letter[0].upper()}{letter[0]}]", pattern)
 
 
@@ -40,7 +40,7 @@ TIME = (
 
 
 def _year_last(first: str, second: str) -> str:
-    """With dots, a short year could as well be a time or a version, unless all is padded."""
+    """A date that ends in its year. `1.2.24` could be a version, so it must be `01.02.24`."""
     slashed = f"{first}/{second}/{_ANY_YEAR}|{first}-{second}-{_ANY_YEAR}"
     padded = rf"{first}\.{second}\.[0-9]{{2}}".replace("0?", "0")
     return rf"(?:{slashed}|{first}\. ?{second}\. ?{_YEAR}|{padded}){TIME}"
@@ -62,21 +62,21 @@ _PARTS = f"[0-9]+|{_NAME}"
 
 
 def to_iso(text: str, order: str) -> str:
-    """A text that one of the patterns matches, in ISO form; unchanged if there is no such day."""
+    """A date that one of the patterns matches, in ISO form; unchanged if there is no such day."""
     day, time = _split(text)
     found = _day(day, order), _time(time)
     return found[0][0] + found[1][0] if found[0] and found[1] else text
 
 
 def to_seconds(text: str, order: str) -> float | None:
-    """The same as seconds since 1970."""
+    """Such a date as seconds since 1970; None if there is no such day."""
     day, time = _split(text)
     found = _day(day, order), _time(time)
     return found[0][1] + found[1][1] if found[0] and found[1] else None
 
 
 def _split(text: str) -> tuple[str, str]:
-    """Days and times each repeat far more often than whole timestamps, so they are cached apart."""
+    """The day and the time. Each repeats more often than the whole, so each has its own cache."""
     if ":" not in text:
         return text, ""
     day = text[: text.index(":")].rstrip("0123456789")[:-1]

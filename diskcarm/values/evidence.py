@@ -1,4 +1,4 @@
-"""What the cells of a column look like, over all rows. It adds up in any order."""
+"""Counts of what a column's cells look like. Blocks can be added in any order."""
 
 from collections.abc import Iterable
 from typing import Self
@@ -14,7 +14,7 @@ MOST_DISTINCT = 256
 
 
 class Distinct:
-    """The distinct cells of some sort, while they are few. Past that, `cells` is empty."""
+    """A set of cells that gives up, and sets `many`, once they are too many or too long."""
 
     def __init__(self) -> None:
         self.cells: set[Cell] = set()
@@ -48,13 +48,13 @@ class Evidence:
         """A cell of each shape."""
         self.words, self.numerals = Distinct(), Distinct()
         self.ambiguous_date: str | None = None
-        """A date that means two days, as 01/02/2024 does and 01/01/2024 does not."""
+        """A date that can be read in two ways, as 01/02/2024 can and 01/01/2024 cannot."""
         self.padded = False
         """Some text has outer spaces."""
         self.spelt_missing = False
         """Some text, such as `?`, stands for no value."""
         self.above_one = False
-        """Some number could not be a share."""
+        """Some number lies outside -1 to 1, so the column does not hold proportions."""
 
     def add(self, column: Parsed, rows: Array) -> None:
         """`rows` counts the rows that hold each entry."""

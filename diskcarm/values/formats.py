@@ -38,22 +38,22 @@ _IDLE_ZEROS = re.compile(r"(-?[0-9]+)(?:\.0*|(\.[0-9]*[1-9])0*)")
 
 @dataclass(frozen=True)
 class ColumnFormat:
-    """A cell's value depends on the cell and this alone, whatever source it comes from."""
+    """All that is needed to read a cell, whatever source the cell comes from."""
 
     missing: tuple[str, ...] = ()
     """Cells that mean no value: those of `--na`, and stray words that training met."""
     units: tuple[str, ...] = UNITS
-    """Those that a number may carry."""
+    """The units that a number may carry."""
     decimal: str | None = None
     """Says whether 1,234 is a fraction. None if training did not show it; then it is a point."""
     mixed_marks: bool = False
-    """Training had numbers with the other mark too, so such a number is no sign of a change."""
+    """Training had numbers with both marks, so the other mark in new rows shows no change."""
     date_order: str | None = None
     """Says which day 01/02/2024 is. None if training did not show it."""
     categories: tuple[str, ...] = ()
     """The values of a text or basket column that training saw; if very many, the commonest."""
     plain: bool = True
-    """Training saw only cells that `READ_PLAIN` reads alike, which need less SQL."""
+    """Training saw only cells that `READ_PLAIN` can read, so exported SQL can be shorter."""
     literal: bool = False
     """Only plain spellings are read and text is not trimmed, as in models of JSON format 1."""
 
@@ -76,7 +76,7 @@ class ColumnFormat:
         return None if items is None else frozenset(map(self.category, items))
 
     def is_unreadable(self, cell: Cell, kind: Kind) -> bool:
-        """Whether the cell is missing for want of sense, rather than by saying so."""
+        """Whether the cell holds something that is neither of its kind nor a word for missing."""
         if kind == "text" or self.read(cell, kind) is not None:
             return False
         cell = cell.strip() if isinstance(cell, str) else cell
@@ -108,7 +108,7 @@ class ColumnFormat:
 
     @cached_property
     def _styles(self) -> Array:
-        """bool [style]: whether a number may have it."""
+        """bool [style]: whether a number in that style is readable in this column."""
         return np.array([True] * FIRST_UNIT + [unit in self.units for unit in UNITS])
 
     def _date(self, text: str) -> float | None:
@@ -126,7 +126,7 @@ class ColumnFormat:
         return seconds if seconds == dates.to_seconds(text, "mdy") else None
 
     def order_of(self, shape: int) -> str | None:
-        """The order of a date of this shape, if the shape or the format tells."""
+        """The order of day, month and year in a date of this shape; None if it is unknown."""
         if self.date_order == "ymd" or shape == Shape.CLEAR_DATE:
             return "ymd"
         return self.date_order if shape == Shape.EITHER_FIRST else _ORDER_OF_SHAPE.get(shape)
@@ -158,7 +158,7 @@ class ColumnFormat:
 
     @cached_property
     def aliases(self) -> dict[str, str]:
-        """Trained values by `folded` spellings. A spelling that fits several stands for none."""
+        """The trained value for each `folded` spelling, unless the spelling fits several."""
         own, other = defaultdict(set), defaultdict(set)
         for name in self.categories:
             own[folded(name)].add(name)
@@ -167,7 +167,7 @@ class ColumnFormat:
         return {key: min(names) for key, names in (other | own).items() if len(names) == 1}
 
     def __getstate__(self) -> dict[str, Any]:
-        """Without what is cached."""
+        """Pickle the fields without the cached properties."""
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
 
@@ -183,7 +183,7 @@ def folded(name: str) -> str:
 
 
 def small_letter(letter: str) -> str:
-    """One letter for one, of as many bytes, so that a database can do the same."""
+    """The letter in lower case, if that is one letter of as many bytes, as exported SQL needs."""
     small = letter.upper().lower()
     sizes = {len(each.encode(errors="replace")) for each in (small, letter)}
     return small if len(small) == len(sizes) == 1 else letter

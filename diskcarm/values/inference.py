@@ -25,16 +25,16 @@ from diskcarm.values.shapes import (
 )
 
 STRAY_WORDS = 2
-"""So many distinct words, or a tenth of the cells, do not make numbers or dates text."""
+"""A column of numbers or dates stays one with this many distinct words, or a tenth of its cells."""
 FEW_NUMBERS = 12
-"""Among so few numbers, which recur, common words are categories too, as in 1, 2, 3 and "more"."""
+"""Up to this many recurring numbers beside common words are categories: 1, 2, 3 and "more"."""
 
 
 class Inferred(NamedTuple):
     kind: Kind
     format: ColumnFormat
     doubts: tuple[str, ...]
-    """What the format loses, for the user to check."""
+    """Warnings about cells that this reading drops or merges."""
 
 
 def infer(
@@ -73,7 +73,7 @@ def is_flag(column: Evidence, format: ColumnFormat) -> bool:
 
 
 def unit_of(column: Evidence) -> str | None:
-    """The one unit that the numbers have. Among plain ones 5% is a stray: it may be 0.05."""
+    """The column's unit, if it has just one. A rare % does not count, since 5% may mean 0.05."""
     counts = column.counts[:, list(NUMBERS)].sum(axis=1)
     found = np.flatnonzero(counts[FIRST_UNIT:]).tolist()
     if len(found) != 1:
@@ -113,7 +113,8 @@ def _are_labels(column: Evidence, hints: Hints) -> bool:
     count = _numbers(column, hints)
     if 1_000 * column.counts[:FIRST_UNIT, Shape.CODE].sum() >= count:
         return True
-    if column.numerals.cells and column.numerals.cells <= INFINITIES.keys():  # as beside "sup"
+    # "inf" is a word here, as beside "sup"
+    if column.numerals.cells and column.numerals.cells <= INFINITIES.keys():
         return True
     distinct = set(map(_value, column.numerals.cells))
     if len(set(map(float, distinct))) < len(distinct):  # as floats, they would merge
@@ -143,7 +144,7 @@ def _format(column: Evidence, kind: Kind, conventions: Conventions) -> ColumnFor
 
 
 def _units(column: Evidence) -> tuple[str, ...]:
-    """Where training saw no unit, any may come later, as when an import had dropped it."""
+    """The units that new rows may have. If training saw none, an import may have dropped one."""
     if unit := unit_of(column):
         return (unit,)
     strays = (column.counts[FIRST_UNIT:].sum(axis=1) > 0).tolist()
@@ -169,13 +170,13 @@ def _stray_warning(column: Evidence, kind: Kind, hints: Hints) -> Iterator[str]:
 def _spelling_warning(
     column: Evidence, kind: Kind, format: ColumnFormat, hints: Hints
 ) -> Iterator[str]:
-    """Two spellings of one number may be two codes, as 1.1 and 1.10 are among versions."""
+    """Warn of two spellings of one number, which may be two codes, as versions 1.1 and 1.10 are."""
     spellings = defaultdict(list)
     texts = (cell for cell in column.numerals.cells if isinstance(cell, str) and kind == "number")
     for text in sorted(texts):
         if token(text).shape != Shape.TRUTH and (number := format.read(text, kind)) is not None:
             spellings[number].append(text)
-    # 7 and 7.0 are too common, and too seldom meant to differ, to be worth a word.
+    # No warning for 7 and 7.0: they are common, and seldom meant to differ.
     pairs = [
         (some[0], some[-1])
         for number, some in spellings.items()

@@ -1,4 +1,4 @@
-"""Python's objects as cells: the one spelling of decimals, moments, lists and the rest."""
+"""Python's objects as cells. Decimals, times and lists get one spelling, whatever their source."""
 
 import json
 import math
@@ -17,7 +17,7 @@ from diskcarm.values import Cell
 from diskcarm.values.cells import Cells
 
 IDLE_ZEROS = r"\.0+$|(\.[0-9]*[1-9])0+$"
-"""Trails a time's seconds. Replaced by its group, it leaves the same text at any precision."""
+"""The zeros that end a time's fraction of a second. Replace a match by its group to drop them."""
 
 _MISSING_TYPES = ("NoneType", "NAType", "NaTType", "MaskedConstant")
 _SEVERAL = (list, tuple, set, frozenset, np.ndarray, Mapping)
@@ -44,7 +44,7 @@ def naming_far_times(column: str, source: str) -> Iterator[None]:
 
 def from_objects(values: Sequence[Any]) -> Cells:
     """Code a column of objects of any types."""
-    # 1, 1.0 and True are one key of a dict, so only a column of one such type may be merged first.
+    # Convert each distinct value once. With mixed types a dict would merge 1, 1.0 and True.
     if len(set(map(type, values)) - {str, type(None)}) <= 1:
         with suppress(TypeError):  # lists have no hash
             code_of = {value: code for code, value in enumerate(dict.fromkeys(values))}
@@ -79,7 +79,7 @@ def to_cell(value: Any) -> Cell:
         case bytes() | bytearray() | memoryview():
             return bytes(value)
         case datetime() if value.utcoffset() is not None:
-            with suppress(OverflowError):  # in UTC, the last day of 9999 may have passed
+            with suppress(OverflowError):  # converting to UTC may pass the year 9999
                 return f"{to_cell(value.astimezone(UTC).replace(tzinfo=None))!s}Z"
             return value.isoformat(" ")
         case datetime() | time():

@@ -1,4 +1,4 @@
-"""Columns of a block with the shape of each entry, so that a format can be applied later."""
+"""Finding the shape of each entry in a block, so that any format can be applied to it later."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -22,9 +22,9 @@ from diskcarm.values.shapes import (
 )
 
 FEW = 1_024
-"""Up to this many texts are parsed one by one, which spares most runs the loading of Arrow."""
+"""Up to this many texts are parsed in Python, so that most runs need not import Arrow."""
 TOGETHER = 2**16
-"""Entries of several columns that Arrow parses in one go, since each go has a set cost."""
+"""Short columns go to Arrow together, up to this many entries, since each call has a fixed cost."""
 
 _SHAPE_OF_TAG = np.array(
     [0, Shape.INTEGER, Shape.REAL, Shape.WORD, Shape.BYTES, Shape.MISSING], np.uint8
@@ -34,13 +34,13 @@ _DIVISORS = {
     mark: np.array([1000 if it == either else 1 if it in NUMBERS else np.nan for it in Shape])
     for mark, either in EITHER.items()
 }
-"""By decimal mark and shape: what turns a token's value into its number."""
+"""By decimal mark and shape: what a token's value is divided by to give its number."""
 
 
 @dataclass(frozen=True)
 class Parsed:
     cells: Cells
-    """With their text trimmed."""
+    """The cells, with their text trimmed."""
     shapes: Array
     """uint8 [entry]"""
     styles: Array
@@ -68,7 +68,7 @@ class Parsed:
         return numbers
 
     def without(self, words: Sequence[str], decimal: str | None = None) -> "Parsed":
-        """With these cells missing. A word that is a number stands for every spelling of it."""
+        """A copy in which these words are missing. `-999` also covers `-999.0`."""
         if not words:
             return self
         markers = numbers_among(words)
@@ -78,7 +78,7 @@ class Parsed:
         return replace(self, shapes=np.where(gone, np.uint8(Shape.MISSING), self.shapes))
 
     def having(self, shape: Shape) -> Array:
-        """bool [entry]. numpy is slow to compare with the member of an enum."""
+        """bool [entry]. It compares with a plain int, since numpy is slow with an enum's member."""
         return np.asarray(self.shapes == int(shape))
 
     def _spelt(self, word: bytes) -> Array:
@@ -89,7 +89,7 @@ class Parsed:
         return found
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Spill one byte a row where that is enough, and nothing that can be derived."""
+        """Pickle compactly for scratch: one byte a row if possible, and no array of zeros."""
         codes, tags, _, offsets, text = self.cells
         codes = codes.astype(np.uint8) if len(tags) <= 256 else codes
         styles, bits = (each if each.any() else None for each in (self.styles, self.bits))
@@ -118,7 +118,7 @@ def parse(columns: Sequence[Cells]) -> list[Parsed]:
 
 
 def _groups(columns: Sequence[Cells]) -> Iterator[list[int]]:
-    """The columns that have text: short ones together, and long ones alone."""
+    """The places of the columns that have text, grouped as they are to be parsed."""
     group: list[int] = []
     entries = 0
     for at, cells in enumerate(columns):
@@ -156,7 +156,7 @@ def _tokens(columns: list[Cells]) -> list[Tokens]:
 
 
 def _one_by_one(cells: Cells) -> Tokens:
-    """Blobs, and text that is not UTF-8, keep their bytes."""
+    """Parse in Python. Blobs, and text that is not UTF-8, keep their bytes."""
     whole, tags, tokens, kept = cells.text.tobytes(), cells.tags.tolist(), [], []
     for (start, stop), tag in zip(pairwise(cells.offsets.tolist()), tags, strict=True):
         raw = whole[start:stop]

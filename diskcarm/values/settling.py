@@ -1,4 +1,4 @@
-"""A model's formats for new rows, which may show what training did not."""
+"""Adapting a model's formats to new rows, which may show a mark or order that training did not."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -20,7 +20,7 @@ Formats = Mapping[str, ColumnFormat]
 
 
 def with_hints(formats: Formats, hints: Hints) -> Formats:
-    """The user's options hold. Neither they nor a data file go with a literal reading."""
+    """Apply the user's options. With any of them, or a data file, no format stays `literal`."""
     if hints.delimiter is None and not (hints.na or hints.decimal or hints.date_order):
         return formats
     return {
@@ -38,10 +38,10 @@ def with_hints(formats: Formats, hints: Hints) -> Formats:
 def settled(
     formats: Formats, columns: Mapping[str, tuple[Evidence, Kind]], hints: Hints
 ) -> Formats:
-    """The same formats, unless cells of two meanings need a mark or an order that these rows show.
+    """Choose the decimal mark or date order for columns that have cells like 1,234 or 01/02/2024.
 
-    Where the rows contradict training, a file's own signs win, since it was written in one way.
-    A table's do not, since exported SQL could not follow them.
+    If the rows contradict training, a data file is read as its cells show, since one program wrote
+    all of it. A table raises an error, since exported SQL would go on reading it as trained.
     """
     columns = {
         name: (column, kind)

@@ -1,4 +1,4 @@
-"""What one text could be, seen by itself. Its column's format then says what it is."""
+"""The shape of a text: what it could be, by itself. The column's format then says what it is."""
 
 import re
 from collections.abc import Iterable
@@ -37,7 +37,7 @@ class Shape(IntEnum):
     """1.234.567, which shows that the decimal mark is a comma."""
     COMMA_GROUPS = auto()
     POINT_EITHER = auto()
-    """1.234, which is a fraction or a thousand and more."""
+    """1.234, which may be a fraction or 1234."""
     COMMA_EITHER = auto()
     ISO_DATE = auto()
     CLEAR_DATE = auto()
@@ -77,7 +77,7 @@ PATTERNS = NUMBER_PATTERNS | {
     Shape.EITHER_FIRST: dates.EITHER_FIRST,
     Shape.SHORT_YEAR_FIRST: dates.SHORT_YEAR_FIRST,
 }
-"""The first that matches is the shape."""
+"""A text has the shape of the first pattern that matches it."""
 
 GAPS = Shape.MISSING, Shape.PLACEHOLDER
 NUMBERS = (Shape.TRUTH, *NUMBER_PATTERNS)
@@ -96,7 +96,7 @@ SEPARATORS = {
 
 UNITS = "%", "$", "€", "£", "¥", "₹"
 BARE, STYLED, FIRST_UNIT = range(3)
-"""A number's style: none, one without a unit, and then one for each of `UNITS`."""
+"""A number's style: plain, styled but without a unit, and then one style for each of `UNITS`."""
 
 WIDE = {chr(ord(narrow) + 0xFEE0): narrow for narrow in "0123456789.,+-%$"} | {"\uffe5": "¥"}
 """The full-width forms that East Asian keyboards type."""
@@ -112,7 +112,7 @@ UNSTYLING = (f"{_GAP}|{_MONEY}|[%)]", ""), ("[(−]", "-"), ("^(.+)-$", r"-\1")
 INFINITY_WORDS = "inf", "Inf", "Infinity"
 """As pandas, R and JSON write it."""
 INFINITIES = {sign + word: f"{sign}1e999" for sign in ("", "-") for word in INFINITY_WORDS}
-"""Each with a plain spelling."""
+"""Each spelling of infinity, with a plain number that overflows to it."""
 
 _NARROW = str.maketrans(WIDE)
 

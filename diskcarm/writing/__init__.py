@@ -1,1 +1,1 @@
-"""Writing large tables so that they appear whole: imports and predictions."""
+"""The tables that commands write: imported files and predictions."""

@@ -1,4 +1,4 @@
-"""What a job's `case_id`s are like, which decides the type and the index of their column."""
+"""A summary of a job's `case_id`s, which decides the type and the index of their column."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from diskcarm.values.cells import INTEGER, NULL, REAL, TEXT, Cells
 
 MOST_RUNS = 10_000
 Runs = Sequence[Sequence[int]]
-"""The first and last of stretches of consecutive integers, in order. Short ones may be left out."""
+"""Runs of consecutive integers, as first and last, in order. Short ones may be left out."""
 
 
 class CaseIds(NamedTuple):
@@ -38,7 +38,7 @@ class CaseIds(NamedTuple):
         return cls(frozenset(tags), True, runs.tolist(), last)
 
     def sql_type(self, mixed: str) -> str:
-        """A type that changes none of them. `mixed` is for integers among text."""
+        """A column type under which SQLite converts no id. `mixed` is for integers among text."""
         tags = self.tags - {NULL}
         if tags == {INTEGER, TEXT}:
             return mixed
@@ -52,7 +52,7 @@ def united(one: Runs, other: Runs) -> Runs:
 
 
 def between(runs: Runs) -> Runs:
-    """All the other 64-bit integers."""
+    """The runs of all 64-bit integers that are not in these."""
     firsts = [-(2**63), *(last + 1 for _, last in runs)]
     lasts = [*(first - 1 for first, _ in runs), 2**63 - 1]
     return [(first, last) for first, last in zip(firsts, lasts, strict=True) if first <= last]

@@ -25,7 +25,7 @@ from diskcarm.writing.predictions import PredictionTable
 
 
 class TableDestination:
-    """`rows` are those of the `source` that are to be scored."""
+    """A table to write predictions to. Its `rows` are the rows of the source to be scored."""
 
     def __init__(
         self,
@@ -40,7 +40,7 @@ class TableDestination:
         new: bool,
         wait: float,
     ) -> None:
-        """Refuse now whatever can be known to stop the writing."""
+        """Raise now, before any scoring, if it is clear that the table cannot be written."""
         self.path, self._model, self._key, self.rows = path, model, tuple(key), rows
         self._sqlite = cast(SqliteSource, source) if source.is_sqlite else None
         if new and ROW_ID in key and not self._sqlite:
@@ -58,9 +58,9 @@ class TableDestination:
             self.rows = self._unscored(cast(SqliteSource, rows), old.made, is_beside)
 
     def write(self, ids: CaseIds, blocks: Iterable[Block], wait: float) -> dict[Label, int] | None:
-        """Give the rows by class, if they were added to a table that was there."""
+        """Write the table. If the rows were added to an old one, return their counts by class."""
         source, last_row = self._sqlite, None
-        # In the type of the source's key, so that a join can use the index.
+        # case_id gets the type of the source's key, so that a join can use its index.
         if source is None:
             id_type = ids.sql_type(mixed="TEXT")
         elif len(self._key) > 1 or (id_type := source.affinity(self._key[0])) == "BLOB":

@@ -5,7 +5,6 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -74,8 +73,7 @@ def import_files(
             _refuse_losses(survey, kinds, name, if_exists)
             surveys.append(survey)
             imported.append(_summary(name, survey, old))
-            publish = partial(_publish, db, name, if_exists, file, reading.na)
-            new.append(new_table(name, survey, publish))
+            new.append(new_table(name, survey, _publisher(db, name, if_exists, file, reading.na)))
         check_room(db, surveys)
         with meter.stage("import"), publishing(db, new, meter.patience(wait)):
             return imported
@@ -97,7 +95,7 @@ def _check_free(db: Path, old: Existing | None, if_exists: IfExists) -> Existing
 def _definition_to_keep(
     old: Existing | None, names: Iterable[str], if_exists: IfExists
 ) -> Existing | None:
-    """The old table, if its definition stays: it does wherever someone's choices would be lost."""
+    """The old table, if its definition must stay: under --append, or if a user wrote it."""
     if old is None or if_exists == "append":
         return old
     if old.made and not old.made.changed and old.made.purpose == "predict":
@@ -106,31 +104,27 @@ def _definition_to_keep(
     return old if is_chosen else None
 
 
-def _publish(
-    db: Path,
-    table: str,
-    if_exists: IfExists,
-    file: dict[str, Any],
-    na: Sequence[str],
-    connection: sa.Connection,
-    hidden: str,
-    old: Existing | None,
-) -> None:
-    _check_free(db, old, if_exists)
-    kept = _definition_to_keep(old, tables.columns_of(connection, hidden), if_exists)
-    if kept and if_exists == "append":
-        tables.append(connection, hidden, kept)
-        return
-    drop_stale_predictions(connection, hidden, table, old, file)
-    if kept:
-        tables.refill(connection, hidden, kept)
-    else:
-        tables.swap(connection, hidden, table)
-    note_missing_words(connection, table, na)
+def _publisher(
+    db: Path, table: str, if_exists: IfExists, origin: dict[str, Any], na: Sequence[str]
+) -> Publish:
+    def publish(connection: sa.Connection, hidden: str, old: Existing | None) -> None:
+        _check_free(db, old, if_exists)
+        kept = _definition_to_keep(old, tables.columns_of(connection, hidden), if_exists)
+        if kept and if_exists == "append":
+            tables.append(connection, hidden, kept)
+            return
+        drop_stale_predictions(connection, hidden, table, old, origin)
+        if kept:
+            tables.refill(connection, hidden, kept)
+        else:
+            tables.swap(connection, hidden, table)
+        note_missing_words(connection, table, na)
+
+    return publish
 
 
 def check_room(db: Path, surveys: Sequence[Survey]) -> None:
-    """Refuse now a disk that cannot take even a byte a cell, were the whole file free pages."""
+    """Raise if the disk lacks a byte for each cell, even if the whole database could be reused."""
     needed = sum(survey.rows * (len(survey.names) + 5) for survey in surveys)
     reusable = db.stat().st_size if db.exists() else 0
     if needed > shutil.disk_usage(db.resolve().parent).free + reusable:
@@ -158,7 +152,7 @@ def _by_table(files: Sequence[str | Path], table: str | None) -> dict[str, list[
 
 
 def _affinities(names: Sequence[str], old: Existing | None, if_exists: IfExists) -> dict[str, str]:
-    """What SQLite converts each column of a file to, in the table that is to take its rows."""
+    """The affinity that each of a file's columns has in the table that is to take its rows."""
     if old is None:
         return {}
     place = f"table {old.name!r}"

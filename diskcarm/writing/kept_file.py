@@ -41,7 +41,7 @@ class KeptFile:
 
     @contextmanager
     def held(self, meter: Meter | None) -> Iterator[None]:
-        """With a `meter`, the file is read now; else when the table is written."""
+        """Hold the file's rows meanwhile. With a `meter` they are read now, else when needed."""
         with self._held:
             if meter:
                 with meter.stage("read"):

@@ -1,4 +1,4 @@
-"""Predictions that go by the place of a row, when an import puts other rows in those places."""
+"""Deleting predictions whose `case_id` is a row's position, when an import moves the rows."""
 
 from typing import Any
 
@@ -15,7 +15,7 @@ from diskcarm.writing.origins import is_same_file
 def drop_stale_predictions(
     connection: sa.Connection, hidden: str, table: str, old: Existing | None, file: dict[str, Any]
 ) -> None:
-    """Call before the hidden table's rows, which are those of `file`, replace those of `table`."""
+    """Call before the rows of `file`, now in the hidden table, replace those of `table`."""
     run, columns = connection.exec_driver_sql, list(columns_of(connection, hidden))
     for name, made in tables_made(connection).items():
         untracked = made.changed is None and made.purpose == "predict" and old is not None
@@ -48,7 +48,10 @@ def drop_stale_predictions(
 
 
 def _is_keyed_by_position(made: Made, table: str, columns: list[str], file: dict[str, Any]) -> bool:
-    """By a rowid that the file does not bring, or by a row number of the file as it was."""
+    """Whether the ids are rowids of `table` or row numbers of the file before it changed.
+
+    A rowid that the file has as a column stays with its row, and does not count.
+    """
     origin = made.origin
     if not origin.get("by_rowid") or folded([origin["key"]]) <= folded(columns):
         return False
@@ -57,7 +60,7 @@ def _is_keyed_by_position(made: Made, table: str, columns: list[str], file: dict
 
 
 def _same_row_sql(hidden: str, columns: list[str], old: Existing, target: str) -> str:
-    """SQL for whether a prediction's row keeps its place. Its class may have been filled in."""
+    """SQL for whether a prediction's id still leads to the same row, apart from its target."""
     shared = folded(columns) - folded([target])
     names = [quote(name) for name in old.columns if folded([name]) <= shared]
     was_at, is_at = rowid_name(old.columns), rowid_name(columns)

@@ -1,6 +1,6 @@
-"""Narrowing a SQLite source to the rows that a table of predictions lacks.
+"""Narrowing a SQLite source to the rows that have no prediction yet, for `predict --new`.
 
-A few that it has may remain, and are dropped when the rows are added.
+A few rows that have one may remain. They are dropped when the new predictions are added.
 """
 
 import hashlib
@@ -18,9 +18,10 @@ from diskcarm.writing.case_ids import between
 
 
 def outside_runs(source: SqliteSource, made: Made) -> SqliteSource | None:
-    """Skip unread the stretches of rowids that all have a prediction, if that is most rows.
+    """Leave out the runs of rowids that have predictions. None unless those hold most rows.
 
-    A high-water mark would miss a row that comes late with a lower key, or that `--where` left out.
+    Keeping only the highest rowid would miss a late row with a lower key, or one that `--where`
+    left out.
     """
     runs = [] if made.changed else made.origin["runs"]
     if 2 * sum(last - first + 1 for first, last in runs) <= (source.estimate_rows() or 0):
@@ -34,18 +35,18 @@ def outside_runs(source: SqliteSource, made: Made) -> SqliteSource | None:
 
 
 def by_merge(source: SqliteSource, table: str) -> SqliteSource:
-    """Walk the primary key, of one column, and the index of `table` side by side."""
+    """Find the new rows by merging the one-column primary key with the index of `table`."""
     key = quote(source.key[0])
     # With the LIMIT, SQLite keeps the ORDER BY, and so merges instead of copying every key.
     keys = f"SELECT {key} FROM {source.sql_name} EXCEPT SELECT case_id FROM {quote(table)}"
     lacking = f"{key} IN (SELECT * FROM ({keys} ORDER BY 1 LIMIT -1))"
     if not source.is_rowid(source.key):
-        lacking += f" OR {key} IS NULL"  # to be refused, not passed over
+        lacking += f" OR {key} IS NULL"  # so that a NULL key raises an error later
     return source.filtered(lacking, threaded=False)
 
 
 def by_lookup(source: SqliteSource, table: str, case_id: str) -> SqliteSource:
-    """Look into the index of `table` for each row. `case_id` is SQL."""
+    """Find the new rows by looking each up in the index of `table`. `case_id` is SQL."""
     scored = OWN_PREFIX + "scored"
     # The plus drops the source's affinity, which could rule the index out.
     found = f"SELECT 1 FROM {quote(table)} AS {scored} WHERE {scored}.case_id = +{case_id}"
@@ -53,13 +54,13 @@ def by_lookup(source: SqliteSource, table: str, case_id: str) -> SqliteSource:
 
 
 def row_fingerprint(source: SqliteSource, rowid: int, columns: Sequence[str]) -> dict[str, Any]:
-    """Enough to tell later whether a rowid still belongs to the same row."""
+    """A digest of a row, to check later that its rowid still belongs to it."""
     cells = repr(find_rows(source, columns, {ROW_ID: rowid})).encode()
     return {"rowid": rowid, "columns": list(columns), "digest": hashlib.sha256(cells).hexdigest()}
 
 
 def check_rowids(source: SqliteSource, table: str, made: Made) -> None:
-    """Where no column holds the rowid, VACUUM renumbers it, and the highest is used again."""
+    """Raise if rowids have moved: VACUUM renumbers them, and a deleted highest one is reused."""
     then = made.origin.get("last_row")
     if not then or not folded(then["columns"]) <= folded(source.columns):
         return

@@ -6,7 +6,7 @@ from typing import Any
 
 
 def file_origin(db: Path, file: str | os.PathLike[str], sheet: str | None) -> dict[str, Any]:
-    """For the register of `db`. The path is relative, so the two can be moved together."""
+    """What `carm_made` notes of a file. The path is relative, so both files can move together."""
     path = Path(file).resolve()
     if not path.is_file():  # a pipe is never the same one again
         return {}
@@ -15,5 +15,5 @@ def file_origin(db: Path, file: str | os.PathLike[str], sheet: str | None) -> di
 
 
 def is_same_file(one: dict[str, Any], other: dict[str, Any]) -> bool:
-    """Though it may have been edited in between."""
+    """Whether two origins name the same file and sheet, even if it was edited in between."""
     return "file" in one and all(one[part] == other.get(part) for part in ("file", "sheet"))

@@ -34,9 +34,9 @@ class PredictionTable:
     origin: dict[str, Any]
     """`target`, `key`, and where they apply `table`, `by_rowid` and those of `file_origin`."""
     replace: bool = False
-    """Even a table that is not ours, or that someone has changed."""
+    """Replace even a table that is not ours, or that someone has changed."""
     new: bool = False
-    """Add the rows that it lacks, and replace nothing."""
+    """Add the rows that the table lacks, and replace nothing."""
 
     @property
     def place(self) -> str:
@@ -91,7 +91,8 @@ class PredictionTable:
             if self.new and old and old.made:
                 made = old.made._replace(origin=_merge_origins(old.made.origin, made.origin))
                 added = self._keep_only_new(connection, hidden, old)
-                # Any type holds integers. One that was chosen for integers would change 1.10.
+                # Integers fit a column of any type. Other ids may not: INTEGER would turn the key
+                # '1.10' into 1.1.
                 held = ROWID if ROWID in old.sql else old.columns.get("case_id")
                 if ids.tags <= {INTEGER} or held in (id_type, "BLOB"):
                     tables.append(connection, hidden, old)
@@ -112,10 +113,13 @@ class PredictionTable:
     def _keep_only_new(
         self, connection: sa.Connection, hidden: str, old: Existing
     ) -> dict[Any, int]:
-        """The scan cannot look into another file, and another job may have added rows since."""
+        """Delete the new rows that the old table has, and count the rest by class.
+
+        The scan misses them if the table is in another file, or another job has added them.
+        """
         run = connection.exec_driver_sql
         run(f"DROP INDEX {self._index(connection, hidden)}")
-        # The index finds a key under the old column's type, which takes 1.0 and '01' for 1.
+        # The first test uses the index, but takes 1.0 and '01' for 1. The second tells them apart.
         same = f"old.case_id = +{hidden}.case_id"
         same += f" AND CAST(old.case_id AS TEXT) = CAST({hidden}.case_id AS TEXT)"
         old_row = f"SELECT 1 FROM {quote(old.name)} AS old WHERE {same}"
@@ -135,7 +139,7 @@ class PredictionTable:
         self._index(connection, self.name)
 
     def _index(self, connection: sa.Connection, table: str) -> str:
-        # An earlier index may have followed a table that the user renamed.
+        # The name is random, since an earlier index may have followed a table that was renamed.
         run, index = connection.exec_driver_sql, f"{OWN_PREFIX}case_id_{secrets.token_hex(6)}"
         try:
             run(f"CREATE UNIQUE INDEX {index} ON {quote(table)} (case_id)")
@@ -150,7 +154,7 @@ class PredictionTable:
     def _backup_name(
         self, connection: sa.Connection, hidden: str, old: Existing | None
     ) -> str | None:
-        """A new name for an old table that may hold someone's edits, for all that we can tell."""
+        """A name under which to keep a table of release 0.1, which may hold the user's edits."""
         unknown = old and old.made and old.made.changed is None and not self.replace
         if not (old and unknown and tables.loses_rows(connection, hidden, old)):
             return None

@@ -1,1 +1,1 @@
-"""Data files as rows: one reader a format, and one place that decides what a column is."""
+"""Data files as rows. Each format has a reader, and `survey` decides the columns' types."""

@@ -36,7 +36,7 @@ class Attribute(NamedTuple):
     kind: Literal["numeric", "nominal", "string", "date"]
     values: frozenset[str] = frozenset()
     default: str = ""
-    """What a sparse row means by leaving it out."""
+    """The value that a sparse row has if it leaves the attribute out."""
     date_format: str | None = None
 
 
@@ -144,10 +144,10 @@ def _check_values(batch: Batch, attributes: list[Attribute], file: DataFile) -> 
                 f"attribute {name!r} of {file.description} has {listed(found - values, 3)}, which"
                 " its @attribute line does not declare; add it there, or mend the value"
             )
-        # Everywhere else these words mean no value, so they keep their quotes, as Weka prints them.
+        # A declared value such as '?' keeps its quotes, or later stages would read it as missing.
         for word in (word for word in found if word and word.lower() in MISSING_WORDS):
             batch[place] = _replace(batch[place], f"^{re.escape(word)}$", f"'{word}'")
-        if kind == "numeric":  # and so no code, whatever zeros lead
+        if kind == "numeric":  # drop leading zeros, or 007 would be taken for a code
             batch[place] = _replace(batch[place], r"^0+(\d)", r"\1")
     return batch
 
@@ -163,7 +163,7 @@ def _tokens(line: str) -> list[str]:
 
 
 def _fields(text: str) -> list[str]:
-    """The values as commas alone separate them."""
+    """Split at commas only, so that values may hold spaces."""
     return [_unquoted(field.strip()) for field in _FIELD.findall(text + ",")]
 
 

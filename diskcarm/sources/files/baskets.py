@@ -57,7 +57,7 @@ def read_baskets(file: DataFile) -> RawTable:
 
 
 def holds_baskets(file: DataFile) -> bool:
-    """Whether lines have no usual length, and items, the first line's too, no place in them."""
+    """Whether lines vary in length, and the first line's items turn up in other fields too."""
     sample = next(file.chunks(2**15), "")
     delimiter = _find_delimiter(sample.splitlines())
     rows: list[list[str]] = []
@@ -72,7 +72,7 @@ def holds_baskets(file: DataFile) -> bool:
 
 
 def _find_delimiter(lines: list[str]) -> str:
-    """The mark on most lines. Items may have spaces, so those count only where no other mark is."""
+    """The mark that most lines have. A space is the last resort, since items may hold spaces."""
     counts = {mark: sum(mark in line for line in lines) for mark in "\t;|,"}
     best = max(counts, key=counts.__getitem__)
     return best if counts[best] else " "

@@ -27,12 +27,12 @@ class Body:
     header: list[str]
     """A name for each field of a row; all blank if the file has no header."""
     kept: list[int]
-    """The fields that are columns. Those without a name or any value are mere margins."""
+    """The places of the fields that become columns. A field with no name and no values does not."""
     first_line: int
     copies: list[list[str]]
-    """The rows of the header, which come again where files were joined."""
+    """The header's rows. They are skipped if they come again, as in concatenated files."""
     inner: CsvDialect | None
-    """Splits the one cell that holds a whole line."""
+    """If each row is a single cell that holds a whole line: how to split that cell."""
 
     @property
     def names(self) -> list[str]:
@@ -57,7 +57,8 @@ class Body:
             elif cells[0].startswith(COMMENT_MARKS) and len(cells) != width:
                 self.file.skips["comment line"] += 1
             elif footer or self.misfits(cells := self.file.padded(cells, width)):
-                raise self._ragged_error(*footer or (line, cells, end))  # no footer, if rows follow
+                # If rows follow a supposed footnote, it was a ragged row.
+                raise self._ragged_error(*footer or (line, cells, end))
             else:
                 row = [cells[place] for place in self.kept]
                 if len(row) - row.count("") != len(cells) - cells.count(""):
@@ -77,10 +78,11 @@ class Body:
         )
 
     def without_footer(self, batches: Iterator[Batch]) -> Iterator[Batch]:
-        """Leave out the footnotes and totals that fit the columns."""
+        """Drop the last rows if they are footnotes or totals with as many fields as the data."""
         last: Batch = []
         for batch in batches:
-            if last and sum(column.nbytes for column in batch) < 2**12:  # it may be all footer
+            # A small batch may be nothing but footer, which is judged by the rows above it.
+            if last and sum(column.nbytes for column in batch) < 2**12:
                 batch = list(map(pa.concat_arrays, zip(last, batch, strict=True)))
             elif last:
                 yield last
@@ -92,12 +94,12 @@ class Body:
             yield last
 
     def _footer(self, batch: Batch) -> str | None:
-        """What the last row is, unless it is data."""
+        """What the note calls the last row if it is a footer; None if it is data."""
         *above, label = (cell.strip() for cell in batch[0][-SAMPLE_ROWS:].to_pylist())
         if not above or label in above:
             return None
         others = [column[-1].as_py().strip() for column in batch[1:]]
-        others = ["" if cell == label else cell for cell in others]  # merged with it
+        others = ["" if cell == label else cell for cell in others]  # merged cells repeat it
         under_figures = is_figure(above[-1]) and look_of(label) == "word"
         if _FOOTNOTE.fullmatch(label) and (under_figures or not any(others)):
             return "footnote"
@@ -106,7 +108,8 @@ class Body:
         if sums and _TOTAL.fullmatch(label) and (out_of_place or len(above) > 1):
             return "total row"
         remark = set(others) == {""} and (under_figures or label.count(" ") > 1)
-        if remark and not under_figures:  # unless rows above are as bare, like unlabelled texts
+        # It is data if some rows above have only a first cell too, as unlabelled texts do.
+        if remark and not under_figures:
             rest = zip(*(column[-SAMPLE_ROWS:-1].to_pylist() for column in batch[1:]), strict=True)
             remark = all("".join(cells).strip() for cells in rest)
         if remark or (sums and out_of_place and _SUMMARY.fullmatch(label)):

@@ -32,7 +32,7 @@ from diskcarm.values.arrow import flags, matching, numbers, text_array, where
 from diskcarm.values.shapes import DATES, token
 
 DELIMITERS = "\t", ";", "|", ","
-"""The rarest within cells comes first, and wins a tie."""
+"""In a tie the earlier one wins, being less likely to occur within cells."""
 
 HEAD_CHARACTERS = 2**18
 _C45_COMMENT = re.compile(r"\|.*")
@@ -84,7 +84,7 @@ def _declared_columns(file: DataFile, width: int) -> dict[str, bool]:
 
 
 def _find_quote(sample: str) -> str:
-    """The single one if many cells are within it, none merely starts so, and none has the other."""
+    """The single quote if it encloses many cells, is never left open, and `"` starts no cell."""
     start = r"(?m)(?:^|(?<=[,;|\t])) *"
     if "'" not in sample or re.search(start + '"', sample):
         return '"'
@@ -115,7 +115,7 @@ def _find_delimiter(file: DataFile, sample: str, quote: str) -> str:
     best = max(fitting, key=shares.__getitem__, default=None)
     if spaces > 0.75 and (best is None or (best not in in_first_row and spaces > shares[best])):
         return " "
-    # Commas after a number's units, or before a space, are at home within cells.
+    # A comma before a digit or a space is likely part of a cell. Others may be delimiters.
     if best in (";", "|") and shares.get(",") == 1 and len(re.findall(r",[^\d ]", sample)) > 1:
         raise InputError(
             f"{best!r} and ',' both split every line of {file.description}, which starts"
@@ -177,7 +177,7 @@ def _has_stray_quote(chunk: str, fields: Batch, dialect: CsvDialect) -> bool:
 
 
 def _by_arrow(chunk: str, dialect: CsvDialect, width: int) -> Batch:
-    """No fields, unless Arrow reads the chunk as `Splitter` would."""
+    """The chunk's columns, or none if Arrow would not read the chunk as `Splitter` does."""
     mark, q = re.escape(dialect.delimiter), dialect.quote
     if len(dialect.delimiter.encode()) > 1 or (q == "\\" and q in chunk):
         return []
@@ -200,7 +200,7 @@ def _by_arrow(chunk: str, dialect: CsvDialect, width: int) -> Batch:
 
 
 def _ending_outside_quotes(chunks: Iterable[str], quote: str) -> Iterator[str]:
-    """Move the lines of a row that seems cut off to the next chunk, so that Arrow can take both."""
+    """If a chunk ends within quotes, move its last row to the next, so Arrow can read both."""
     rest = ""
     for chunk in chunks:
         chunk, rest = rest + chunk, ""
@@ -216,7 +216,7 @@ def _ending_outside_quotes(chunks: Iterable[str], quote: str) -> Iterator[str]:
 
 
 def _rows_like(fields: Batch, cells: list[str], rows: int) -> Array:
-    """Which rows hold these cells and then blanks. Mostly the first field shows that none does."""
+    """Which rows consist of these cells and then blanks."""
     alike = np.ones(rows, bool)
     for field, cell in zip(fields, text_array(cells + [""] * len(fields)), strict=False):
         alike &= flags(pc.equal(pc.ascii_trim_whitespace(field), cell))

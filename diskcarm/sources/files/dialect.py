@@ -1,4 +1,4 @@
-"""A delimiter and a quote mark, and the rows that they make of text."""
+"""Splitting delimited text into rows and cells, in Python."""
 
 import re
 from collections import Counter
@@ -12,15 +12,17 @@ from diskcarm.sources.files.raw_table import Row, long_cell
 
 COMMENT_MARKS = "#", "//", "%"
 _ESCAPES = {"N": "", "n": "\n", "r": "\r", "t": "\t", "": "\ud801"}
-"""As MySQL and PostgreSQL write them. Surrogates, which no text has, mark ends while splitting."""
+"""Escapes of MySQL and PostgreSQL. Two surrogates, which no text holds, are used as marks while
+splitting: U+D800 for a delimiter, and U+D801 for a backslash that ends the line.
+"""
 
 
 class CsvDialect:
-    r"""Unlike Python's `csv`, it keeps the quotes of `"Big" Joe`, and also takes `\"`."""
+    r"""A delimiter and a quote. Unlike `csv`, it keeps the quotes of `"Big" Joe`, and takes `\"`."""
 
     def __init__(self, delimiter: str, quote: str, spans_lines: bool = False) -> None:
         self.delimiter, self.quote, self.spans_lines = delimiter, quote, spans_lines
-        """Cells are known to hold line breaks, so that a quote which joins lines is no stray."""
+        """With `spans_lines`, quotes may join any lines, even some that each look like a row."""
         self.spaced = not delimiter.strip(" ")
         mark = rf"\s{{{len(delimiter)},}}" if self.spaced else re.escape(delimiter)
         gap, q = "" if self.spaced else " *+", "'" if quote == "'" else '"'
@@ -33,7 +35,7 @@ class CsvDialect:
             re.DOTALL,
         )
         self.closing = re.compile(rf"{doubled}(?:{q}{gap}(?:{mark}|\Z)|\Z)")
-        """Matches a line that goes on with a quoted cell, and ends it properly if at all."""
+        """Matches a line that continues a quoted cell, and closes it properly or not at all."""
 
     def unquoted(self, text: str) -> list[str]:
         if self.delimiter == " ":
@@ -65,7 +67,7 @@ class CsvDialect:
 
 
 class Splitter:
-    """One reading of a file's text from its start."""
+    """Splits a file's chunks into rows, from its start, and counts the lines."""
 
     def __init__(self, file: DataFile, dialect: CsvDialect, chunks: Iterable[str]) -> None:
         self.file, self.dialect, self.chunks, self.line = file, dialect, iter(chunks), 0
@@ -114,9 +116,12 @@ class Splitter:
 
 
 def look_like_rows(lines: list[str], dialect: CsvDialect, width: int) -> bool:
-    """Whether most have a row's fields, and figures or words alike in front of the quote."""
+    """Whether lines that a quote joins look like separate rows, so that the quote is a stray.
+
+    Most must have `width` fields, and must not start with a word if the first starts with a figure.
+    """
     if dialect.delimiter == "," and all(re.search(m, "\n".join(lines)) for m in (", ", r",\S")):
-        return False  # the commas of prose, beside those of the file
+        return False  # prose has ", " where the file's own commas have no space
     first, *others = [dialect.unquoted(line) for line in lines if line.strip()]
     starts_with_figure = is_figure(first[0])
     alike = [

@@ -1,4 +1,4 @@
-"""A data file as a source. Its cells come as typed, for a column's format to read."""
+"""A data file as a source. A scan gives its cells as written, and a column's format reads them."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -41,7 +41,7 @@ class FileSource(Source):
 
     @property
     def imported(self) -> dict[str, Inferred]:
-        """While it is held: how each column was read on its way to being stored."""
+        """Within `read_whole`: how each column was read."""
         return self._survey.inferred if self._survey else {}
 
     def default_store(self) -> Path:
@@ -52,7 +52,7 @@ class FileSource(Source):
 
     @contextmanager
     def read_whole(self) -> Iterator[Survey]:
-        """Read the whole file now. Meanwhile scans give what an import stores; it cannot pickle."""
+        """Read the file now. Meanwhile scans give what an import would store, and pickling fails."""
         table = open_table(self.path, self.reading, self.scratch)
         if tuple(table.names) != self.columns:
             raise DiskcarmError(f"the columns of {self.description} changed meanwhile; try again")
@@ -87,7 +87,7 @@ def _log_notes(table: RawTable) -> None:
 
 
 def _with_integers(cells: Cells) -> Cells:
-    """Trimmed, and with `17` a number, as a key must be. No spelling is lost."""
+    """Trim the texts, and turn those like `17` into integers, as keys need. `017` stays text."""
     if not len(cells.offsets):
         return cells
     texts = pc.utf8_trim_whitespace(texts_of(cells))

@@ -1,6 +1,7 @@
-"""Where the table starts in the first rows of a sheet or a delimited file, and what its names are.
+"""Finding the header among the first rows of a sheet or a delimited file.
 
-A firm sign skips a row, and a note counts it. A doubtful one stops, and names the option.
+A row that is clearly no data is skipped and counted in a note. A doubtful one raises an error that
+names the option to give.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -32,7 +33,7 @@ _ANNOTATIONS = {
 
 
 def table_of_rows(file: DataFile, all_rows: Callable[[], Iterator[Row]]) -> RawTable:
-    """For formats whose cells come apart by themselves."""
+    """A table of rows that are already split into cells, as a sheet's and a JSON grid's are."""
     end = None
     if footer := file.reading.skip_footer:
         end = max([footer, *(row.line for row in all_rows() if row.filled)]) - footer
@@ -59,7 +60,7 @@ def find_header(file: DataFile, all_rows: Iterator[Row], expected: bool = True) 
 
 
 class _Head:
-    """The first rows of a file that are not empty, from its first that is no title."""
+    """The first non-empty rows of a file, without any titles above the header."""
 
     def __init__(self, file: DataFile, rows: list[Row]) -> None:
         self.file, self.reading, self.rows = file, file.reading, rows
@@ -109,14 +110,14 @@ class _Head:
         return body
 
     def _inner_dialect(self) -> CsvDialect | None:
-        """Whole lines may lie in one column, as when a spreadsheet has not split them."""
+        """How to split the first column if it holds whole lines, as a spreadsheet's may."""
         given, whole = self.reading.delimiter, [row.cells[0] for row in self.rows if row.reach == 1]
         if len(whole) <= max(1, 0.9 * len(self.rows)) or given == DELIMITERS["none"]:
             return None
         named = self.rows[0].filled
         fitting = (sum(cell.count(mark) + 1 == named for cell in whole) for mark in "\t;|,")
         if named == usual_width(self.rows) > 1 and not given and max(fitting) < 0.8 * len(whole):
-            return None  # the other columns have names, and few values
+            return None  # a real table, whose other columns are mostly empty
         for mark in filter(None, (given, *_MARKS)):
             usual = sum(mark in cell for cell in whole) >= 0.8 * len(whole)
             if usual and mark == given:
@@ -134,12 +135,12 @@ class _Head:
         padded, is_comment = len(row.cells) == self.width, row.cells[0].startswith(COMMENT_MARKS)
         if full is None or (padded and self.reading.no_header):
             return False
-        if row.cells == self.rows[full].cells:  # the header, which comes again
+        if row.cells == self.rows[full].cells:  # it is the header, and is repeated below
             return False
         set_apart = any(b.line > a.last_line + 1 for a, b in pairwise(self.rows[place : full + 1]))
         if not padded and (is_comment or (len(row.cells) == 1 and (self.reach > 2 or set_apart))):
             return True
-        # Any other row may be the header, or a part of it, unless names follow.
+        # Any other row is a title only if a row of names follows. Else it may be the header.
         as_wide = padded and self._next_full(place) == place
         if not (set_apart or is_comment) and (as_wide or (self.reading.header_rows or 1) > 1):
             return False
@@ -176,7 +177,7 @@ class _Head:
         return True
 
     def _names(self) -> tuple[list[str], int]:
-        """The names, and how many rows they and their annotations take."""
+        """The column names, and how many rows they take together with rows of units or types."""
         given, count = self.reading.header_rows, self.reading.header_rows or 1
         while not given and _repeats_a_name(self.rows[count - 1]) and self._names_figures(count):
             count += 1
@@ -206,19 +207,19 @@ class _Head:
         return names, count
 
     def _annotations(self, place: int) -> int:
-        """How many rows from here only describe the columns."""
+        """How many rows from `place` on are dashes, units or types, and not data."""
         rows = self.rows[place:]
         for kind, patterns in _ANNOTATIONS.items():
             if len(rows) < len(patterns) or not all(map(Row.holds, rows, patterns)):
                 continue
-            if patterns != [_UNIT] or self._are_names(rows):  # `m` may be a category
+            if patterns != [_UNIT] or self._are_names(rows):  # "m" may be a category
                 skipped = counted(len(patterns), kind)
                 self.file.notes.append(f"skipped {skipped} from line {rows[0].line}")
                 return len(patterns)
         return 0
 
     def _are_names(self, rows: list[Row], gaps: bool = False) -> bool:
-        """Whether the first of these is. It takes less under a header with `gaps` or repeats."""
+        """Whether the first row looks like names. Below a header with `gaps`, weaker signs do."""
         if not rows or self.width == 1 or rows[0].reach > self.width:
             return False
         if (like := Likeness(rows)).like_data:
@@ -227,12 +228,12 @@ class _Head:
         return strange or like.numbered if gaps else strange and not like.figures
 
     def _names_figures(self, place: int) -> bool:
-        """Among words alone, a row of rare values looks just like one of names."""
+        """Whether this row names columns of figures. Over words, it might be rare values."""
         like = Likeness(self.rows[place:]) if self._are_names(self.rows[place:], True) else None
         return bool(like and (like.over_figures or like.numbered))
 
     def _flags_for(self, rows: int) -> str:
-        """The options under which the header takes so many of these rows."""
+        """The options that make the header the first `rows` of these rows."""
         above = self.rows[0].line - 1
         return f"--skip-rows {above} " * (above > 0) + f"--header-rows {rows}"
 
@@ -243,12 +244,12 @@ class _Head:
 
 
 def _repeats_a_name(row: Row) -> bool:
-    """pandas and merged cells repeat a name over each of its columns."""
+    """Whether neighbours are equal, as when pandas or a merged cell names several columns."""
     return any(left == right != "" for left, right in pairwise(row.cells))
 
 
 def _join_header_rows(rows: Sequence[Row]) -> list[str]:
-    """`Before`, blank over `low`, `high` as `Before low`, `Before high`."""
+    """Join header rows: `Before`, blank over `low`, `high` gives `Before low`, `Before high`."""
     columns: list[list[str]] = [[] for _ in range(max(len(row.cells) for row in rows))]
     for row in reversed(rows):
         left, spreads = "", not _repeats_a_name(row)

@@ -45,7 +45,7 @@ def read_json_lines(file: DataFile) -> RawTable:
 
 
 def _table(file: DataFile, runs: Callable[[], Iterator[list[Record]]]) -> RawTable:
-    """Any record may bring a new key, so even the names take a pass."""
+    """Finding the columns takes a pass of its own, since any record may bring a new key."""
     keys, count = dict[str, None](), 0
     for records in runs():
         keys |= dict.fromkeys(chain.from_iterable(records))
@@ -101,7 +101,7 @@ def _blaming(place: str) -> Iterator[None]:
 
 
 def _documents(file: DataFile) -> list[Any]:
-    """The values of a file that cannot be streamed. `jq` and paged services write several."""
+    """Read the whole file as JSON documents. `jq` and paged services write several in a row."""
     text, documents, end = "", [], 0
     for chunk in file.chunks():
         if len(text := text + re.sub(r"(?m)^[ \t]*(?:#|//|```).*", "", chunk)) > MAX_CELL_BYTES:

@@ -10,9 +10,9 @@ _USUAL_KEYS = "data", "results", "items", "records", "rows", "features", "value"
 
 
 def find_records(file: DataFile, documents: list[Any]) -> list[Any]:
-    """Objects, or else the rows of a grid."""
+    """The records as objects, or the rows of a grid as lists."""
     key = file.reading.records
-    if key is None and len(documents) != 1:  # a record each, unless they are pages of records
+    if key is None and len(documents) != 1:  # each document is a record, or a page of them
         pages = all(_is_rows(each) and type(each[0]) is dict for each in documents)
         return [record for page in documents for record in page] if pages else documents
     if key is None:
@@ -30,14 +30,14 @@ def find_records(file: DataFile, documents: list[Any]) -> list[Any]:
 
 
 def _tables(value: Any, key: str, depth: int) -> Iterator[str]:
-    """The keys under which there are rows."""
+    """The dotted keys under which there are rows. A last * means that each member is a row."""
     prefix, members = key and key + ".", list(_members(value).values())
     wraps = all(map(_is_rows, members)) or any(map(_is_rows, map(_members(value).get, _USUAL_KEYS)))
     if _is_rows(value) or (_is_columns(value) and not wraps):
         yield key or "."
-    elif shared := _shared_keys(value):  # a table, but which way round?
+    elif shared := _shared_keys(value):  # an object of objects: are they rows or columns?
         by_row, by_column = _numbered(value), _numbered(shared)
-        if by_row == by_column:  # then a column's cells are of one type
+        if by_row == by_column:  # decide by types: a column's cells are all of one
             by_row = all(_alike(each[name] for each in members) for name in shared)
             by_column = all(_alike(each.values()) for each in members)
         yield from [key or "."] * (by_column >= by_row) + [prefix + "*"] * (by_row >= by_column)
@@ -85,7 +85,7 @@ def _is_columns(value: Any) -> bool:
 
 
 def _shared_keys(value: Any) -> set[str]:
-    """Of an object of objects that have most of their keys in common."""
+    """The keys that all members share, if it is an object of objects that share most of theirs."""
     if type(value) is not dict or len(value) < 2 or set(map(type, value.values())) != {dict}:
         return set()
     shared = set.intersection(*map(set, value.values()))

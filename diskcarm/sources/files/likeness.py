@@ -1,4 +1,7 @@
-"""How a row compares with the rows below it, which is the one sign of names against data."""
+"""Telling a row of names from a row of data, by comparing it with the rows below it.
+
+A *figure* is a cell that looks like a number, a year or a date.
+"""
 
 import re
 from collections import Counter
@@ -37,13 +40,13 @@ class Likeness:
         body = [each.cells for each in below if len(each.cells) >= len(row.cells) - 1]
         others = [cells for cells in body if cells != row.cells]
         self.recurring = 0
-        """Its words that are values of their columns."""
+        """How many of the row's words also occur lower in their columns."""
         self.strange = 0
-        """Its words that no column of figures, or of a few categories, has."""
+        """How many of its words are new to a column of figures or of a few categories."""
         self.over_figures = 0
-        """Those of the strange ones that stand over figures."""
+        """How many of the `strange` words stand over figures."""
         self.figures: list[str] = []
-        """Its figures that stand over figures."""
+        """The row's figures that stand over other figures."""
         years = 0
         for cell, *column in zip(row.cells, *others, strict=False):
             if (look := look_of(cell[:99])) == "blank":
@@ -61,14 +64,14 @@ class Likeness:
             elif of_figures or 2 * len(values) <= len(column) - looks["blank"]:
                 self.strange += 1
                 self.over_figures += of_figures
-        if 4 * len(others) < 3 * len(body) and not self.over_figures:  # it is a common row
+        if 4 * len(others) < 3 * len(body) and not self.over_figures:  # the whole row recurs often
             self.recurring += row.filled
         count = len(self.figures)
         counting = self.figures == list(map(str, range(count))) and count + self.strange > 2
         self.numbered = count > 1 and (counting or years == count == len(set(self.figures)))
-        """Its figures are of the kind that makes good names: years, or 0, 1, 2."""
-        if self.over_figures or (self.strange and count > 2):  # or wavelengths, say
+        """The row's figures would make good names: years, or 0, 1, 2."""
+        if self.over_figures or (self.strange and count > 2):  # rising numbers too, as wavelengths
             rising = [float(each) for each in self.figures if re.fullmatch(r"\d+\.?\d*", each)]
             self.numbered |= 0 < count == len(rising) and rising == sorted(set(rising))
         self.like_data = self.recurring + (0 if self.numbered else count)
-        """Its cells that speak for its being data, as the strange ones speak against."""
+        """How many cells suggest that the row is data. The `strange` ones suggest names."""

@@ -38,7 +38,7 @@ def is_data_file(path: str | Path) -> bool:
 
 
 def is_parquet_name(path: Path) -> bool:
-    """Hive's files have no suffix."""
+    """Whether it is named like Parquet. Hive's files have no suffix, but lie in `key=value`."""
     return path.suffix in (".parquet", ".pq", ".parq") if path.suffix else "=" in path.parent.name
 
 

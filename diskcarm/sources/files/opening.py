@@ -38,7 +38,7 @@ _copies: dict[object, IO[bytes]] = {}
 
 
 class DataFile:
-    """One reading of a file: its options, and what the user must be told of it."""
+    """A file that is being read, with its options and the notes for the user that reading makes."""
 
     def __init__(
         self, path: str | Path, reading: FileSettings, scratch: Path | None = None
@@ -144,7 +144,7 @@ class DataFile:
                 ) from error
 
     def lines(self, comments: tuple[str, ...] = ()) -> Iterator[tuple[int, str]]:
-        """Those that are not blank or comments, numbered from 1 and without outer spaces."""
+        """The lines that are not blank or comments, trimmed, each with its number from 1."""
         lines = (line for chunk in self.chunks(2**16) for line in chunk[:-1].split("\n"))
         for number, line in enumerate(map(str.strip, lines), 1):
             if line.startswith(comments):

@@ -24,10 +24,10 @@ BATCH_CELLS = 2**21
 STRIP_COLUMNS = 32
 """Arrow holds a page and a dictionary, some 3 MB, for each column that it is reading."""
 SMALL_GROUP_BYTES = 2**25
-"""All the pages of a row group of this size may be in memory."""
+"""A row group of up to this size is read with all its columns at once."""
 _UNNAMED_INDEX = re.compile(r"__index_level_[0-9]+__|__null_dask_index__")
 _PERIODS = {"D": "D", "M": "M", "Q-DEC": "3M", "Y-DEC": "Y", "A-DEC": "Y"}
-"""The unit in which numpy counts from 1970 as each of pandas' periods does."""
+"""For each of pandas' periods, the numpy unit that counts from 1970 in the same steps."""
 
 
 def read_parquet(file: DataFile) -> RawTable:
@@ -86,7 +86,7 @@ def read_parquet(file: DataFile) -> RawTable:
 
 
 def _dictionary_columns(metadata: dict[bytes, bytes]) -> list[str]:
-    """By the writer's own schema, since Arrow reads a dictionary of numbers as mere numbers."""
+    """The columns that the writer declared as dictionaries. Arrow reads numeric ones as plain."""
     written = base64.b64decode(metadata.get(b"ARROW:schema", b""))
     fields = pa.ipc.read_schema(pa.py_buffer(written)) if written else ()
     return [field.name for field in fields if pa.types.is_dictionary(field.type)]
@@ -104,7 +104,7 @@ def _as_text(column: Any, is_text: bool | None) -> Any:
 
 
 def _as_days(column: Any, numpy_type: str | None) -> Any:
-    """A period of pandas, which is stored as its number, as its first day."""
+    """Turn pandas' periods, which are stored as numbers, into their first days."""
     if not (unit := _PERIODS.get((numpy_type or "").partition("period[")[2][:-1])):
         return column
     coded = getattr(column, "storage", column).dictionary_encode()
@@ -145,7 +145,7 @@ def _by_strips(file: DataFile, reader: Any, group: int, rows: int) -> Iterator[B
                 _write(batches, copy)
                 copy.seek(0)
             except OSError as error:
-                if error.errno is None:  # Arrow's word for a damaged file
+                if error.errno is None:  # Arrow raises such an error for a damaged file
                     raise
                 with suppress(OSError):  # closing tries to write the rest again
                     stack.close()

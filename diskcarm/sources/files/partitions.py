@@ -18,7 +18,7 @@ _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 
 
 def partition_of(path: Path) -> dict[str, pa.Array]:
-    """What the folders around a file say of all its rows, each as an array of one cell."""
+    """The columns that `key=value` folders around a file give it, each as an array of one cell."""
     folders = takewhile(lambda folder: "=" in folder[1:], reversed(path.absolute().parts[:-1]))
     cells = {}
     for name, _, value in (folder.partition("=") for folder in reversed(list(folders))):

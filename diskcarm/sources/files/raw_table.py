@@ -1,4 +1,4 @@
-"""What every reader returns: names, and batches of cells that are still as the file has them."""
+"""What every file reader returns: column names, and batches of cells as the file has them."""
 
 import json
 import re
@@ -63,7 +63,7 @@ class RawTable:
     """Tells which decimal mark to expect."""
     rows: int | None = None
     notes: list[str] = field(default_factory=list)
-    """What a user must know. It is complete only once `batches` has run to its end."""
+    """Notes for the user. They are complete only once `batches` has run to its end."""
     key: tuple[str, ...] = ()
     """The columns that the file declares to identify a row."""
 
@@ -105,7 +105,7 @@ def no_rows(description: str) -> InputError:
 
 
 def in_batches(rows: Iterable[Sequence[str]]) -> Iterator[Batch]:
-    """Gather rows of one length."""
+    """Gather rows of equal length into batches."""
     held: list[Sequence[str]] = []
     size = 0
     for row in rows:
@@ -119,7 +119,7 @@ def in_batches(rows: Iterable[Sequence[str]]) -> Iterator[Batch]:
 
 
 def widening(columns: int) -> int:
-    """How many times larger a wide file's batches are, since each column of one has a set cost."""
+    """How much larger a wide file's batches are, to spread the fixed cost of each column."""
     return min(1 + columns // 400, 3)
 
 
@@ -134,7 +134,7 @@ _LIKE_THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}")
 
 
 def cell_text(value: object) -> str:
-    """A workbook's or JSON's value as text that reads back as that value and no other."""
+    """A workbook's or JSON's value as unambiguous text: 1.234 becomes `1.2340`, not a thousand."""
     match value:
         case str():
             return value

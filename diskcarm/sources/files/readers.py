@@ -37,7 +37,7 @@ OPENINGS = {
     "arff": rb"(?i)(?:\s|%[^\n]*+)*+@relation",
     "jsonl": rb'[\s\[]*\{\s*"',
 }
-"""For standard input, for suffixes such as .dat that say little, and for wrong ones."""
+"""How each format's files begin. This overrules the suffix, which may be absent or wrong."""
 NO_TABLES = {
     rb"SQLite format 3\0": "a SQLite database; give a data file here",
     rb"(?i)\s*<(?:\?xml|!doctype|html|table|meta)\b": "HTML or XML; save it as .xlsx or CSV",
@@ -59,7 +59,7 @@ def open_table(path: str | Path, reading: FileSettings, scratch: Path | None = N
     file.notes += table.notes
 
     def batches() -> Iterator[Batch]:
-        file.skips.clear()  # of finding the columns
+        file.skips.clear()  # those were counted while the columns were being found
         yield from table.batches()
         file.notes += [f"skipped {counted(count, kind)}" for kind, count in (+file.skips).items()]
 

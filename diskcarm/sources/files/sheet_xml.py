@@ -1,4 +1,4 @@
-"""What a sheet's XML declares and calamine does not tell, or only by parsing it twice."""
+"""Merged cells and formulas without values, which calamine reports slowly or not at all."""
 
 import re
 from collections import defaultdict
@@ -18,7 +18,7 @@ _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
 
 def read_sheet_xml(archive: ZipFile, sheet: str) -> tuple[list[Range], dict[int, list[int]]]:
-    """The merged cells, and by row the formulas that no spreadsheet program has worked out."""
+    """The ranges of merged cells, and for each row the columns whose formulas have no value."""
     if "content.xml" in archive.namelist():
         return _ods_merges(archive.read("content.xml"), sheet), {}
     book = ElementTree.fromstring(archive.read("xl/workbook.xml"))

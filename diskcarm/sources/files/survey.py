@@ -48,7 +48,7 @@ class Survey:
         self.evidence = [Evidence(name) for name in self.names]
         self.types: list[ColumnType] = []
         self.inferred: dict[str, Inferred] = {}
-        """Of the columns that were left to their cells."""
+        """The reading of each column whose kind was not declared."""
         self.notes: list[str] = []
         self.rows = self._blocks = 0
         self._tags: list[set[int]] = [set() for _ in self.names]
@@ -92,7 +92,7 @@ class Survey:
             self.notes += [*notes, *inferred.doubts]
 
     def blocks(self, only: Sequence[int] | None = None) -> Iterator[Block]:
-        """All columns, or `only` some of them."""
+        """The blocks as SQLite will store them, with all columns or `only` some."""
         only = range(len(self.types)) if only is None else only
         self.spill.seek(0)
         for _ in range(self._blocks):

@@ -17,7 +17,7 @@ from diskcarm.sources.files.sheet_xml import Range, read_sheet_xml
 from diskcarm.values.arrow import matching
 
 UNSAVED = "#UNSAVED!"
-"""Stands for a formula that has no value, until it is known to be in no title or total."""
+"""Stands for a formula without a value, which is an error unless it is in a title or total."""
 
 
 def read_workbook(file: DataFile) -> RawTable:
@@ -83,7 +83,7 @@ def _sheets_to_try(book: Any, visible: object, file: DataFile) -> list[str]:
 
 
 def _first_table(sheets: Iterator[Any], file: DataFile) -> Any:
-    """The first sheet of several rows and columns, unlike a cover; else the first with any cell."""
+    """The first sheet with several rows and columns, to pass over a cover; else any with a cell."""
     fallback = None
     for sheet in sheets:
         if sheet.height > 1 and sheet.width > 1:
@@ -114,7 +114,7 @@ def _grid(sheet: Any, unsaved: dict[int, list[int]], errors: Counter[str]) -> It
 
 
 def _fill_merged_cells(grid: Iterator[list[str]], merges: list[Range]) -> Iterator[Row]:
-    """A merged cell fills its range, unless it is alone in its row, as a title or a footnote is."""
+    """Copy each merged cell over its range, unless it is alone in its row, as a title is."""
     starting, under_way = defaultdict(list), list[tuple[int, int, int, str]]()
     for (top, left), (bottom, right) in merges:
         starting[top].append((bottom, left, right))

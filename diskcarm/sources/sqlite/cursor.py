@@ -25,7 +25,7 @@ MAX_ROW_BYTES = 4 * MAX_CELL_BYTES
 
 
 class Select(NamedTuple):
-    """A statement of `width` columns, of which those at `places` are read, as `names`."""
+    """A SELECT of `width` columns. Those at `places` are read, and are called `names`."""
 
     sql: str
     width: int
@@ -47,7 +47,7 @@ class Select(NamedTuple):
 
 
 def _read_error(description: str, code: int, message: str, path: Path) -> DiskcarmError:
-    """The error for a result code, where a fault in the SQL is the user's to mend."""
+    """The error for a result code. A fault in the SQL is the user's, and so an `InputError`."""
     if code & 0xFF in (sqlite3.SQLITE_OK, sqlite3.SQLITE_ERROR):
         return InputError(f"cannot read {description}: {message}")
     return failure(code, message, path)

@@ -23,12 +23,12 @@ from diskcarm.values.cells import NO_TEXT, Block, Cells
 
 _STAMPS = 0xFFFF
 _PAD = 40
-"""Added to each column's length, lest all columns fall in one set of the processor's cache."""
+"""Added to each column's length, so that columns do not compete for one set of the CPU cache."""
 
 
 @contextmanager
 def read_transactions(path: Path, wait: float, wanted: int) -> Iterator[list[native.Connection]]:
-    """Connections in read transactions that see the same rows: `wanted` of them, or else one."""
+    """`wanted` connections that see the same rows, or just one if a writer got in the way."""
     with reading_uri(path) as uri, ExitStack() as stack:
 
         def connect() -> native.Connection:
@@ -44,7 +44,7 @@ def read_transactions(path: Path, wait: float, wanted: int) -> Iterator[list[nat
 
 
 def _begin_together(connections: Sequence[native.Connection], wait: float) -> bool:
-    """If the last sees no commit from before the first began until it began, all see the same."""
+    """Begin a read on each connection. False if a commit came between the first and the last."""
     witness = connections[-1]
     version = partial(witness.execute, "PRAGMA data_version")
     before = retry_if_busy(witness.path, version, wait, raise_if_stopped)
@@ -52,7 +52,7 @@ def _begin_together(connections: Sequence[native.Connection], wait: float) -> bo
         for connection in connections:
             connection.execute("BEGIN")
             connection.execute(FIRST_READ)
-    except BusyError:  # to wait now would be to wait for a writer that waits for us
+    except BusyError:  # waiting could deadlock: the writer waits for our other connections
         return False
     return version() == before
 
@@ -117,7 +117,7 @@ class _Coder:
 
 
 def _untouched(shape: tuple[int, ...], dtype: Any) -> Array:
-    """Zeros that cost memory only where written. numpy's own would come in huge pages."""
+    """Zeros that take memory only where they are written. numpy's would come in huge pages."""
     pages = mmap.mmap(-1, prod(shape) * np.dtype(dtype).itemsize, access=mmap.ACCESS_COPY)
     if hasattr(mmap, "MADV_NOHUGEPAGE"):
         with suppress(OSError):  # a kernel without huge pages

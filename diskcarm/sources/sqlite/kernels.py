@@ -27,7 +27,7 @@ LONG_CELL, LONG_ROW, NO_MEMORY = -1, -2, -3
 """Ways for a block to end, besides SQLite's result codes."""
 
 FEW, NARROW = 24, 200
-"""Entries, and columns, up to which looking numbers up is sure to pay."""
+"""Numbers are looked up while their column has FEW entries; beyond that, only in a NARROW table."""
 
 _step = external("step", types.intc(types.intp))
 _column_value = external("column_value", types.intp(types.intp, types.intc))
@@ -70,7 +70,7 @@ _load8, _load32, _load64, _copy = _loader(8), _loader(32), _loader(64), _copier(
 
 @kernel
 def _key(data: int, size: int) -> Any:
-    """Reads overlap rather than run past the end. Up to 8 bytes, equal keys mean equal text."""
+    """A text's key. Up to 8 bytes it is exact. Loads overlap, so that none passes the end."""
     if size > 8:
         key = _load64(data + size - 8)
         at = 0
@@ -137,8 +137,9 @@ def read_rows(
                 key = _key(data, size)
             shape, count = tag | size << 3, counts[column]
             entry = count
-            # Looking up numbers that never repeat only misses the cache; a sample keeps watch.
-            # In a wide table so does any long list, since all columns' lists share the cache.
+            # A lookup costs a cache miss, so skip it for numbers that have hardly repeated, except
+            # in every eighth row in case they start to. In a wide table, skip it beyond FEW
+            # entries.
             repeats = count < 512 or count * 64 < row * 63 or row & 7 == 0
             if count < FEW or tag > REAL or (narrow and repeats):
                 slot = ((key ^ (key >> 32)) * _MIX) >> 40
@@ -167,7 +168,7 @@ def read_rows(
                         return LONG_ROW, row, used
                     _copy(base + used, data, size)
                     used += size
-        if used >= BLOCK_BYTES:  # numba's cache sees a new value only if this file changes too
+        if used >= BLOCK_BYTES:  # numba caches this constant until this file changes
             return ROW, row + 1, used
     return ROW, most_rows, used
 

@@ -24,7 +24,7 @@ class TableInfo(NamedTuple):
     columns: tuple[str, ...]
     key: tuple[str, ...] = ()
     whole: str | None = None
-    """The statement to run as it stands. To drop columns from a view could change its order."""
+    """A view's or query's statement. It runs whole, since fewer columns could change its order."""
     rowid: str | None = None
     """A name for the rowid that no column has taken."""
     order: str = ""
@@ -32,7 +32,7 @@ class TableInfo(NamedTuple):
     seekable: bool = False
     """Whether a range of rowids is found without a scan."""
     types: tuple[str, ...] = ()
-    """As a table declares them. A view's cells need not be of the types that it reports."""
+    """A table's declared types. Empty for a view, whose cells may be of other types."""
     key_is_rowid: bool = False
 
 
@@ -66,7 +66,7 @@ def find_table(db: sqlite3.Connection, wanted: str | None, place: str) -> str:
     if wanted is None:  # a virtual table keeps its data in tables named after it
         shadows = tuple(f"{name}_" for name, kind, page in found if kind == "table" and not page)
         tables = [name for name in tables if not name.startswith(shadows)]
-        # Predictions are no one's first choice, so writing them must not make --table necessary.
+        # Ignore tables of predictions, so that writing one does not make --table necessary.
         marks = {name for name, kind, _ in found if kind == "trigger"}
         tables = [name for name in tables if mark_name(name, "predict") not in marks] or tables
     return choose_table(wanted, tables, [name for name, kind, _ in found if kind == "view"], place)
@@ -107,7 +107,7 @@ def _has_column(db: sqlite3.Connection, table: str, name: str) -> bool:
 
 
 def _key_order(db: sqlite3.Connection, table: str) -> str:
-    """The order of a table WITHOUT ROWID, which a covering index would otherwise upset."""
+    """ORDER BY for a table WITHOUT ROWID, or SQLite might read it in an index's order."""
     terms = [
         f"{quote(name)} COLLATE {quote(collation)}{' DESC' * descending}"
         for name, collation, descending in db.execute(
@@ -124,7 +124,7 @@ def bare_query(query: str) -> str:
 
 
 def strict_names(sql: str) -> str:
-    """With backticks for double quotes, in which SQLite reads an unknown name as a string."""
+    """Turn double quotes into backticks, or SQLite would read a mistyped name as a string."""
 
     def requoted(token: re.Match[str]) -> str:
         is_name = len(token[0]) > 1 and token[0].startswith('"')
@@ -134,7 +134,7 @@ def strict_names(sql: str) -> str:
 
 
 def describe_query(db: sqlite3.Connection, query: str) -> TableInfo:
-    """Only a single SELECT without parameters can be made a view, so SQLite does the checking."""
+    """Describe the query as a view, so SQLite refuses all but one SELECT without parameters."""
     db.execute("PRAGMA temp_store = MEMORY")
     db.execute(f"CREATE TEMP VIEW {OWN_PREFIX}query AS {query}")
     names: list[str] = []

@@ -1,4 +1,4 @@
-"""Guessing from a few seeks how a table's rows spread over its rowids."""
+"""Estimating how a table's rows spread over its rowids, to give each thread an equal share."""
 
 import sqlite3
 from collections import deque

@@ -95,7 +95,7 @@ class SqliteSource(Source):
         return whole if whole and not self._tests else self._rows("*", self._tests)
 
     def estimate_rows(self) -> int | None:
-        """Before any condition is applied."""
+        """The table's rows, before any `filtered` condition."""
         return None if self._stretches is None else sum(each.rows for each in self._stretches)
 
     def last_key(self, rows_read: int) -> int | None:
@@ -161,7 +161,7 @@ class SqliteSource(Source):
             return
         cuts = boundaries(self._stretches or [], threads)
         with fast_scan.read_transactions(self.path, self.wait, len(cuts) + 1) as connections:
-            # The outer ranges are open, so they take in rows added since the survey.
+            # The first and last ranges are open-ended, so they take in rows added since we looked.
             ranges = pairwise([None, *cuts[: len(connections) - 1], None])
             parts = []
             for connection, (low, high) in zip(connections, ranges, strict=True):
