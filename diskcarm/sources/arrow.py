@@ -7,15 +7,7 @@ from typing import Any
 import pyarrow as pa
 
 from diskcarm.sources.base import OpenScan, Source
-from diskcarm.sources.scanning import (
-    BLOCK_BYTES,
-    Blocks,
-    Part,
-    arrange,
-    check_size,
-    hand_out,
-    to_read,
-)
+from diskcarm.sources.scanning import BLOCK_BYTES, Blocks, check_size, one_part, to_read
 from diskcarm.values.arrow import from_numbers as from_numbers
 from diskcarm.values.arrow import from_texts as from_texts
 from diskcarm.values.arrow import text_bytes
@@ -40,7 +32,7 @@ class ArrowSource(Source):
 
     def scan(self, columns: Sequence[str], block_rows: int, threads: int) -> OpenScan:
         read = to_read(columns, self.columns)
-        return hand_out([Part(arrange(self._blocks(read, block_rows), read, columns))])
+        return one_part(self._blocks(read, block_rows), read, columns)
 
     def _blocks(self, read: Sequence[str], block_rows: int) -> Blocks:
         places = [self.columns.index(name) for name in read]

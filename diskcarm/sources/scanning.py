@@ -9,7 +9,7 @@ import numpy as np
 
 from diskcarm.errors import DiskcarmError, InputError
 from diskcarm.limits import MAX_CELL_BYTES
-from diskcarm.sources.base import ROW_ID, Parts
+from diskcarm.sources.base import ROW_ID, OpenScan, Parts
 from diskcarm.values.cells import Block, Cells
 
 BLOCK_BYTES = 4 * 2**20
@@ -63,6 +63,11 @@ def hand_out(parts: Sequence[Part]) -> Iterator[Parts]:
         for part in parts:
             stack.callback(part.stop)
         yield list(parts)
+
+
+def one_part(blocks: Blocks, read: Sequence[str], columns: Sequence[str]) -> OpenScan:
+    """The scan of a source that only one thread can read."""
+    return hand_out([Part(arrange(blocks, read, columns))])
 
 
 def to_read(columns: Sequence[str], known: Sequence[str]) -> list[str]:

@@ -18,7 +18,7 @@ splitting: U+D800 for a delimiter, and U+D801 for a backslash that ends the line
 
 
 class CsvDialect:
-    r"""A delimiter and a quote. Unlike `csv`, it keeps the quotes of `"Big" Joe`, and takes `\"`."""
+    r"""A delimiter and a quote. Unlike `csv`, it leaves `"Big" Joe` as it is, and reads `\"`."""
 
     def __init__(self, delimiter: str, quote: str, spans_lines: bool = False) -> None:
         self.delimiter, self.quote, self.spans_lines = delimiter, quote, spans_lines

@@ -15,7 +15,7 @@ from diskcarm.sources.files.names import file_stem
 from diskcarm.sources.files.raw_table import RawTable
 from diskcarm.sources.files.readers import open_table
 from diskcarm.sources.files.survey import Survey, categorical_columns, survey_files, to_blocks
-from diskcarm.sources.scanning import Blocks, Part, arrange, hand_out, to_read
+from diskcarm.sources.scanning import Blocks, one_part, to_read
 from diskcarm.values.arrow import from_numbers, matching, numbers, texts_of, where, with_texts
 from diskcarm.values.cells import INTEGER, NO_TEXT, NULL, TEXT, Block, Cells
 from diskcarm.values.inference import Inferred
@@ -52,7 +52,7 @@ class FileSource(Source):
 
     @contextmanager
     def read_whole(self) -> Iterator[Survey]:
-        """Read the file now. Meanwhile scans give what an import would store, and pickling fails."""
+        """Read the file now. Meanwhile scans give what an import stores, and pickling fails."""
         table = open_table(self.path, self.reading, self.scratch)
         if tuple(table.names) != self.columns:
             raise DiskcarmError(f"the columns of {self.description} changed meanwhile; try again")
@@ -67,7 +67,7 @@ class FileSource(Source):
     def scan(self, columns: Sequence[str], block_rows: int, threads: int) -> OpenScan:
         read = to_read(columns, self.columns)
         blocks = (part for block in self._blocks(read) for part in _cut(block, block_rows))
-        return hand_out([Part(arrange(blocks, read, columns))])
+        return one_part(blocks, read, columns)
 
     def _blocks(self, read: Sequence[str]) -> Blocks:
         places = [self.columns.index(name) for name in read]
