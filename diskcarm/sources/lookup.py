@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -16,24 +17,20 @@ from diskcarm.values import Array, Cell
 from diskcarm.values.cells import MAX_BLOCK_ROWS, Cells
 from diskcarm.values.objects import to_cell
 
-Key = Mapping[str, Cell]
-Row = tuple[Cell, ...]
-
 ENOUGH = 2
 """Two rows are enough to show that a key is not unique."""
 
 
-def find_rows(source: Source, columns: Sequence[str], key: Key) -> list[Row]:
+def find_rows(
+    source: Source, columns: Sequence[str], key: Mapping[str, Cell]
+) -> list[tuple[Cell, ...]]:
     """Up to two rows with the key. '7' also finds 7, since a command's arguments are all text."""
-    found = source.look_up(columns, key, ENOUGH)
-    return _by_scan(source, columns, key) if found is None else found
-
-
-def _by_scan(source: Source, columns: Sequence[str], key: Key) -> list[Row]:
-    found: list[Row] = []
+    if (found := source.look_up(columns, key, ENOUGH)) is not None:
+        return found
+    found = []
     with source.scan([*key, *columns], MAX_BLOCK_ROWS // 8, 1) as parts:
         first = 1
-        for block in (block for part in parts for block in part):
+        for block in chain(*parts):
             if is_numbered_through(source, list(key)):
                 block[0] = row_numbers(first, len(block[0].codes))
                 first += len(block[0].codes)

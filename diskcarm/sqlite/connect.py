@@ -90,6 +90,18 @@ def connect(path: Path, mode: Mode = "ro", wait: float = WAIT) -> Iterator[sa.Co
 
 
 @contextmanager
+def read_transaction(
+    path: Path, wait: float, between: Callable[[], None]
+) -> Iterator[sqlite3.Connection]:
+    """A plain read-only connection in a transaction. `between` is called while it waits."""
+    with reading_uri(path) as uri, explained(path), open_uri(uri, MOMENT) as db:
+        db.text_factory = lambda raw: raw.decode(errors="replace")
+        db.execute("BEGIN")
+        retry_if_busy(path, lambda: db.execute(FIRST_READ).fetchall(), wait, between)
+        yield db
+
+
+@contextmanager
 def _interruptible(db: sqlite3.Connection) -> Iterator[None]:
     """Let signal handlers run during a statement, and raise their exceptions afterwards.
 

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -28,21 +28,19 @@ CACHE = "PRAGMA cache_size = -40960"
 def insert_blocks(db: Path, table: str, blocks: Iterable[Block], wait: float) -> int:
     """Append to a table whose name needs no quotes. No lock is held while a block is awaited."""
     rows, cells, turn_began = 0, 0, time.monotonic()
-    writing: Future[None] | None = None
     writer = _Writer(db, table, wait)
     with ThreadPoolExecutor(1) as helper, ExitStack() as on_exit:
         on_exit.callback(writer.stopped.set)
+        writing = helper.submit(lambda: None)
         for group, size in _transactions(blocks):
             cells += size
-            if writing:
-                writing.result()
+            writing.result()
             if time.monotonic() - turn_began > TURN_SECONDS:
                 time.sleep(PAUSE)
                 turn_began = time.monotonic()
             writing = helper.submit(writer.commit, group, cells >= KERNEL_CELLS)
             rows += sum(len(block[0].codes) for block in group)
-        if writing:
-            writing.result()
+        writing.result()
     return rows
 
 

@@ -6,8 +6,10 @@ TABLE, so `carm_made` also keeps the definition.
 """
 
 import json
+import os
 import sqlite3
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 import sqlalchemy as sa
@@ -31,6 +33,20 @@ class Made(NamedTuple):
     """None for a table of release 0.1, whose trigger never fired."""
     origin: dict[str, Any]
     """Where the rows came from, as the command that made the table noted it."""
+
+
+def file_origin(db: Path, file: str | Path, sheet: str | None) -> dict[str, Any]:
+    """What `carm_made` notes of a file. The path is relative, so both files can move together."""
+    path = Path(file).resolve()
+    if not path.is_file():  # a pipe is never the same one again
+        return {}
+    name, now = os.path.relpath(path, db.resolve().parent), path.stat()
+    return {"file": name, "sheet": sheet, "stamp": [now.st_size, now.st_mtime_ns]}
+
+
+def is_same_file(one: dict[str, Any], other: dict[str, Any]) -> bool:
+    """Whether two origins name the same file and sheet, even if it was edited in between."""
+    return "file" in one and all(one[part] == other.get(part) for part in ("file", "sheet"))
 
 
 def mark_name(table: str, purpose: Purpose) -> str:

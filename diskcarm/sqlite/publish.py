@@ -22,7 +22,6 @@ from diskcarm.values.cells import Block
 
 STAGING_PREFIX = OWN_PREFIX + "staging_"
 
-
 Publish = Callable[[sa.Connection, str, Existing | None], None]
 """Called with the hidden table and any table that now has the name. It moves the rows or raises."""
 

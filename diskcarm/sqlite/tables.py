@@ -75,13 +75,10 @@ def find_existing(connection: sa.Connection, db: Path, table: str) -> Existing |
     ).first()
     if found is None:
         return None
-    if found.type != "table":
-        raise InputError(
-            f"{table!r} is the name of a {found.type} in {str(db)!r}; give another name"
-        )
-    return Existing(
-        found.name, found.sql, columns_of(connection, table), made_by(connection, table)
-    )
+    kind, name, sql = found
+    if kind != "table":
+        raise InputError(f"{table!r} is the name of a {kind} in {str(db)!r}; give another name")
+    return Existing(name, sql, columns_of(connection, table), made_by(connection, table))
 
 
 def columns_of(connection: sa.Connection, table: str) -> dict[str, str]:

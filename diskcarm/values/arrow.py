@@ -93,7 +93,9 @@ def to_cells(array: Any) -> Cells:
     if isinstance(array, pa.ChunkedArray):
         # each chunk has its own dictionary
         if _is.is_dictionary(array.type) and array.num_chunks > 1:
-            array = pa.chunked_array([_decoded(chunk) for chunk in array.chunks])
+            array = pa.chunked_array(
+                [_plain(it.dictionary).take(it.indices) for it in array.chunks]
+            )
         array = array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
     if not len(array):
         return Cells.of([])
@@ -106,10 +108,6 @@ def to_cells(array: Any) -> Cells:
         coded = array.dictionary_encode(null_encoding="encode")
         cells = _entries(coded.dictionary)
     return cells._replace(codes=cells.codes.take(_view(coded.indices, np.int32)))
-
-
-def _decoded(array: Any) -> Any:
-    return _plain(array.dictionary).take(array.indices)
 
 
 def _plain(array: Any) -> Any:

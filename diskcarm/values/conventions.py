@@ -13,6 +13,7 @@ SHOWS_DECIMAL = {
     ",": (Shape.COMMA, Shape.POINT_GROUPS),
 }
 SHOWS_ORDER = {"dmy": (Shape.DAY_FIRST,), "mdy": (Shape.MONTH_FIRST,)}
+SHOWS: dict[Kind, Mapping[str, tuple[Shape, ...]]] = {"number": SHOWS_DECIMAL, "date": SHOWS_ORDER}
 
 
 @dataclass(frozen=True)
@@ -32,8 +33,7 @@ class Hints:
 
 def choices_shown(column: Evidence, kind: Kind) -> set[str]:
     """The marks or orders that a column's cells show. A rare mark is taken for a typing error."""
-    signs: Mapping[str, tuple[Shape, ...]] = SHOWS_ORDER if kind == "date" else SHOWS_DECIMAL
-    counts = {choice: column.count(shapes) for choice, shapes in signs.items()}
+    counts = {choice: column.count(shapes) for choice, shapes in SHOWS[kind].items()}
     least = 0 if kind == "date" else sum(counts.values()) // 10
     return {choice for choice, count in counts.items() if count > least}
 

@@ -63,24 +63,20 @@ _PARTS = f"[0-9]+|{_NAME}"
 
 def to_iso(text: str, order: str) -> str:
     """A date that one of the patterns matches, in ISO form; unchanged if there is no such day."""
-    day, time = _split(text)
-    found = _day(day, order), _time(time)
-    return found[0][0] + found[1][0] if found[0] and found[1] else text
+    day, time = _parts(text, order)
+    return day[0] + time[0] if day and time else text
 
 
 def to_seconds(text: str, order: str) -> float | None:
     """Such a date as seconds since 1970; None if there is no such day."""
-    day, time = _split(text)
-    found = _day(day, order), _time(time)
-    return found[0][1] + found[1][1] if found[0] and found[1] else None
+    day, time = _parts(text, order)
+    return day[1] + time[1] if day and time else None
 
 
-def _split(text: str) -> tuple[str, str]:
+def _parts(text: str, order: str) -> tuple[tuple[str, float] | None, ...]:
     """The day and the time. Each repeats more often than the whole, so each has its own cache."""
-    if ":" not in text:
-        return text, ""
-    day = text[: text.index(":")].rstrip("0123456789")[:-1]
-    return day, text[len(day) :]
+    day = text[: text.index(":")].rstrip("0123456789")[:-1] if ":" in text else text
+    return _day(day, order), _time(text[len(day) :])
 
 
 @lru_cache(maxsize=2**16)

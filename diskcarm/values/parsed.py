@@ -10,16 +10,7 @@ import numpy as np
 
 from diskcarm.values import Array
 from diskcarm.values.cells import BLOB, INTEGER, TEXT, Cells
-from diskcarm.values.shapes import (
-    EITHER,
-    FLOATS,
-    NUMBERS,
-    Shape,
-    Token,
-    Tokens,
-    numbers_among,
-    token,
-)
+from diskcarm.values.shapes import EITHER, FLOATS, NUMBERS, Shape, Tokens, numbers_among, token
 
 FEW = 1_024
 """Up to this many texts are parsed in Python, so that most runs need not import Arrow."""
@@ -161,7 +152,7 @@ def _one_by_one(cells: Cells) -> Tokens:
     for (start, stop), tag in zip(pairwise(cells.offsets.tolist()), tags, strict=True):
         raw = whole[start:stop]
         word = raw.decode(errors="surrogateescape").strip()
-        tokens.append(Token(Shape.BYTES) if tag == BLOB else token(word))
+        tokens.append((Shape.BYTES, 0, 0) if tag == BLOB else token(word))
         kept.append(raw if tag == BLOB else word.encode(errors="surrogateescape"))
     shapes, styles, numbers = zip(*tokens, strict=True) if tokens else ((), (), ())
     integers = np.array([0 if type(each) is float else each for each in numbers], np.int64)

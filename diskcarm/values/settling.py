@@ -5,14 +5,7 @@ from dataclasses import replace
 
 from diskcarm.errors import InputError
 from diskcarm.values import Kind
-from diskcarm.values.conventions import (
-    SHOWS_DECIMAL,
-    SHOWS_ORDER,
-    Conventions,
-    Hints,
-    ambiguous_cell,
-    choices_shown,
-)
+from diskcarm.values.conventions import SHOWS, Conventions, Hints, ambiguous_cell, choices_shown
 from diskcarm.values.evidence import Evidence
 from diskcarm.values.formats import ColumnFormat
 
@@ -83,7 +76,7 @@ def _contrary(column: Evidence, kind: Kind, format: ColumnFormat) -> set[str]:
 
 def _contradiction(column: Evidence, kind: Kind, choice: str, hints: Hints) -> InputError:
     option = "--date-order" if kind == "date" else "--decimal"
-    sign = column.example((SHOWS_ORDER | SHOWS_DECIMAL)[choice])
+    sign = column.example(SHOWS[kind][choice])
     return InputError(
         f"{hints.place(column)} has {sign}, which training wrote the other way, so"
         f" {ambiguous_cell(column, kind)} is in doubt; give {option} {choice} if all are written so"

@@ -13,14 +13,13 @@ from diskcarm.sources.base import ROW_ID, Source
 from diskcarm.sources.case_id import key_text
 from diskcarm.sources.sqlite.source import SqliteSource
 from diskcarm.sqlite.connect import quote
-from diskcarm.sqlite.ownership import Made
+from diskcarm.sqlite.ownership import Made, file_origin
 from diskcarm.sqlite.publish import existing_table
 from diskcarm.sqlite.tables import Columns, folded
 from diskcarm.values import Label
 from diskcarm.values.cells import Block
 from diskcarm.writing import new_rows
 from diskcarm.writing.case_ids import CaseIds
-from diskcarm.writing.origins import file_origin
 from diskcarm.writing.predictions import PredictionTable
 
 

@@ -18,13 +18,12 @@ from diskcarm.sources.files.readers import open_table
 from diskcarm.sources.files.survey import Survey, categorical_columns, survey_files
 from diskcarm.sqlite import tables
 from diskcarm.sqlite.connect import WAIT, failure
-from diskcarm.sqlite.ownership import note_missing_words
+from diskcarm.sqlite.ownership import file_origin, note_missing_words
 from diskcarm.sqlite.publish import NewTable, Publish, existing_table, publishing
 from diskcarm.sqlite.tables import Existing, affinity, folded
 from diskcarm.values.cells import Block
 from diskcarm.values.shapes import Shape
 from diskcarm.writing.moved_rows import drop_stale_predictions
-from diskcarm.writing.origins import file_origin
 
 IfExists = Literal["fail", "replace", "append"]
 

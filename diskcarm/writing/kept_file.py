@@ -11,10 +11,9 @@ from diskcarm.errors import InputError, listed
 from diskcarm.progress import Meter
 from diskcarm.sources.base import Source
 from diskcarm.sqlite import publish, tables
-from diskcarm.sqlite.ownership import Made, mark, note_missing_words
+from diskcarm.sqlite.ownership import Made, file_origin, is_same_file, mark, note_missing_words
 from diskcarm.sqlite.tables import Existing
 from diskcarm.writing.moved_rows import drop_stale_predictions
-from diskcarm.writing.origins import file_origin, is_same_file
 
 if TYPE_CHECKING:
     from diskcarm.sources.files.file_source import FileSource

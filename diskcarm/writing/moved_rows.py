@@ -7,9 +7,8 @@ import sqlalchemy as sa
 from diskcarm.errors import InputError
 from diskcarm.progress import log
 from diskcarm.sqlite.connect import quote
-from diskcarm.sqlite.ownership import Made, mark, tables_made, unmark
+from diskcarm.sqlite.ownership import Made, is_same_file, mark, tables_made, unmark
 from diskcarm.sqlite.tables import Existing, columns_of, folded, rowid_name
-from diskcarm.writing.origins import is_same_file
 
 
 def drop_stale_predictions(

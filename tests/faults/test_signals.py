@@ -73,7 +73,7 @@ def test_in_a_long_append(forks, shop):
         (f"{FIT} --wait 600", "store.store:Store.save"),
         (IMPORT, "sqlite.publish:_job"),
         (IMPORT, "sqlite.publish:insert_blocks"),
-        (IMPORT, "sqlite.publish:_changing"),
+        (IMPORT, "sqlite.publish:_ddl_transaction"),
     ],
 )
 def test_while_waiting_for_a_lock(forks, shop, command, place):

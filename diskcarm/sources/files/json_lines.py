@@ -16,7 +16,6 @@ from diskcarm.sources.files.raw_table import BATCH_CELLS, Batch, RawTable, Row, 
 from diskcarm.values.arrow import text_array
 
 RUN_CHARACTERS = 2**20
-
 COMMENT_MARKS = "#", "//", "```"
 _PAGE = re.compile(r'^\{[^{]*?"(data|results|records|rows|value)": ?\[ ?\{')
 _VISIBLE = re.compile(r"\S")

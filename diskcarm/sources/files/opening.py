@@ -68,7 +68,7 @@ class DataFile:
         try:
             with ExitStack() as stack:
                 stream: IO[bytes] = stack.enter_context(self.path.open("rb"))
-                stream.seek(0)
+                stream.seek(0)  # /dev/fd may share its offset with an earlier reading
                 start = stream.read(10)
                 stream.seek(0)
                 if self.is_zip:

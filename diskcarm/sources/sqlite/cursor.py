@@ -8,16 +8,8 @@ from typing import NamedTuple
 
 from diskcarm.errors import DiskcarmError, InputError
 from diskcarm.limits import MAX_CELL_BYTES
-from diskcarm.sources.scanning import BLOCK_BYTES, Blocks, check_size, raise_if_stopped
-from diskcarm.sqlite.connect import (
-    FIRST_READ,
-    MOMENT,
-    explained,
-    failure,
-    open_uri,
-    reading_uri,
-    retry_if_busy,
-)
+from diskcarm.sources.scanning import BLOCK_BYTES, Blocks, check_size
+from diskcarm.sqlite.connect import failure
 from diskcarm.values import Cell
 from diskcarm.values.cells import Cells
 
@@ -61,16 +53,6 @@ def users_sql(description: str, path: Path, before: str = "", advice: str = "") 
     except (sqlite3.Error, ValueError) as error:
         code = getattr(error, "sqlite_errorcode", 0)
         raise _read_error(description, code, f"{before}{error}{advice}", path) from error
-
-
-@contextmanager
-def read_transaction(path: Path, wait: float) -> Iterator[sqlite3.Connection]:
-    """A read-only connection inside a transaction."""
-    with reading_uri(path) as uri, explained(path), open_uri(uri, MOMENT) as db:
-        db.text_factory = lambda raw: raw.decode(errors="replace")
-        db.execute("BEGIN")
-        retry_if_busy(path, lambda: db.execute(FIRST_READ).fetchall(), wait, raise_if_stopped)
-        yield db
 
 
 def blocks(db: sqlite3.Connection, path: Path, select: Select, block_rows: int) -> Blocks:

@@ -89,13 +89,12 @@ def describe_table(db: sqlite3.Connection, table: str) -> TableInfo:
     rowid = rowid_name(columns)
     if not (rowid and _has_column(db, table, rowid)):
         return info._replace(order=_key_order(db, table))
+    info = info._replace(rowid=rowid)
     if is_virtual:
-        return info._replace(rowid=rowid)
+        return info
     key_index = db.execute("SELECT 1 FROM pragma_index_list(?) WHERE origin = 'pk'", [table])
     is_alias = bool(key) and not key_index.fetchall()
-    return info._replace(
-        rowid=rowid, order=f"ORDER BY {rowid}", seekable=True, key_is_rowid=is_alias
-    )
+    return info._replace(order=f"ORDER BY {rowid}", seekable=True, key_is_rowid=is_alias)
 
 
 def _has_column(db: sqlite3.Connection, table: str, name: str) -> bool:

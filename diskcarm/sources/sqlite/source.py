@@ -3,7 +3,7 @@
 import copy
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from itertools import pairwise
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from diskcarm.errors import BusyError, InputError
 from diskcarm.limits import MAX_COLUMNS
 from diskcarm.sources.base import ROW_ID, Parts, Source, no_key_error
 from diskcarm.sources.objects import key_spellings
-from diskcarm.sources.scanning import Part, arrange, hand_out, to_read
+from diskcarm.sources.scanning import Part, arrange, hand_out, raise_if_stopped, to_read
 from diskcarm.sources.sqlite import cursor
 from diskcarm.sources.sqlite.cursor import Select
 from diskcarm.sources.sqlite.layout import (
@@ -23,7 +23,7 @@ from diskcarm.sources.sqlite.layout import (
     strict_names,
 )
 from diskcarm.sources.sqlite.ranges import boundaries, find_stretches
-from diskcarm.sqlite.connect import OWN_PREFIX, WAIT, quote
+from diskcarm.sqlite.connect import OWN_PREFIX, WAIT, quote, read_transaction
 from diskcarm.sqlite.ownership import missing_words
 from diskcarm.sqlite.tables import affinity
 from diskcarm.values import Cell
@@ -44,7 +44,7 @@ class SqliteSource(Source):
     ) -> None:
         check_one_of(table, query)
         self.path, self.query, self.wait = Path(path).absolute(), query, wait
-        with cursor.read_transaction(Path(path), wait) as db:
+        with read_transaction(Path(path), wait, raise_if_stopped) as db:
             self.table = find_table(db, table, repr(str(path))) if query is None else None
             self.name = self.path.stem if self.table is None else self.table
             self.description = "the query" if self.table is None else f"table {self.table!r}"
@@ -82,7 +82,7 @@ class SqliteSource(Source):
         some._stretches = self._stretches if threaded else None
         advice = "; give one SQL condition, with text in single quotes"
         errors = cursor.users_sql(self.description, self.path, "in --where, ", advice)
-        with cursor.read_transaction(self.path, self.wait) as db, errors:
+        with self._transaction() as db, errors:
             # Also without brackets, or `a) OR (b` would pass and escape its thread's rowid range.
             for sql in self._rows("*", [condition]), some.statement:
                 db.execute(f"EXPLAIN {sql}").fetchall()
@@ -103,7 +103,7 @@ class SqliteSource(Source):
         if not key:
             return rows_read
         if self.table is not None and len(key) == 1:
-            with suppress(BusyError), cursor.read_transaction(self.path, self.wait) as db:
+            with suppress(BusyError), self._transaction() as db:
                 [(last,)] = db.execute(f"SELECT max({quote(key[0])}) FROM {quote(self.table)}")
                 return last if isinstance(last, int) else None
         return None
@@ -120,7 +120,7 @@ class SqliteSource(Source):
         tests = [f"{self.rowid if name == ROW_ID else quote(name)} IN (?, ?)" for name in key]
         select = self._rows(", ".join([*map(quote, columns), "NULL"]), tests)
         values = [spelling for cell in key.values() for spelling in key_spellings(cell)]
-        with cursor.read_transaction(self.path, self.wait) as db:
+        with self._transaction() as db:
             return [row[:-1] for row in db.execute(f"{select} LIMIT {most}", values)]
 
     def tables_read(self, views: bool = True) -> set[str]:
@@ -131,7 +131,7 @@ class SqliteSource(Source):
                 names.add(table)
             return sqlite3.SQLITE_OK
 
-        with cursor.read_transaction(self.path, self.wait) as db:
+        with self._transaction() as db:
             db.set_authorizer(note)
             db.execute(f"EXPLAIN {self.statement}").fetchall()
             db.set_authorizer(None)
@@ -154,7 +154,7 @@ class SqliteSource(Source):
 
         if native.LIBRARY is None:
             select = self._select(columns)
-            with cursor.read_transaction(self.path, self.wait) as db:
+            with self._transaction() as db:
                 blocks = cursor.blocks(db, self.path, select, block_rows)
                 with hand_out([Part(arrange(blocks, select.names, columns), db.interrupt)]) as one:
                     yield one
@@ -170,6 +170,9 @@ class SqliteSource(Source):
                 parts.append(Part(arrange(blocks, select.names, columns), connection.interrupt))
             with hand_out(parts) as readers:
                 yield readers
+
+    def _transaction(self) -> AbstractContextManager[sqlite3.Connection]:
+        return read_transaction(self.path, self.wait, raise_if_stopped)
 
     def _select(
         self, columns: Sequence[str], low: int | None = None, high: int | None = None
