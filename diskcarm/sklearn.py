@@ -36,9 +36,9 @@ from diskcarm.options.table import (
     Values,
 )
 from diskcarm.sources.frames import FrameSource
-from diskcarm.sources.objects import to_cell
 from diskcarm.values import Array
 from diskcarm.values.formats import ColumnFormat
+from diskcarm.values.objects import to_cell
 from diskcarm.values.shapes import GAPS, token
 
 

@@ -2,7 +2,7 @@
 
     python scripts/cluster.py [--rows 4000000] [--data adult.csv.gz]
 
-It prints the table in docs/cluster.md, which explains the method. Linux only.
+Each pass's cost for a row is measured, and scaled with the rates below. Linux only.
 """
 
 import argparse
@@ -34,7 +34,7 @@ NAMES = {
     "Scan": "scan",
     "Summarise": "summarise",
     "Encode": "encode",
-    "Count": "count",
+    "CountRuleitems": "count",
     "MarkRules": "choose rules",
 }
 

@@ -5,7 +5,7 @@ from typing import Any, Unpack
 
 from diskcarm.api.stored import find_classifier, open_job
 from diskcarm.errors import InputError
-from diskcarm.evaluation.drift import compare
+from diskcarm.evaluation.drift import measure_drift
 from diskcarm.model import Model
 from diskcarm.model.check import Check
 from diskcarm.options.keywords import keywords
@@ -37,9 +37,9 @@ def check(
     job = open_job("check", source, model, table, query, store, options)
     if save:
         job.needed_store().check_writable()
-    with job.recorded() if save else nullcontext():
+    with job.record_run() if save else nullcontext():
         with job.meter.stage("check"):
-            result = compare(model, job.source, job.resources, job.hints)
+            result = measure_drift(model, job.source, job.resources, job.hints)
         job.run.rows, job.meter.passes["check"] = result.rows, 1
         if save:
             job.patient_store().save_check(result)

@@ -35,11 +35,14 @@ def diff(
     rules = rule_changes(old, later)
     if source is None and table is None and query is None:
         return Difference(later.name, old.version, later.version, *rules)
-    from diskcarm.prediction.batch import Compare, scored
+    from diskcarm.prediction.batch import Compare, score_source
 
     both, source = [old, later], db if source is None else source
     job = open_job("diff", source, later, table, query, database_path(db), options)
-    with scored(job.source, job.resources, job.hints, Compare(job.source, both)) as (total, _):
+    with score_source(job.source, job.resources, job.hints, Compare(job.source, both)) as (
+        total,
+        _,
+    ):
         counts = total.answers
     moves = class_changes(counts, old, later)
     return Difference(later.name, old.version, later.version, *rules, int(counts.sum()), moves)

@@ -3,7 +3,7 @@
 from diskcarm.api.stored import Database, open_store
 from diskcarm.errors import InputError
 from diskcarm.options.parsers import version_number
-from diskcarm.store.recording import recorded
+from diskcarm.store.recording import record_run
 from diskcarm.store.runs import Run
 
 
@@ -15,5 +15,5 @@ def drop(
         raise InputError("name the model to drop")
     store = open_store(db, wait)
     run = Run("drop", name, None if version is None else version_number(version))
-    with recorded(store, run):
+    with record_run(store, run):
         return store.drop(name, run.version)

@@ -11,7 +11,7 @@ from diskcarm.cases.splits import MAX_FOLDS
 from diskcarm.errors import InputError, refuse_password
 from diskcarm.evaluation import seen
 from diskcarm.evaluation.folds import cross_validate, evaluate_stored, hold_out, warn_of_copies
-from diskcarm.evaluation.holdout import holdout_of, settle
+from diskcarm.evaluation.holdout import choose_split, holdout_of
 from diskcarm.model import Model
 from diskcarm.model.evaluation import Evaluation
 from diskcarm.options.keywords import keywords
@@ -73,10 +73,10 @@ def evaluate(
     fixed = fixed_columns(job, cuts_from)
     split = None if holdout is None else holdout_of(job.source, holdout, seed)
     job.run.model = name or as_text(job.source.name)
-    with job.recorded():
+    with job.record_run():
         with scan_to_learn(job, target, settings, fixed, split) as rows:
             if split:
-                settle(rows, split, warn_of_copies(rows), None)
+                choose_split(rows, split, warn_of_copies(rows), None)
                 model, result = hold_out(rows, seed, fixed)
                 for warning in model.warnings:
                     log.warning(warning)
@@ -92,8 +92,8 @@ def _test_stored(job: Job, model: Model, options: Mapping[str, Any], save: bool)
     if save:
         job.needed_store().check_writable()
     settings = Settings.of(**{**options, "columns": model.target})
-    arguments = settings, job.resources, job.meter, seen.by_key(model, job.source)
-    with job.recorded():
+    arguments = settings, job.resources, job.meter, seen.holdout_by_key(model, job.source)
+    with job.record_run():
         needed = seen.columns_needed(model, job.source)
         with scan(job.source, model.target, *arguments, also=needed) as rows:
             job.run.rows = rows.rows

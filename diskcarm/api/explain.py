@@ -16,8 +16,8 @@ from diskcarm.prediction.row import RowScorer
 from diskcarm.sources.case_id import key_of
 from diskcarm.sources.locate import is_exported
 from diskcarm.sources.lookup import find_row
-from diskcarm.sources.objects import to_cell
 from diskcarm.values import Cell
+from diskcarm.values.objects import to_cell
 from diskcarm.values.settling import Formats, with_hints
 from diskcarm.values.shapes import AMBIGUOUS, token
 

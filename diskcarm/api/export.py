@@ -6,9 +6,9 @@ from typing import Any, Unpack
 
 from diskcarm.api.stored import open_store, read_model
 from diskcarm.errors import InputError, listed
-from diskcarm.export.exported import Exported, named_format, whole
+from diskcarm.export.exported import Exported, as_one_part, named_format
 from diskcarm.export.output_file import check_output, ending_a_line, write_text
-from diskcarm.export.overwriting import check_not_precious
+from diskcarm.export.overwriting import check_not_an_input
 from diskcarm.export.sql import read_with, to_sql
 from diskcarm.options.keywords import keywords
 from diskcarm.options.parsers import flag
@@ -16,7 +16,7 @@ from diskcarm.options.settings import Resources, is_given
 from diskcarm.options.table import CellOptions
 from diskcarm.paths import PathLike
 from diskcarm.sources.locate import database_path, is_exported
-from diskcarm.store.recording import recorded
+from diskcarm.store.recording import record_run
 from diskcarm.store.runs import Run
 from diskcarm.store.scoring_database import ScoringDatabase
 
@@ -62,13 +62,13 @@ def export_model(
     home = source if store is None else store
     model = read_model(home, name, version, wait, format != "json", mined=format == "json")
     if out is not None:
-        check_not_precious(out, model, source, store)
+        check_not_an_input(out, model, source, store)
     follows = False
     parts: Callable[[], Iterable[str]]
     if format == "json":
         from diskcarm.export.json_format import to_json
 
-        parts = whole(to_json(model))
+        parts = as_one_part(to_json(model))
     elif format == "pmml":
         from diskcarm.export.pmml import pmml_parts
 
@@ -78,15 +78,15 @@ def export_model(
         place = ScoringDatabase(database_path(source) or str(source), Resources.of(wait=wait).wait)
         arguments = place.arguments(model, dialect, table, key, needed=create_view is not None)
         arguments |= reading
-        parts = whole(to_sql(model, **arguments))
+        parts = as_one_part(to_sql(model, **arguments))
         if create_view is not None:
             models = None if is_exported(home) else open_store(home, wait)
-            with recorded(models, Run("export", model.name, model.version)):
+            with record_run(models, Run("export", model.name, model.version)):
                 wanted = models if version is None else None
                 follows = wanted is not None and place.is_file(wanted.path)
                 place.install(model, create_view, arguments, replace, follows)
                 if models and not place.is_file(models.path):
-                    place.note(models, create_view, model if wanted else None)
+                    place.register_view(models, create_view, model if wanted else None)
     if out is not None:
         write_text(out, ending_a_line(parts()))
     return Exported(model.name, model.version, format, parts, follows)

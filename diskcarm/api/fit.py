@@ -16,7 +16,7 @@ from diskcarm.options.keywords import keywords
 from diskcarm.options.settings import Settings
 from diskcarm.options.table import FitOptions
 from diskcarm.paths import PathLike
-from diskcarm.sqlite.tables import folded
+from diskcarm.sqlite.tables import fold_names
 
 
 @keywords
@@ -55,7 +55,7 @@ def fit(
     split = None if holdout is None else holdout_of(job.source, holdout, seed, needs.rival)
     keys_only = Holdout(0, seed, job.source.key) if key else None  # so the scan notes the last
     fixed = fixed_columns(job, cuts_from)
-    with job.recorded(), version.holding_file(settings):
+    with job.record_run(), version.holding_file(settings):
         with scan_to_learn(job, target, settings, fixed, split or keys_only, needs.rival) as rows:
             model, evaluation, failures = fit_and_test(rows, fixed, split, seed, needs)
         model = version.save(model, evaluation, current=not failures)
@@ -72,8 +72,8 @@ def _current(job: Job, name: str) -> Model | None:
     store = job.needed_store()
     if not store.current_version(name):
         return None
-    model, present = store.load(name, mined=False), folded(job.source.columns)
-    if absent := [column for column in model.inputs if not folded([column]) <= present]:
+    model, present = store.load(name, mined=False), fold_names(job.source.columns)
+    if absent := [column for column in model.inputs if not fold_names([column]) <= present]:
         raise InputError(
             f"--no-worse must score these rows with {model.title}, which reads {listed(absent)};"
             " keep that in the source and give it to --ignore, or fit once without --no-worse"

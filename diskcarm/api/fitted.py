@@ -20,9 +20,9 @@ from diskcarm.options.table import CellOptions, ScanOptions, StoredTestOptions
 from diskcarm.paths import PathLike
 from diskcarm.prediction.explanation import Explanation
 from diskcarm.prediction.row import Row, RowScorer
-from diskcarm.sources.objects import to_cell
 from diskcarm.values import Array, Label
 from diskcarm.values.conventions import Hints
+from diskcarm.values.objects import to_cell
 from diskcarm.values.settling import with_hints
 
 

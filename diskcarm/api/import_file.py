@@ -12,7 +12,7 @@ from diskcarm.paths import PathLike
 from diskcarm.progress import Meter
 from diskcarm.sources.files.names import is_data_file
 from diskcarm.sources.locate import database_path, expand, is_database
-from diskcarm.store.recording import recorded
+from diskcarm.store.recording import record_run
 from diskcarm.store.runs import Run
 from diskcarm.store.store import Store
 from diskcarm.writing.imported import Imported, import_files
@@ -43,7 +43,7 @@ def import_file(
     if is_data_file(path) and not is_database(path):
         raise InputError(f"{str(path)!r} is named like a data file; give the database first")
     store.check_writable()
-    with recorded(store, run, meter, create=True):
+    with record_run(store, run, meter, create=True):
         imported = import_files(
             path,
             [found for name in files for found in expand(name)],

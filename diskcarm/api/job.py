@@ -15,7 +15,7 @@ from diskcarm.progress import Meter
 from diskcarm.sources.base import Source
 from diskcarm.sources.files.names import COMPRESSED
 from diskcarm.sources.locate import database_path, open_source
-from diskcarm.store.recording import recorded
+from diskcarm.store.recording import record_run
 from diskcarm.store.runs import Run
 from diskcarm.store.store import Store
 from diskcarm.values.conventions import Hints
@@ -81,8 +81,8 @@ class Job:
         store = self.needed_store()
         return Store(store.path, self.meter.patience(store.wait))
 
-    def recorded(self) -> AbstractContextManager[None]:
-        return recorded(self.store, self.run, self.meter)
+    def record_run(self) -> AbstractContextManager[None]:
+        return record_run(self.store, self.run, self.meter)
 
 
 def store_path(db: Any) -> Path:

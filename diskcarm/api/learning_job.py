@@ -93,7 +93,7 @@ class NewVersion:
         if not self._file:
             return nullcontext()
         # A cluster's worker reads the file for itself.
-        return self._file.held(None if self._job.resources.scheduler else self._job.meter)
+        return self._file.holding(None if self._job.resources.scheduler else self._job.meter)
 
     def save(
         self, model: Model, evaluation: Evaluation | None = None, current: bool = True

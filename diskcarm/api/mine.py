@@ -34,7 +34,7 @@ def mine(
     job = Job.open("mine", source, table, query, store, options, target)
     version = NewVersion(job, name, table, target, keep, is_classifier=False)
     fixed = fixed_columns(job, cuts_from)
-    with job.recorded(), version.holding_file(settings):
+    with job.record_run(), version.holding_file(settings):
         with scan_to_learn(job, target, settings, fixed) as rows:
             model = mine_rules(rows, fixed, support_given=options.get("min_support") is not None)
         return FittedModel.of(version.save(model), job.store.path if job.store else None)

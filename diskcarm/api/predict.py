@@ -10,15 +10,15 @@ from typing import IO, Any, Unpack
 
 from diskcarm.api.stored import find_classifier, open_job
 from diskcarm.errors import InputError
+from diskcarm.export.answers import answer_blocks, answer_columns, as_arrays, read_answers
 from diskcarm.export.output_file import check_output, whole_file
-from diskcarm.export.overwriting import check_not_a_model, check_not_precious
-from diskcarm.export.predictions import answer_blocks, answer_columns, as_arrays, read_answers
+from diskcarm.export.overwriting import check_not_a_model, check_not_an_input
 from diskcarm.export.table_file import format_of, write_rows
 from diskcarm.model import Model
 from diskcarm.options.keywords import keywords
 from diskcarm.options.table import ScanOptions
 from diskcarm.paths import PathLike
-from diskcarm.prediction.batch import Spill, check_inputs, scored
+from diskcarm.prediction.batch import Spill, check_inputs, score_source
 from diskcarm.progress import log
 from diskcarm.sources.base import ROW_ID
 from diskcarm.sources.case_id import is_numbered_through, key_of, key_text, no_key
@@ -107,13 +107,13 @@ def predict(
     work = Spill(rows, model, keys, probabilities)
     with ExitStack() as stack:
         if destination:
-            stack.enter_context(job.recorded())
+            stack.enter_context(job.record_run())
         if isinstance(out, str | os.PathLike):
-            check_not_precious(out, model, source, store, job.store and job.store.path)
+            check_not_an_input(out, model, source, store, job.store and job.store.path)
             check_not_a_model(out)
             out = stack.enter_context(whole_file(out))
         with job.meter.stage("score"):
-            total, shard = stack.enter_context(scored(rows, job.resources, job.hints, work))
+            total, shard = stack.enter_context(score_source(rows, job.resources, job.hints, work))
             check_inputs(model, total, job.hints, no_check)
         job.run.rows, job.meter.passes["score"] = int(total.answers.sum()), 1
         counts = dict(zip(model.classes, total.answers.tolist(), strict=True))

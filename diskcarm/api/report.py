@@ -2,9 +2,9 @@
 
 from diskcarm.api.load import load
 from diskcarm.api.stored import Database
-from diskcarm.export.exported import Exported, named_format, whole
+from diskcarm.export.exported import Exported, as_one_part, named_format
 from diskcarm.export.output_file import write_text
-from diskcarm.export.overwriting import check_not_precious
+from diskcarm.export.overwriting import check_not_an_input
 from diskcarm.paths import PathLike
 
 
@@ -19,9 +19,9 @@ def report(
     """A stored model and its latest evaluation as one HTML page, written to `out` if given."""
     model = load(db, name, version, wait=wait)
     if out is not None:
-        check_not_precious(out, model, db)
+        check_not_an_input(out, model, db)
         named_format(out, ["html"], "end it in .html")
     page = model.to_html()
     if out is not None:
         write_text(out, [page])
-    return Exported(model.name, model.version, "html", whole(page))
+    return Exported(model.name, model.version, "html", as_one_part(page))

@@ -13,7 +13,7 @@ from diskcarm.model import Column, Model
 from diskcarm.options.settings import Resources
 from diskcarm.values import Array, Label
 from diskcarm.values.conventions import Hints
-from diskcarm.values.settling import Formats, settled, with_hints
+from diskcarm.values.settling import Formats, settle_formats, with_hints
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class ScannedColumns:
             if column.kind
         }
         formats = with_hints({column.name: column.format for column in trained}, self.hints)
-        return settled(formats, evidence, self.hints)
+        return settle_formats(formats, evidence, self.hints)
 
 
 @dataclass(frozen=True)

@@ -19,10 +19,11 @@ from diskcarm.cases.column_reader import add_by_entry
 from diskcarm.cases.encode import ItemPass
 from diskcarm.cases.splits import NO_CASE
 from diskcarm.engine.bitmaps import Bitmaps
-from diskcarm.engine.hashing import ranks_within, scramble
+from diskcarm.engine.hashing import scramble
 from diskcarm.engine.lossy_counts import LossyCounts
 from diskcarm.engine.pair_counts import PairCounts
 from diskcarm.engine.passes import Additive, Pass, Shard
+from diskcarm.engine.searching import ranks_within
 from diskcarm.jit import kernel
 from diskcarm.model import Condition
 from diskcarm.values import Array

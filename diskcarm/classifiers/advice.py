@@ -18,7 +18,7 @@ def about_mining(
 ) -> Iterator[str]:
     """`labels` has the class of each rule that the model holds."""
     cases, settings = builder.cases, builder.settings
-    yield from _giveaways(items)
+    yield from _leaks(items)
     if mined.small_classes:
         small = listed(cases.classes[label] for label in mined.small_classes)
         yield f"classes of fewer than {SMALL_CLASS} cases got only a short search: {small}"
@@ -43,15 +43,15 @@ def about_mining(
 
 
 def about_scorecard(items: Items, built: Built) -> Iterator[str]:
-    yield from _giveaways(items)
+    yield from _leaks(items)
     if len(built.classifier.rules) == 1:
         yield "no rule helped on held-out cases, so every case gets the same class"
 
 
-def _giveaways(items: Items) -> Iterator[str]:
-    if items.giveaways:
+def _leaks(items: Items) -> Iterator[str]:
+    if items.leaks:
         yield (
-            f"the target is given away by {listed(items.giveaways)} alone; "
+            f"the target is given away by {listed(items.leaks)} alone; "
             "if that is not known at prediction time, leave it out with --ignore"
         )
 

@@ -12,7 +12,8 @@ from diskcarm.discretise import profiles
 from diskcarm.discretise.cuts import Histogram, entropy_cuts, fine_cuts
 from diskcarm.discretise.summaries import CategorySummary, NumberSummary, Summary
 from diskcarm.discretise.summarise import summarise
-from diskcarm.engine.hashing import MISSING, ranks_within
+from diskcarm.engine.hashing import MISSING
+from diskcarm.engine.searching import ranks_within
 from diskcarm.model import Column, Condition, LeftOut, Rules
 from diskcarm.model.condition import Operator
 from diskcarm.options.settings import Settings
@@ -39,7 +40,7 @@ class Items:
     """In item order: by column name, then value, with missing last."""
     singles: Rules
     """The candidates of one condition, with the summaries' counts."""
-    giveaways: list[str]
+    leaks: list[str]
     """Columns that predict the target almost perfectly on their own, and so may be leaks."""
     cut_short: Array
     """bool [class]: whether some of its singles were dropped, to keep within MOST_SINGLES."""
@@ -95,7 +96,7 @@ def learn_items(
         [part.columns[0] for part in parts],
         [condition for part in parts for condition in part.conditions],
         Rules.joined(singles),
-        [name for part in parts for name in part.giveaways],
+        [name for part in parts for name in part.leaks],
         cut_short,
     )
 
@@ -191,8 +192,8 @@ def _frequent(counts: _ColumnCounts, cases: Cases, settings: Settings, min_count
     errors = cases.total - most[matched > 2].sum()
     gives_away = column.kind != "items" and errors * 100 <= cases.total - cases.class_cases.max()
     conditions = [counts.conditions[at] for at in used.tolist()]
-    giveaways = [column.name] if gives_away and conditions else []
-    return Items([column], conditions, singles, giveaways, cut_short)
+    leaks = [column.name] if gives_away and conditions else []
+    return Items([column], conditions, singles, leaks, cut_short)
 
 
 def _crowded_out(label: Array, merit: Array, room: int) -> Array:

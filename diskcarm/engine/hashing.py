@@ -60,9 +60,3 @@ def _hash_spans(text: Array, starts: Array, stops: Array, keys: Array) -> None:
             state = (state ^ (state >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
             state ^= state >> np.uint64(31)
         keys[span] = np.int64(state)
-
-
-def ranks_within(groups: Array) -> Array:
-    """Each element's place within its group, for groups in ascending order."""
-    sizes = np.bincount(groups)
-    return np.asarray(np.arange(len(groups)) - (sizes.cumsum() - sizes)[groups])

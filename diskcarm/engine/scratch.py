@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from diskcarm.errors import DiskcarmError
+from diskcarm.sqlite.connect import file_uri, open_uri
 
 PREFIX = ".diskcarm-scratch-"
 PRAGMAS = (
@@ -77,11 +78,8 @@ class Scratch:
             handle, name = tempfile.mkstemp(prefix=PREFIX, dir=self.folder)
             os.close(handle)
             self._path = Path(name).resolve()
-            uri = f"{self._path.as_uri()}?mode=rw"
             try:
-                self._db = sqlite3.connect(
-                    uri, uri=True, isolation_level=None, check_same_thread=False
-                )
+                self._db = open_uri(file_uri(self._path, "rw"), 0)
                 break
             except sqlite3.OperationalError:
                 if self._path.exists():  # otherwise another run unlinked it first, so try again

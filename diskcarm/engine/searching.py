@@ -1,4 +1,4 @@
-"""Looking keys up in an ascending array, faster than `np.searchsorted` does."""
+"""Places in an ascending array. Keys are found faster than `np.searchsorted` finds them."""
 
 import numpy as np
 
@@ -27,3 +27,9 @@ def _search(keys: Array, ascending: Array, places: Array) -> None:
 def among(keys: Array, ascending: Array) -> Array:
     """Whether each key is in `ascending`, which must not be empty."""
     return np.asarray(ascending[floors(keys, ascending)] == keys)
+
+
+def ranks_within(groups: Array) -> Array:
+    """Each element's place within its group, for groups in ascending order."""
+    sizes = np.bincount(groups)
+    return np.asarray(np.arange(len(groups)) - (sizes.cumsum() - sizes)[groups])

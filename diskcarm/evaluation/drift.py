@@ -13,7 +13,7 @@ from diskcarm.model import Model
 from diskcarm.model.check import Check, ColumnCheck, RuleRate
 from diskcarm.model.profile import DECILES
 from diskcarm.options.settings import Resources
-from diskcarm.prediction.batch import BlockScorer, Encoded, ScoringPass, scored
+from diskcarm.prediction.batch import BlockScorer, Encoded, ScoringPass, score_source
 from diskcarm.prediction.breakage import Fault, faults
 from diskcarm.prediction.input_counts import InputCounts
 from diskcarm.sources.base import Source
@@ -57,11 +57,11 @@ class _CountScores(ScoringPass[_ScoreCounts]):
             scores.add_to(total.scores)
 
 
-def compare(model: Model, source: Source, resources: Resources, hints: Hints) -> Check:
+def measure_drift(model: Model, source: Source, resources: Resources, hints: Hints) -> Check:
     """Compare new rows with the model's training profile, in one scan."""
     if not model.scores:
         raise InputError(f"{model.title} has no profile of its training rows; fit it again")
-    with scored(source, resources, hints, _CountScores(source, model)) as (total, _):
+    with score_source(source, resources, hints, _CountScores(source, model)) as (total, _):
         counted, [inputs] = total.answers, total.inputs
     if not (rows := int(counted.scores.sum())):
         raise InputError(f"{source.description} has no rows; fill it, or name another")

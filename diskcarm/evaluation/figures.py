@@ -14,7 +14,7 @@ from diskcarm.discretise.summaries import NumberSummary
 from diskcarm.engine.passes import Additive, Shard, Totals
 from diskcarm.evaluation import auc
 from diskcarm.evaluation.proportions import is_lower
-from diskcarm.mining.counting import CASES, CORRECT, Count
+from diskcarm.mining.counting import CASES, CORRECT, CountRuleitems
 from diskcarm.model import Model
 from diskcarm.model.evaluation import Fold, RuleCheck
 from diskcarm.values import Array, Label
@@ -56,7 +56,9 @@ class _Test(EncodingPass[_Outcomes]):
         self.of_model = np.array([place[values.as_category(it)] for it in model.classes], np.int32)
         rules = self.scorer.decision.rules
         rules = rules.take(np.arange(len(rules) - 1 if check_rules else 0))
-        self.count = Count(rules.items, self.of_model[rules.label], np.ones(len(classes), np.int64))
+        self.count = CountRuleitems(
+            rules.items, self.of_model[rules.label], np.ones(len(classes), np.int64)
+        )
 
     def start(self) -> _Outcomes:
         scores = Totals(auc.new_summary(self.classes) for _ in self.of_model)

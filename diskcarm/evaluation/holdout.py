@@ -43,7 +43,7 @@ def holdout_of(source: Source, asked: Any, seed: int, rival: Model | None = None
     return Holdout(float(part), seed, source.key or (ROW_ID,), earlier)
 
 
-def settle(
+def choose_split(
     snapshot: Snapshot, holdout: Holdout, copies: Copies | None, rival: Model | None
 ) -> Split:
     """Keep the scan's split or replace it, leaving each row's final group in scratch."""

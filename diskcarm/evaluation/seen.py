@@ -142,7 +142,7 @@ def are_the_training_cases(model: Model, cases: Cases) -> bool:
     return [(check.cases, check.correct) for check in checks] == list(stored)
 
 
-def by_key(model: Model, source: Source) -> Holdout | None:
+def holdout_by_key(model: Model, source: Source) -> Holdout | None:
     """A holdout that makes the scan flag the rows new to the model, if the source has its key."""
     earlier = earlier_holdout(model, source)
     has_key = earlier.last_key is not None and set(earlier.key) <= set(source.columns)
@@ -150,7 +150,7 @@ def by_key(model: Model, source: Source) -> Holdout | None:
 
 
 def may_have_trained_on(model: Model, snapshot: Snapshot) -> bool | None:
-    """Whether testing the model on this snapshot, scanned with `by_key`, would be in-sample.
+    """Whether testing the model on this snapshot, scanned with `holdout_by_key`, would be in-sample.
 
     Rows of the training table count as seen until their keys or cells show them to be new. Rows
     from elsewhere count as new, but give None if they are too few for their cells to confirm it.
@@ -163,7 +163,7 @@ def may_have_trained_on(model: Model, snapshot: Snapshot) -> bool | None:
         return True
     if not _shares_a_table(model, snapshot.source) and not missing_columns(model, snapshot.source):
         return None if overlap is None and seen and seen.repeats < MOSTLY_REPEATS else False
-    if by_key(model, snapshot.source):
+    if holdout_by_key(model, snapshot.source):
         return bool(snapshot.cases(SEEN_BEFORE).total)
     return overlap is None
 

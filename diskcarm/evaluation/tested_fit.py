@@ -8,7 +8,7 @@ from diskcarm.cases.splits import Holdout
 from diskcarm.classifiers.training import FixedColumns, fit_classifier
 from diskcarm.evaluation.folds import hold_out, warn_of_copies
 from diskcarm.evaluation.gate import Gate
-from diskcarm.evaluation.holdout import settle
+from diskcarm.evaluation.holdout import choose_split
 from diskcarm.evaluation.seen import record_rows
 from diskcarm.model import Model
 from diskcarm.model.evaluation import Evaluation
@@ -23,7 +23,7 @@ def fit_and_test(
     evaluation, failures = None, []
     if holdout:
         gate.check_classes(snapshot)
-        split = settle(snapshot, holdout, warn_of_copies(snapshot), gate.rival)
+        split = choose_split(snapshot, holdout, warn_of_copies(snapshot), gate.rival)
         model, evaluation = hold_out(snapshot, seed, fixed)
         failures = gate.failures(model, evaluation, snapshot, split)
         seen = record_rows(snapshot, split.columns, split.by_cells)

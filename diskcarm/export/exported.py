@@ -28,7 +28,7 @@ class Exported:
         return "".join(self.parts())
 
 
-def whole(text: str) -> Callable[[], Iterable[str]]:
+def as_one_part(text: str) -> Callable[[], Iterable[str]]:
     return lambda: [text]
 
 

@@ -14,7 +14,7 @@ from diskcarm.errors import InputError
 from diskcarm.export.text import printable_lines
 from diskcarm.paths import PathLike, user_path
 from diskcarm.sources.locate import is_database
-from diskcarm.sqlite.locks import claimed, sweep_claims
+from diskcarm.sqlite.locks import locked_file, sweep_locks
 
 ANY_WRITER = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
 
@@ -70,9 +70,9 @@ def whole_file(out: PathLike) -> Iterator[IO[bytes]]:
             yield file
         return
     stem = path.with_name(".diskcarm-partial-")
-    sweep_claims(stem)
+    sweep_locks(stem)
     try:
-        with claimed(stem) as partial:
+        with locked_file(stem) as partial:
             with partial.open("wb") as file:
                 if path.exists():
                     partial.chmod(path.stat().st_mode)

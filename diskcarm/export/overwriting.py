@@ -13,14 +13,14 @@ from diskcarm.sources.files.names import STDIN, is_data_file
 from diskcarm.sources.locate import database_path, expand, is_database, open_source
 from diskcarm.sqlite.connect import MOMENT, connect
 from diskcarm.sqlite.ownership import registered
-from diskcarm.sqlite.tables import folded
+from diskcarm.sqlite.tables import fold_names
 
 MODEL_START = b'{\n  "format": "diskcarm'
 OUR_STARTS = b"case_id,predicted,", b'[\n{"case_id"', b'{"case_id"', MODEL_START
 """How our predictions and models start. Such a file is not training data."""
 
 
-def check_not_precious(out: PathLike, model: Model, *inputs: Any) -> None:
+def check_not_an_input(out: PathLike, model: Model, *inputs: Any) -> None:
     """Refuse to overwrite the job's `inputs` (its source and store) or a model's training data."""
     path, name = check_output(out), repr(str(out))
     if not path.is_file():
@@ -70,6 +70,6 @@ def _holds_rows_for(model: Model, path: Path) -> bool:
             if file.read(64).startswith(OUR_STARTS):
                 return False
         columns = open_source(path).columns
-        needed = folded(model.inputs or [model.target])
-        return columns[:2] != ("case_id", "predicted") and needed <= folded(columns)
+        needed = fold_names(model.inputs or [model.target])
+        return columns[:2] != ("case_id", "predicted") and needed <= fold_names(columns)
     return False

@@ -11,8 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from diskcarm.export.text import csv_cell, printable
-from diskcarm.sources.arrow import from_numbers, from_texts, to_cells
 from diskcarm.values import Array, Cell, as_category
+from diskcarm.values.arrow import flags, from_numbers, from_texts, to_cells
 from diskcarm.values.cells import INTEGER, NULL, REAL, TEXT, Block, Cells
 
 PLAIN = r"^[0-9A-Za-z_][0-9A-Za-z_ .:/@+-]*$"
@@ -123,7 +123,7 @@ def _entries(cells: Cells, style: _Style) -> Any:
     if len(cells.offsets):
         buffers = [None, pa.py_buffer(cells.offsets), pa.py_buffer(cells.text)]
         raw = pa.Array.from_buffers(pa.binary(), len(tags), buffers)
-        plain = _flags(pc.match_substring_regex(raw, PLAIN)) & (tags == TEXT)
+        plain = flags(pc.match_substring_regex(raw, PLAIN)) & (tags == TEXT)
         texts = raw.take(from_numbers(np.flatnonzero(plain))).cast(pa.large_string())
         groups.append((plain, _joined(style.quote, texts, style.quote)))
     rest = ~np.logical_or.reduce([chosen for chosen, _ in groups])
@@ -142,10 +142,6 @@ def _decimals(numbers: Array) -> Any:
     texts = _digits(numbers)
     has_whole = (numbers == np.floor(numbers)).any()
     return pc.replace_substring_regex(texts, r"^-?[0-9]+$", r"\0.0") if has_whole else texts
-
-
-def _flags(booleans: Any) -> Array:
-    return np.frombuffer(booleans.cast(pa.uint8()).buffers()[1], np.bool_, len(booleans))
 
 
 def _joined(*parts: Any) -> Any:

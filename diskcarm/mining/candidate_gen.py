@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from diskcarm.discretise.items import Items
-from diskcarm.engine.hashing import ranks_within
+from diskcarm.engine.searching import ranks_within
 from diskcarm.mining import condsets
 from diskcarm.mining.ruleitems import Ruleitems
 from diskcarm.model import Rules

@@ -21,7 +21,7 @@ SLICE = 2**18
 
 
 @dataclass
-class Count(Pass[Array]):
+class CountRuleitems(Pass[Array]):
     items: Array
     labels: Array
     weights: Array
@@ -52,7 +52,7 @@ def count_ruleitems(
     cases: Cases, items: Array, labels: Array, weights: Array, what: str
 ) -> Ruleitems:
     """Count condsupCount and rulesupCount in one pass, which is fastest in `condset_order`."""
-    counts = cases.run(Count(items, labels, weights), what, rows=cases.total)
+    counts = cases.run(CountRuleitems(items, labels, weights), what, rows=cases.total)
     matched, correct, *weighted = (column.copy() for column in counts.T)
     return Ruleitems(Rules(items, labels, matched, correct), weighted[0] if weighted else matched)
 

@@ -26,7 +26,7 @@ from diskcarm.values import Array
 from diskcarm.values.cells import MAX_BLOCK_ROWS, Block
 from diskcarm.values.conventions import Hints
 from diskcarm.values.parsed import Parsed, parse
-from diskcarm.values.settling import Formats, settled, with_hints
+from diskcarm.values.settling import Formats, settle_formats, with_hints
 
 MOST_PROBABILITIES = 2**19
 """The most rows times classes in a block, when every class's probability is wanted."""
@@ -164,7 +164,7 @@ class Encoded(NamedTuple):
 
 
 @contextmanager
-def scored(
+def score_source(
     source: Source, resources: Resources, hints: Hints, work: ScoringPass[Total]
 ) -> Iterator[tuple[Scored[Total], Shard]]:
     """Make the pass. By the time this yields, the source is no longer being read.
@@ -190,7 +190,7 @@ def _update_formats(
     changed = False
     for scorer, columns in zip(scorers, inputs, strict=True):
         evidence = {each.column.name: (each.evidence, each.kind) for each in columns}
-        if (formats := settled(scorer.formats, evidence, hints)) != scorer.formats:
+        if (formats := settle_formats(scorer.formats, evidence, hints)) != scorer.formats:
             scorer.read_with(formats)
             changed = True
     return changed
@@ -227,7 +227,10 @@ def gather(
 ) -> Array:
     """Each row's class, or its probabilities, in one array in source order."""
     empty = np.empty((0, len(model.classes))) if probabilities else np.empty(0, np.int32)
-    with scored(source, resources, hints, _Gather(source, model, probabilities)) as (total, _):
+    with score_source(source, resources, hints, _Gather(source, model, probabilities)) as (
+        total,
+        _,
+    ):
         check_inputs(model, total, hints, no_check)
         return np.concatenate([empty, *(part for _, part in sorted(total.answers))])
 
@@ -266,5 +269,5 @@ class Compare(ScoringPass[Array]):
 
 def formats_for(source: Source, resources: Resources, hints: Hints, model: Model) -> Formats:
     """The formats with which these rows are scored. Finding them takes a scan."""
-    with scored(source, resources, hints, work := Compare(source, [model, model])):
+    with score_source(source, resources, hints, work := Compare(source, [model, model])):
         return work.scorers[0].formats

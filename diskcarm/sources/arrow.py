@@ -8,10 +8,7 @@ import pyarrow as pa
 
 from diskcarm.sources.base import OpenScan, Source
 from diskcarm.sources.scanning import BLOCK_BYTES, Blocks, check_size, one_part, to_read
-from diskcarm.values.arrow import from_numbers as from_numbers
-from diskcarm.values.arrow import from_texts as from_texts
-from diskcarm.values.arrow import text_bytes
-from diskcarm.values.arrow import to_cells as to_cells
+from diskcarm.values.arrow import text_bytes, to_cells
 from diskcarm.values.cells import Cells
 from diskcarm.values.objects import naming_far_times
 

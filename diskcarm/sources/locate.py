@@ -21,7 +21,7 @@ from diskcarm.sources.files.names import STDIN, is_data_file, is_parquet_folder
 from diskcarm.sources.frames import frame_source
 from diskcarm.sources.shards import Shards
 from diskcarm.sources.sqlalchemy import DatabaseSource, parse_url
-from diskcarm.sources.sqlite.source import SqliteSource
+from diskcarm.sources.sqlite.sqlite_source import SqliteSource
 from diskcarm.sqlite.connect import WAIT, opening_error
 
 _URL = re.compile(r"[A-Za-z][\w+]+://")

@@ -11,7 +11,7 @@ import numpy as np
 from diskcarm.errors import InputError, find_names, listed
 from diskcarm.sources.base import ROW_ID, Source
 from diskcarm.sources.case_id import is_numbered_through
-from diskcarm.sources.objects import key_spellings
+from diskcarm.sources.keys import key_spellings
 from diskcarm.sources.scanning import row_numbers
 from diskcarm.values import Array, Cell
 from diskcarm.values.cells import MAX_BLOCK_ROWS, Cells

@@ -38,17 +38,17 @@ def file_uri(path: Path, mode: Mode) -> str:
     return f"{path.resolve().as_uri()}?mode={mode}"
 
 
-def open_uri(uri: str, wait: float) -> closing[sqlite3.Connection]:
+def open_uri(uri: str, wait: float) -> sqlite3.Connection:
     """The one call that opens a database file. The caller begins any transaction itself."""
-    return closing(
-        sqlite3.connect(uri, timeout=wait, isolation_level=None, check_same_thread=False, uri=True)
+    return sqlite3.connect(
+        uri, timeout=wait, isolation_level=None, check_same_thread=False, uri=True
     )
 
 
 def opening_error(path: Path) -> int | None:
     """SQLite's result code if it cannot read the file right now."""
     try:
-        with open_uri(file_uri(path, "ro"), 0) as db:
+        with closing(open_uri(file_uri(path, "ro"), 0)) as db:
             db.execute("PRAGMA schema_version")
     except sqlite3.Error as error:
         return error.sqlite_errorcode
@@ -72,7 +72,7 @@ def connect(path: Path, mode: Mode = "ro", wait: float = WAIT) -> Iterator[sa.Co
     with (
         reading_uri(path) if mode == "ro" else nullcontext(file_uri(path, mode)) as uri,
         explained(path),
-        open_uri(uri, moment) as db,
+        closing(open_uri(uri, moment)) as db,
     ):
 
         def begin(connection: sa.Connection) -> None:
@@ -94,7 +94,7 @@ def read_transaction(
     path: Path, wait: float, between: Callable[[], None]
 ) -> Iterator[sqlite3.Connection]:
     """A plain read-only connection in a transaction. `between` is called while it waits."""
-    with reading_uri(path) as uri, explained(path), open_uri(uri, MOMENT) as db:
+    with reading_uri(path) as uri, explained(path), closing(open_uri(uri, MOMENT)) as db:
         db.text_factory = lambda raw: raw.decode(errors="replace")
         db.execute("BEGIN")
         retry_if_busy(path, lambda: db.execute(FIRST_READ).fetchall(), wait, between)
@@ -178,7 +178,7 @@ def reading_uri(path: Path) -> Iterator[str]:
 def _undo_killed_write(path: Path) -> None:
     """Roll back a killed writer's journal, which a read-only connection cannot do."""
     if Path(f"{path.resolve()}-journal").exists():
-        with open_uri(file_uri(path, "rw"), MOMENT) as db:
+        with closing(open_uri(file_uri(path, "rw"), MOMENT)) as db:
             db.execute("PRAGMA schema_version")
 
 

@@ -77,7 +77,11 @@ class _Writer:
                     insert_kernel.insert(direct, self.table, blocks)
                 return
         statement = f"INSERT INTO {self.table} VALUES ({', '.join('?' * len(blocks[0]))})"
-        with explained(self.db), open_uri(uri, RETRY_SECONDS) as db, self._transaction(db.execute):
+        with (
+            explained(self.db),
+            closing(open_uri(uri, RETRY_SECONDS)) as db,
+            self._transaction(db.execute),
+        ):
             for block in blocks:
                 db.executemany(statement, zip(*(cells.to_list() for cells in block), strict=True))
 

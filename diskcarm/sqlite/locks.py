@@ -12,7 +12,7 @@ TOKEN_LENGTH = 16
 
 
 @contextmanager
-def claimed(stem: Path) -> Iterator[Path]:
+def locked_file(stem: Path) -> Iterator[Path]:
     """A new, empty file named `stem` plus a token. It is removed at the end, if still there."""
     while True:
         path = stem.with_name(stem.name + secrets.token_hex(TOKEN_LENGTH // 2))
@@ -28,7 +28,7 @@ def claimed(stem: Path) -> Iterator[Path]:
                 path.unlink(missing_ok=True)
 
 
-def sweep_claims(stem: Path) -> set[str]:
+def sweep_locks(stem: Path) -> set[str]:
     """Remove the files of dead jobs, and return the tokens of those still running."""
     found = stem.parent.glob(escape(stem.name) + "[0-9a-f]" * TOKEN_LENGTH)
     return {path.name[-TOKEN_LENGTH:] for path in found if _is_held(path)}

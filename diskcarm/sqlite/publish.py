@@ -16,7 +16,7 @@ import sqlalchemy as sa
 from diskcarm.errors import DiskcarmError, InputError, refuse_password
 from diskcarm.sqlite.connect import MOMENT, OWN_PREFIX, WAIT, connect
 from diskcarm.sqlite.insert import insert_blocks
-from diskcarm.sqlite.locks import TOKEN_LENGTH, claimed, sweep_claims
+from diskcarm.sqlite.locks import TOKEN_LENGTH, locked_file, sweep_locks
 from diskcarm.sqlite.tables import Columns, Existing, column_list, find_existing, keeping_references
 from diskcarm.values.cells import Block
 
@@ -87,7 +87,7 @@ def _job(db: Path, wait: float) -> Iterator[str]:
     try:
         with ExitStack() as stack:
             try:
-                lock = stack.enter_context(claimed(_lock_stem(db)))
+                lock = stack.enter_context(locked_file(_lock_stem(db)))
             except OSError as error:
                 raise DiskcarmError(
                     f"cannot write in the folder of {str(db)!r} ({error.strerror}); write elsewhere"
@@ -114,7 +114,7 @@ def sweep(db: Path, wait: float = WAIT) -> int:
             tables = "SELECT name FROM sqlite_master WHERE type = 'table'"
             names = connection.exec_driver_sql(tables).scalars().all()
     # Look at the locks only now: a job takes its lock before it creates a table.
-    live = sweep_claims(_lock_stem(db))
+    live = sweep_locks(_lock_stem(db))
     staged = (re.fullmatch(STAGING_PREFIX + "([0-9a-f]+)_[0-9]+", name) for name in names)
     dead = [match[0] for match in staged if match and match[1] not in live]
     if dead:
@@ -127,5 +127,5 @@ def sweep(db: Path, wait: float = WAIT) -> int:
 def _remove_if_unused(db: Path) -> None:
     with connect(db, "rw", 0) as connection:
         is_empty = not connection.exec_driver_sql("SELECT count(*) FROM sqlite_master").scalar()
-        if is_empty and not sweep_claims(_lock_stem(db)):
+        if is_empty and not sweep_locks(_lock_stem(db)):
             db.unlink()

@@ -42,10 +42,10 @@ class Existing(NamedTuple):
 
     def has_columns(self, names: Iterable[str]) -> bool:
         """Whether it has exactly these columns, in any order and letter case."""
-        return folded(names) == folded(self.columns)
+        return fold_names(names) == fold_names(self.columns)
 
 
-def folded(names: Iterable[str]) -> set[str]:
+def fold_names(names: Iterable[str]) -> set[str]:
     return {name.strip().casefold() for name in names}
 
 
@@ -115,7 +115,7 @@ def append(connection: sa.Connection, hidden: str, old: Existing) -> None:
 
 def loses_rows(connection: sa.Connection, hidden: str, old: Existing) -> bool:
     """Whether the old table holds anything that the hidden one lacks."""
-    if not folded(old.columns) <= folded(columns_of(connection, hidden)):
+    if not fold_names(old.columns) <= fold_names(columns_of(connection, hidden)):
         return True
     names = ", ".join(map(quote, old.columns))
     # Copies of a row are numbered, so that losing one of two equal rows counts.
@@ -176,7 +176,9 @@ def keeping_references(connection: sa.Connection, tables: Sequence[str]) -> Iter
         " pragma_foreign_key_list(child.name) AS link WHERE child.type = 'table'"
     ).all()
     holding = [
-        link for link in links if folded(link) & folded(tables) and _holds(connection, *link)
+        link
+        for link in links
+        if fold_names(link) & fold_names(tables) and _holds(connection, *link)
     ]
     yield
     for child, parent in holding:

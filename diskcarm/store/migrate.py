@@ -1,6 +1,5 @@
 """Bringing a store to the schema of this release."""
 
-import sqlite3
 import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -9,7 +8,7 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from diskcarm.errors import InputError
-from diskcarm.sqlite.connect import explained, quote, reading_uri
+from diskcarm.sqlite.connect import explained, open_uri, quote, reading_uri
 
 REVISIONS = ("0001", "0002", "0003")
 """Every migration, oldest first. Listed here because Alembic is slow to import."""
@@ -50,7 +49,7 @@ def upgraded_copy(path: Path, wait: float) -> Iterator[sa.Connection]:
     with (
         reading_uri(path) as uri,
         explained(path),
-        closing(sqlite3.connect("", timeout=wait, uri=True)) as db,
+        closing(open_uri("", wait)) as db,
     ):
         db.execute("ATTACH ? AS old", [uri])
         db.execute("BEGIN")

@@ -18,7 +18,7 @@ _under_way: dict[int, tuple[Store, Run]] = {}
 
 
 @contextmanager
-def recorded(
+def record_run(
     store: Store | None, run: Run, meter: Meter | None = None, create: bool = False
 ) -> Iterator[None]:
     """Record the job as running once its first stage starts, and then its outcome.

@@ -14,7 +14,7 @@ from diskcarm.sources.base import ROW_ID
 from diskcarm.sources.case_id import key_of, no_key
 from diskcarm.sources.locate import is_exported
 from diskcarm.sources.sqlalchemy import DatabaseSource, parse_url, place_of
-from diskcarm.sources.sqlite.source import SqliteSource
+from diskcarm.sources.sqlite.sqlite_source import SqliteSource
 from diskcarm.sqlite import connect as database
 from diskcarm.store import scoring_views
 from diskcarm.store.store import Store
@@ -36,7 +36,7 @@ class ScoringDatabase:
     def is_file(self, path: Path) -> bool:
         return isinstance(self.address, Path) and same_file(self.address, path)
 
-    def note(self, store: Store, view: str, model: Model | None) -> None:
+    def register_view(self, store: Store, view: str, model: Model | None) -> None:
         """Register a view of this database in the store, which will warn when it is out of date."""
         if isinstance(self.address, Path):
             file = os.path.relpath(self.address.resolve(), store.path.resolve().parent)

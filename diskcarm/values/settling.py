@@ -28,7 +28,7 @@ def with_hints(formats: Formats, hints: Hints) -> Formats:
     }
 
 
-def settled(
+def settle_formats(
     formats: Formats, columns: Mapping[str, tuple[Evidence, Kind]], hints: Hints
 ) -> Formats:
     """Choose the decimal mark or date order for columns that have cells like 1,234 or 01/02/2024.

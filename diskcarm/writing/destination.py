@@ -11,11 +11,11 @@ from diskcarm.model import Model
 from diskcarm.paths import same_file
 from diskcarm.sources.base import ROW_ID, Source
 from diskcarm.sources.case_id import key_text
-from diskcarm.sources.sqlite.source import SqliteSource
+from diskcarm.sources.sqlite.sqlite_source import SqliteSource
 from diskcarm.sqlite.connect import quote
 from diskcarm.sqlite.ownership import Made, file_origin
 from diskcarm.sqlite.publish import existing_table
-from diskcarm.sqlite.tables import Columns, folded
+from diskcarm.sqlite.tables import Columns, fold_names
 from diskcarm.values import Label
 from diskcarm.values.cells import Block
 from diskcarm.writing import new_rows
@@ -48,7 +48,7 @@ class TableDestination:
                 " other file or frame has too; name the columns that identify a row with --key"
             )
         is_beside = self._sqlite is not None and same_file(path, self._sqlite.path)
-        if is_beside and not new and folded([table]) <= folded(rows.tables_read()):
+        if is_beside and not new and fold_names([table]) <= fold_names(rows.tables_read()):
             raise InputError(f"--into {table!r} would replace the rows to predict; rename it")
         self._table = PredictionTable(self.path, table, answers, self._origin(source), replace, new)
         old = existing_table(self.path, table, wait)
@@ -74,7 +74,7 @@ class TableDestination:
         if sqlite := self._sqlite:
             read = {sqlite.table} if sqlite.has_rowid else sqlite.tables_read(views=False)
             origin["table"] = read.pop() if len(read) == 1 else sqlite.table or ""
-            selected = folded(self._key) == {"rowid"} and sqlite.lacks_rowid
+            selected = fold_names(self._key) == {"rowid"} and sqlite.lacks_rowid
             origin["by_rowid"] = sqlite.is_rowid(self._key) or selected
             if not same_file(self.path, sqlite.path):
                 origin["table"] = f"{sqlite.path.name}:{origin['table']}"

@@ -20,7 +20,7 @@ from diskcarm.sqlite import tables
 from diskcarm.sqlite.connect import WAIT, failure
 from diskcarm.sqlite.ownership import file_origin, note_missing_words
 from diskcarm.sqlite.publish import NewTable, Publish, existing_table, publishing
-from diskcarm.sqlite.tables import Existing, affinity, folded
+from diskcarm.sqlite.tables import Existing, affinity, fold_names
 from diskcarm.values.cells import Block
 from diskcarm.values.shapes import Shape
 from diskcarm.writing.moved_rows import drop_stale_predictions
@@ -184,8 +184,8 @@ def _refuse_losses(
 
 
 def _summary(table: str, survey: Survey, old: Existing | None) -> Imported:
-    kept, given = old.columns if old else {}, folded(survey.names)
-    absent = [name for name in kept if not folded([name]) <= given]
+    kept, given = old.columns if old else {}, fold_names(survey.names)
+    absent = [name for name in kept if not fold_names([name]) <= given]
     return Imported(
         table,
         survey.rows,

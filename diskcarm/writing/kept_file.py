@@ -39,7 +39,7 @@ class KeptFile:
         self._check(self.old_table(wait))
 
     @contextmanager
-    def held(self, meter: Meter | None) -> Iterator[None]:
+    def holding(self, meter: Meter | None) -> Iterator[None]:
         """Hold the file's rows meanwhile. With a `meter` they are read now, else when needed."""
         with self._held:
             if meter:

@@ -9,9 +9,9 @@ from diskcarm.export.predicates import condition_sql
 from diskcarm.export.sql import create_view_sql, to_sql
 from diskcarm.model import Condition
 from diskcarm.model.provenance import Provenance
-from diskcarm.sources.objects import to_cell
 from diskcarm.values import as_category
 from diskcarm.values.formats import LITERAL, READ_PLAIN, ColumnFormat
+from diskcarm.values.objects import to_cell
 from tests.export import cells, models, spellings
 from tests.export.models import ALGORITHMS, COLUMNS
 

@@ -51,7 +51,7 @@ def test_any_writing_command_clears_up_and_marks_the_dead(forks, shop):
 
 def test_a_kill_in_the_first_migration_leaves_no_trace_of_it(forks, shop):
     sql("CREATE TABLE mine (x)", "new.db")
-    killed_at(forks, "store.versions:number", f"{FIT} --store new.db")
+    killed_at(forks, "store.versions:assign_ids", f"{FIT} --store new.db")
     assert sql("SELECT name FROM sqlite_master", "new.db") == [("mine",)]
 
 

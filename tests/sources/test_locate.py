@@ -10,7 +10,7 @@ from diskcarm.errors import DiskcarmError, InputError
 from diskcarm.options.settings import FileSettings
 from diskcarm.sources.base import ROW_ID
 from diskcarm.sources.locate import open_source
-from diskcarm.sources.sqlite.source import SqliteSource
+from diskcarm.sources.sqlite.sqlite_source import SqliteSource
 from tests.sources.reading import read_parts, read_rows
 
 

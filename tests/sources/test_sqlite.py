@@ -16,7 +16,7 @@ from diskcarm.errors import BusyError, DiskcarmError, InputError
 from diskcarm.limits import MAX_CELL_BYTES
 from diskcarm.sources.base import ROW_ID
 from diskcarm.sources.sqlite import fast_scan
-from diskcarm.sources.sqlite.source import SqliteSource
+from diskcarm.sources.sqlite.sqlite_source import SqliteSource
 from diskcarm.sqlite import native
 from tests.sources.reading import read_parts, read_rows, typed
 

@@ -10,8 +10,8 @@ from diskcarm.classifiers.conditions import with_bounds_merged
 from diskcarm.classifiers.kinds import KINDS
 from diskcarm.classifiers.short.drafts import ListDraft, Proposals, VoteDraft
 from diskcarm.classifiers.short.greedy import GreedySearch
-from diskcarm.engine.hashing import ranks_within
-from diskcarm.mining.counting import CASES, CORRECT, Count
+from diskcarm.engine.searching import ranks_within
+from diskcarm.mining.counting import CASES, CORRECT, CountRuleitems
 from diskcarm.mining.ruleitems import Ruleitems
 from diskcarm.model import NO_ITEM, Condition, Rules
 from diskcarm.values import Array
@@ -80,7 +80,7 @@ class SampledRules:
 
     def _admit(self, items: Array, labels: Array) -> Proposals:
         """Count ruleitems on the sample, and keep those that safely reach the thresholds."""
-        work = Count(items, labels, self._weights)
+        work = CountRuleitems(items, labels, self._weights)
         counts = work.start()
         work.add(counts, self.sample)
         scale = self.cases.class_cases / self.sample.sizes

@@ -3,7 +3,6 @@
 import re
 
 from diskcarm.values import Cell, as_category
-from diskcarm.values.objects import to_cell as to_cell
 
 
 def key_spellings(cell: Cell) -> tuple[Cell, Cell]:

@@ -10,7 +10,7 @@ from pathlib import Path
 from diskcarm.errors import BusyError, InputError
 from diskcarm.limits import MAX_COLUMNS
 from diskcarm.sources.base import ROW_ID, Parts, Source, no_key_error
-from diskcarm.sources.objects import key_spellings
+from diskcarm.sources.keys import key_spellings
 from diskcarm.sources.scanning import Part, arrange, hand_out, raise_if_stopped, to_read
 from diskcarm.sources.sqlite import cursor
 from diskcarm.sources.sqlite.cursor import Select
