@@ -150,7 +150,7 @@ def holdout_by_key(model: Model, source: Source) -> Holdout | None:
 
 
 def may_have_trained_on(model: Model, snapshot: Snapshot) -> bool | None:
-    """Whether testing the model on this snapshot, scanned with `holdout_by_key`, would be in-sample.
+    """Whether testing the model on a snapshot scanned with `holdout_by_key` would be in-sample.
 
     Rows of the training table count as seen until their keys or cells show them to be new. Rows
     from elsewhere count as new, but give None if they are too few for their cells to confirm it.

@@ -87,7 +87,7 @@ def test_while_waiting_for_a_lock(forks, shop, command, place):
 
 def test_a_step_that_cannot_be_interrupted_is_abandoned(forks, shop):
     """As a worker in the compiler or in a long kernel would be."""
-    job, _ = started(forks, FIT, "mining.counting:Count.visit", setup="")
+    job, _ = started(forks, FIT, "mining.counting:CountRuleitems.visit", setup="")
     stop(job)
     assert (versions(), last_run()) == ([1], ("fit", "stopped"))
     assert_tidy()
