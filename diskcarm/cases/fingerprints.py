@@ -32,7 +32,7 @@ def _cell_keys(column: Parsed, format: ColumnFormat) -> Array:
         _, _, _, offsets, text = column.cells
         texts = hashing.span_keys(text, offsets[:-1], offsets[1:])
         found = np.where(column.among(NUMBERS), found, texts)
-    found[column.shapes == Shape.MISSING] = hashing.MISSING
+    found[column.having(Shape.MISSING)] = hashing.MISSING
     return found
 
 

@@ -29,6 +29,8 @@ MOSTLY_REPEATS = 0.9
 """If this share of rows equals another row naturally, fingerprints cannot identify a row."""
 FEWEST_NEW = 10
 """To be called new, rows must include this many more checkable ones than chance could match."""
+ENOUGH_COLUMNS = 64
+"""Rows that all differ in this many columns are known by those alone."""
 MOST_APPENDS = 64
 """If the typical row occurs more often than this, its repeats are taken to be natural."""
 
@@ -64,7 +66,12 @@ def record_rows(snapshot: Snapshot, columns: Sequence[str], by_cells: bool | Non
     """The record for a new model. `by_cells` is the split's, or None if nothing was held out."""
     training = snapshot.cases(None if by_cells is None else TRAINING)
     most = TRAINING_KEPT if by_cells is None else SAMPLE
-    sample = sample_rows(training, columns, most)
+    sample = sample_rows(training, first := columns[:ENOUGH_COLUMNS], most)
+    if len(first) < len(columns):  # hashing all of a wide table's cells is slow, and seldom needed
+        if by_cells is None and (sample.repeats()[1] == 1).all():
+            columns = first
+        else:
+            sample = sample_rows(training, columns, most)
     prints, counts = sample.repeats()
     times = times_copied(counts, len(columns))
     if times == 1 and len(counts) and 1 < np.median(counts) <= MOST_APPENDS:

@@ -6,6 +6,7 @@ import re
 import sqlite3
 from contextlib import closing
 
+import numpy as np
 import pytest
 
 import diskcarm
@@ -239,3 +240,16 @@ def test_a_growing_file_that_is_appended_every_night_is_still_known(tmp_path):
         model = diskcarm.fit("t.db", no_worse=True, **QUICK)
     assert model.evaluate(rows[:300]).method == "in-sample"
     assert model.evaluate(people(300, seed=1)).method == "test"
+
+
+@pytest.mark.parametrize(("first_columns_vary", "needed"), [(True, 64), (False, 90)])
+def test_a_wide_table_s_rows_are_known_by_few_columns_if_those_suffice(first_columns_vary, needed):
+    random = np.random.default_rng(0)
+    cells = random.choice(["a", "b"], (90, 400))
+    if not first_columns_vary:
+        cells[:64] = cells[0]
+    rows = {f"c{at:02}": column.tolist() for at, column in enumerate(cells)}
+    rows["y"] = random.choice(["p", "q"], 400).tolist()
+    model = diskcarm.fit(rows, target="y", max_length=1)
+    assert len(model.provenance.rows_seen.columns) == needed
+    assert model.evaluate({name: some[:200] for name, some in rows.items()}).method == "in-sample"
