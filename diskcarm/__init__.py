@@ -61,12 +61,16 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> Any:
+def _import(name: str) -> Any:
     """Import on first use, so that reading a model never waits for the compiler to load."""
     if name not in __all__:
         raise AttributeError(f"module 'diskcarm' has no attribute {name!r}")
     module = {"FittedModel": "fitted", "export_model": "export"}.get(name, name)
     return getattr(import_module(f"diskcarm.api.{module}"), name)
+
+
+if not TYPE_CHECKING:  # which would then accept any name
+    __getattr__ = _import
 
 
 def __dir__() -> list[str]:

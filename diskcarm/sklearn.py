@@ -22,19 +22,9 @@ from diskcarm import values
 from diskcarm.api.fit import fit
 from diskcarm.errors import InputError
 from diskcarm.model import Rule
+from diskcarm.options import table
 from diskcarm.options.keywords import keywords
 from diskcarm.options.settings import CellSettings
-from diskcarm.options.table import (
-    CbaOptions,
-    CellOptions,
-    CmarOptions,
-    ColumnOptions,
-    MemoryOption,
-    MiningOptions,
-    RuleOptions,
-    SizeOption,
-    Values,
-)
 from diskcarm.sources.frames import FrameSource
 from diskcarm.values import Array
 from diskcarm.values.formats import ColumnFormat
@@ -42,14 +32,21 @@ from diskcarm.values.objects import to_cell
 from diskcarm.values.shapes import GAPS, token
 
 
-class _Parameters(CellOptions, ColumnOptions, RuleOptions, SizeOption, MemoryOption, total=False):
+class _Parameters(
+    table.CellOptions,
+    table.ColumnOptions,
+    table.RuleOptions,
+    table.SizeOption,
+    table.MemoryOption,
+    total=False,
+):
     n_jobs: int | None
 
 
-class CBAParameters(_Parameters, MiningOptions, CbaOptions): ...
+class CBAParameters(_Parameters, table.MiningOptions, table.CbaOptions): ...
 
 
-class CMARParameters(_Parameters, MiningOptions, CmarOptions): ...
+class CMARParameters(_Parameters, table.MiningOptions, table.CmarOptions): ...
 
 
 class _RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -151,7 +148,7 @@ class _RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return {"memory": self.memory, "threads": effective_n_jobs(self.n_jobs)}
 
 
-def _label(value: Any, na: Values = None) -> values.Label:
+def _label(value: Any, na: table.Values = None) -> values.Label:
     """A class as the model names it. One that would not read as itself, such as "?", is quoted."""
     cell = to_cell(value)
     if cell is None:

@@ -72,7 +72,7 @@ def test_an_option_that_does_not_apply_is_refused_and_not_stored(algorithm, opti
 def test_a_wrong_keyword_is_named():
     with pytest.raises(InputError, match="did you mean 'min_support'"):
         diskcarm.fit(TABLE, target="y", min_suport=0.1)
-    with pytest.raises(InputError, match="--top is not for fit"):
+    with pytest.raises(InputError, match="'top' is not for fit"):
         diskcarm.fit(TABLE, target="y", top=3)
 
 
@@ -87,3 +87,8 @@ def test_public_functions_show_all_their_keywords():
 def test_the_help_imports_nothing_heavy():
     code = "import sys, diskcarm.cli as c; c.run(['--help']); print('numpy' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).endswith("False\n")
+
+
+def test_a_model_s_settings_fit_it_again():
+    model = diskcarm.fit(six_classes(), target="y", algorithm="cmar", max_rules=3)
+    assert essence(diskcarm.fit(six_classes(), target="y", **model.settings)) == essence(model)

@@ -42,5 +42,5 @@ def check(
             result = measure_drift(model, job.source, job.resources, job.hints)
         job.run.rows, job.meter.passes["check"] = result.rows, 1
         if save:
-            job.patient_store().save_check(result)
+            job.store_for_saving().save_check(result)
     return result

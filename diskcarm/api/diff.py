@@ -1,5 +1,6 @@
 """`diff`: what changed between two versions of a model."""
 
+from dataclasses import replace
 from typing import Any, Unpack
 
 from diskcarm.api.stored import Database, open_job, open_store
@@ -32,20 +33,17 @@ def diff(
     later = new if isinstance(new, Model) else store.load(name, new, mined=False)
     if not isinstance(old, Model):
         old = store.load(later.name, old or _version_before(store, later), mined=False)
-    rules = rule_changes(old, later)
+    difference = rule_changes(old, later)
     if source is None and table is None and query is None:
-        return Difference(later.name, old.version, later.version, *rules)
+        return difference
     from diskcarm.prediction.batch import Compare, score_source
 
-    both, source = [old, later], db if source is None else source
+    source = db if source is None else source
     job = open_job("diff", source, later, table, query, database_path(db), options)
-    with score_source(job.source, job.resources, job.hints, Compare(job.source, both)) as (
-        total,
-        _,
-    ):
-        counts = total.answers
-    moves = class_changes(counts, old, later)
-    return Difference(later.name, old.version, later.version, *rules, int(counts.sum()), moves)
+    work = Compare(job.source, [old, later])
+    with score_source(job.source, job.resources, job.hints, work) as (total, _):
+        moves = class_changes(total.answers, old, later)
+        return replace(difference, rows=int(total.answers.sum()), moves=moves)
 
 
 def _version_before(store: Store, model: Model) -> int:

@@ -84,7 +84,7 @@ def evaluate(
                 result = cross_validate(rows, folds, seed, fixed)
         if save:
             used = rows.settings.to_dict() | {"target": rows.target.column.name}
-            job.patient_store().save_evaluation(result, job.run.model, None, used)
+            job.store_for_saving().save_evaluation(result, job.run.model, None, used)
         return result
 
 
@@ -99,5 +99,5 @@ def _test_stored(job: Job, model: Model, options: Mapping[str, Any], save: bool)
             job.run.rows = rows.rows
             result = evaluate_stored(model, rows, save)
         if save:
-            job.patient_store().save_evaluation(result, model.name, model.version)
+            job.store_for_saving().save_evaluation(result, model.name, model.version)
         return result

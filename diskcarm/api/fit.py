@@ -53,7 +53,8 @@ def fit(
     if holdout is None and (needs.thresholds or no_worse):
         holdout = GATE_HOLDOUT
     split = None if holdout is None else holdout_of(job.source, holdout, seed, needs.rival)
-    keys_only = Holdout(0, seed, job.source.key) if key else None  # so the scan notes the last
+    # With no holdout, a --key is still read, so that the model can store the highest.
+    keys_only = Holdout(0, seed, job.source.key) if key else None
     fixed = fixed_columns(job, cuts_from)
     with job.record_run(), version.holding_file(settings):
         with scan_to_learn(job, target, settings, fixed, split or keys_only, needs.rival) as rows:

@@ -76,7 +76,7 @@ class Job:
             )
         return self.store
 
-    def patient_store(self) -> Store:
+    def store_for_saving(self) -> Store:
         """For saving what took long to make."""
         store = self.needed_store()
         return Store(store.path, self.meter.patience(store.wait))

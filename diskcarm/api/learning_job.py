@@ -105,8 +105,13 @@ class NewVersion:
             provenance = replace(provenance, query=query)
         with ExitStack() as stack:
             transaction = None
-            if file:  # the rows and their model appear together, but a miss replaces no rows
-                provenance, wait = replace(provenance, table=file.table), job.patient_store().wait
+            if (
+                file
+            ):  # the table appears with its model; a version that missed its gate replaces none
+                provenance, wait = (
+                    replace(provenance, table=file.table),
+                    job.store_for_saving().wait,
+                )
                 if current or not file.old_table(wait):
                     with job.meter.stage("import"):
                         transaction = stack.enter_context(file.publishing(wait))
@@ -120,7 +125,7 @@ class NewVersion:
             )
             if job.store:
                 with job.meter.stage("store"):
-                    store = job.patient_store()
+                    store = job.store_for_saving()
                     model = store.save(model, current, self._keep, evaluation, transaction)
                     stack.close()
                 job.run.version = model.version

@@ -187,7 +187,8 @@ class PossibleCopies:
         self._fingerprints = Fingerprinter(cases.columns, columns)
         work = _CountByHash(self._fingerprints, cases.selection, by_column=False)
         (counts,) = cases.run(work, "counting equal rows", share=0)
-        others = float(np.median(counts))  # in a large table, other rows fall in every bucket
+        # In a large table, each bucket also counts unequal rows whose hashes collide.
+        others = float(np.median(counts))
         self._is_rare = counts <= most_equal + others + 6 * math.sqrt(others * most_equal)
 
     def in_block(self, shard: Shard, block: int, rows: int) -> tuple[Array, Array]:

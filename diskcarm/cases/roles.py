@@ -74,7 +74,7 @@ def decide_roles(
     unread: Mapping[str, LeftOut],
     imported: Mapping[str, Inferred],
 ) -> tuple[list[Column], dict[str, tuple[str, ...]]]:
-    """Each scanned column's role, the target's last, and the doubts about each.
+    """Each scanned column's role, the target's last, and the reading_warnings about each.
 
     The user's options decide a role first, then an earlier model (`fixed`), then the cells. An
     `imported` column takes the import's format, since its numbers and dates arrive converted.
@@ -94,12 +94,12 @@ def decide_roles(
             elif len(features) > 1 and _is_row_number(totals, stats.rows):
                 reasons[name] = LeftOut.ROW_NUMBER
     used = [*(column for column in features if column.name not in reasons), target]
-    found, doubts = {}, {}
+    found, reading_warnings = {}, {}
     for column, inferred in zip(used, infer(used, hints, declared), strict=True):
-        name, (kind, format, doubts[column.name]) = column.name, inferred
+        name, (kind, format, reading_warnings[column.name]) = column.name, inferred
         if name in imported and kind == imported[name].kind and kind in ("number", "date"):
             format = replace(imported[name].format, plain=format.plain)
-            doubts[name] = imported[name].doubts
+            reading_warnings[name] = imported[name].reading_warnings
         if name in settings.numeric or kind == "date":
             categorical = False
         elif kind == "number" and name in declared:
@@ -113,7 +113,7 @@ def decide_roles(
     columns = [
         found.get(it.name) or Column(it.name, None, left_out=reasons[it.name]) for it in features
     ]
-    return [*columns, classes], doubts
+    return [*columns, classes], reading_warnings
 
 
 def _asked_kind(column: Evidence, settings: Settings) -> Kind | None:

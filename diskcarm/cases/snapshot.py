@@ -31,7 +31,7 @@ class Snapshot:
     columns: ScannedColumns
     unread: list[Column]
     target: Classes
-    doubts: Mapping[str, tuple[str, ...]]
+    reading_warnings: Mapping[str, tuple[str, ...]]
     """Warnings about how each column is read."""
 
     @property
@@ -106,7 +106,7 @@ def scan(
         with meter.stage("scan"), rows_bar(f"reading {source.description}", rows) as advance:
             stats = runner.run(Scan(target, names, holdout, hints.na), advance)
         meter.passes["scan"] += 1
-        (*columns, labels), doubts = roles.decide_roles(
+        (*columns, labels), reading_warnings = roles.decide_roles(
             stats, settings, hints, fixed or {}, unread, source.imported
         )
         places = {name: at for at, name in enumerate(names)}
@@ -118,5 +118,5 @@ def scan(
             ScannedColumns(columns, places, stats, hints),
             unread=[Column(name, None, left_out=reason) for name, reason in unread.items()],
             target=find_classes(stats, labels, hints),
-            doubts=doubts,
+            reading_warnings=reading_warnings,
         )

@@ -126,7 +126,9 @@ def _model(
             format = replace(column.format, categories=())
             columns[column.name] = replace(column, format=format, profile=None)
     in_use, target = [column for column in learnt if not column.left_out], cases.target.column
-    doubts = [doubt for column in in_use for doubt in snapshot.doubts[column.name]]
+    reading_warnings = [
+        warning for column in in_use for warning in snapshot.reading_warnings[column.name]
+    ]
     text_classes = tuple(label for label in cases.classes if isinstance(label, str))
     labels = replace(target, format=replace(target.format, categories=text_classes))
     source = snapshot.source
@@ -150,6 +152,6 @@ def _model(
         mined=rules,
         settings=settings.to_dict(),
         skipped=snapshot.rows - sum(cases.target.cases.values()),
-        warnings=(*doubts, *near_twins([*in_use, labels]), *warnings),
+        warnings=(*reading_warnings, *near_twins([*in_use, labels]), *warnings),
         **results,
     )

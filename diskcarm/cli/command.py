@@ -13,7 +13,7 @@ from click.core import ParameterSource
 from diskcarm.cli.group import COMMANDS, diskcarm
 from diskcarm.cli.output import log, logging_to_stderr
 from diskcarm.errors import InputError, find_name
-from diskcarm.options.settings import parsed
+from diskcarm.options.settings import checked_value
 from diskcarm.options.table import OPTIONS, StoredTestOptions, options_in
 from diskcarm.paths import same_file
 
@@ -44,7 +44,7 @@ class _Repeated(click.types.StringParamType):
     envvar_list_splitter = "\0"  # so a variable holds one value, which may have spaces
 
 
-class Option(click.Option):
+class CommandOption(click.Option):
     """An option that is None unless given: by a flag, else a variable, else the TOML file."""
 
     def __init__(
@@ -84,7 +84,7 @@ def _applies(name: str, given: dict[str, Any]) -> bool:
     """Whether an option has a use with the algorithm of a call, which may learn nothing."""
     if "algorithm" not in given or name not in OPTIONS or name in options_in(StoredTestOptions):
         return True
-    algorithm = parsed("algorithm", given["algorithm"] or OPTIONS["algorithm"].default)
+    algorithm = checked_value("algorithm", given["algorithm"] or OPTIONS["algorithm"].default)
     return given["target"] is not None and algorithm in OPTIONS[name].algorithms
 
 
@@ -94,11 +94,13 @@ class Command(click.Command):
         self.first = first
         """The flags that a newcomer needs, which the help shows before all others."""
         self.params += [
-            Option(["--json", "as_json"], is_flag=True, heading=GENERAL, help="Answer in JSON."),
-            Option(
+            CommandOption(
+                ["--json", "as_json"], is_flag=True, heading=GENERAL, help="Answer in JSON."
+            ),
+            CommandOption(
                 ["-q", "--quiet"], is_flag=True, heading=GENERAL, help="Only results and errors."
             ),
-            Option(
+            CommandOption(
                 ["--config"],
                 metavar="FILE",
                 heading=GENERAL,
@@ -108,7 +110,9 @@ class Command(click.Command):
                 help="Take options from a TOML file.",
             ),
         ]
-        self.settable = {it.key: it for it in self.params if isinstance(it, Option) and it.key}
+        self.settable = {
+            it.key: it for it in self.params if isinstance(it, CommandOption) and it.key
+        }
         for key, option in self.settable.items():
             shared = [_variable(key)] if option.is_shared(self.name) else []
             option.envvar = [_variable(self.name, key), *shared]
@@ -139,7 +143,7 @@ class Command(click.Command):
             return super().invoke(ctx)
 
     def _pass_over(
-        self, ctx: click.Context, key: str, option: Option, given: dict[str, Any]
+        self, ctx: click.Context, key: str, option: CommandOption, given: dict[str, Any]
     ) -> None:
         """Leave out a variable or key that is meant for other calls."""
         name = str(option.name)
@@ -179,7 +183,7 @@ def command(name: str | None = None, **attributes: Any) -> Callable[[Callable[..
 
 
 def option(*names: str, **attributes: Any) -> Decorator[Any]:
-    return click.option(*names, cls=Option, **attributes)
+    return click.option(*names, cls=CommandOption, **attributes)
 
 
 def together(*decorators: Decorator[Any]) -> Decorator[Any]:
@@ -225,7 +229,7 @@ def _by_key(table: dict[str, Any], known: list[str], place: str) -> dict[str, An
     return {find_name(key.replace("_", "-"), known, "option", place): table[key] for key in table}
 
 
-def _as_typed(value: Any, option: Option) -> str | list[str]:
+def _as_typed(value: Any, option: CommandOption) -> str | list[str]:
     """So that one set of checks serves flags, variables and the file."""
     if isinstance(value, dict):
         value = ",".join(f"{label}={cost}" for label, cost in value.items())

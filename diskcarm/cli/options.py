@@ -31,7 +31,7 @@ def flags(*groups: type, heading: str = OWN) -> Decorator[Any]:
                 flag(name),
                 name,
                 heading=heading,
-                help=_help(each),
+                help=each.describe(),
                 metavar=each.syntax.metavar,
                 multiple=each.syntax.repeats,
                 commas=each.syntax is table.COLUMNS,
@@ -44,22 +44,14 @@ def flags(*groups: type, heading: str = OWN) -> Decorator[Any]:
     )
 
 
-def _help(option: table.Option) -> str:
-    defaults = [] if option.default is None else [str(option.default)]
-    for other, default in option.defaults_with.items():
-        if other in table.ALGORITHMS:
-            defaults = [*(defaults or ["no limit"]), f"{default} for a {other}"]
-        elif other in table.OPTIONS:
-            defaults.append(f"{default} with {flag(other)}")
-    repeatable = " Repeatable." * (option.syntax.repeats and option.syntax is not table.COLUMNS)
-    return option.help + repeatable + (f" Default: {'; '.join(defaults)}." if defaults else "")
-
-
 def settings_as_flags(settings: Mapping[str, Any], but: str = "") -> Iterator[str]:
     """The flags that repeat a model's settings."""
-    defaults = Settings.of(algorithm=settings.get("algorithm")).to_dict()
-    defaults["algorithm"] = table.OPTIONS["algorithm"].default
-    for name, default in defaults.items():
+    algorithm = settings.get("algorithm") or table.OPTIONS["algorithm"].default
+    plain = Settings.of(algorithm=algorithm).to_dict() | {"algorithm": Settings.of().algorithm}
+    moving = plain.keys() & {"preset", "min_lift", "max_rules"}  # these change other defaults
+    implied = Settings.of(algorithm=algorithm, **{it: settings.get(it) for it in moving}).to_dict()
+    for name, default in implied.items():
+        default = plain[name] if name in (*moving, "algorithm") else default
         value = settings.get(name, default)
         if value == default or name == but:
             continue

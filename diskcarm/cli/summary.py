@@ -190,9 +190,8 @@ def _next(
     apart = not imported and Path(source).resolve() != Path(store).resolve()
     rows = [source if apart else store, "--table", model.provenance.table]
     if not model.evaluation:
-        settings = settings_as_flags(
-            {name: value for name, value in model.settings.items() if given.get(name)}
-        )
+        settings = [*settings_as_flags(model.settings)]
+        settings += ["--cuts-from", given["cuts_from"], "--store", store] * bool(given["cuts_from"])
         yield pasteable("evaluate", *rows, "--target", model.target, *settings)
     rows += ["--store", store] if apart else []
     yield pasteable("predict", *rows, "--name", model.name, "--out", "predictions.csv")

@@ -16,7 +16,7 @@ from diskcarm.values import Array, Kind
 TIE = 1e-12
 """Entropies this close, relative to their size, differ only by rounding: the lower cut wins."""
 LAST_MOMENT = 253_402_300_799.0
-"""The end of the year 9999. A time zone can put a value past it, but no later cut can print."""
+"""The end of the year 9999. A value may lie past it, but a cut must be a printable date."""
 MANY_CASES = 2_000
 """With fewer cases, entropy cuts fit noise. A scorecard's validation cases cannot detect that,
 since they too were used to place the cuts."""

@@ -119,14 +119,7 @@ def class_changes(counts: Array, old: Model, new: Model) -> tuple[ClassChange, .
     return tuple(sorted(changes, key=lambda change: -change.rows))
 
 
-class RuleChanges(NamedTuple):
-    added: Sequence[Rule]
-    gone: Sequence[Rule]
-    changed: Sequence[Change]
-    unchanged: int
-
-
-def rule_changes(old: Model, new: Model) -> RuleChanges:
+def rule_changes(old: Model, new: Model) -> Difference:
     """Compare the classifiers' rules, or all mined rules for a version that has no classifier."""
     before, after = (
         model.classifier.rules if model.classifier else np.arange(len(model.mined))
@@ -145,7 +138,8 @@ def rule_changes(old: Model, new: Model) -> RuleChanges:
         was, now = before[pairs[:, 0]], after[pairs[:, 1]]
         return list(map(Change, old.describe(was), new.describe(now)))
 
-    return RuleChanges(
+    return Difference(
+        *(new.name, old.version, new.version),
         _lazy_list(new.describe, after[added]),
         _lazy_list(old.describe, before[gone]),
         _lazy_list(changes, np.concatenate([relabelled, same[recounted]])),

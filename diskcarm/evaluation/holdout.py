@@ -116,7 +116,7 @@ class _Regroup(WritingPass):
         if rivals := self.rivals:
             prints = rivals.fingerprints.of_rows(shard.scratch, block, len(held))
             new = moved & (draws(prints, rivals.seed) < rivals.share)
-            if rivals.listed:  # hold them all out again, since a fresh draw would pick too few
+            if rivals.listed:  # hold out all that the rival did; a new draw would share few with it
                 listed = rivals.listed.has(prints)
                 new, held = new | listed, held | listed
         shard.scratch.put(GROUPS, block, len(held), (held * HELD + new * NEW).astype(np.uint8))

@@ -28,7 +28,7 @@ TRAINING_KEPT, HELD_OUT_KEPT = 512, 2_048
 MOSTLY_REPEATS = 0.9
 """If this share of rows equals another row naturally, fingerprints cannot identify a row."""
 FEWEST_NEW = 10
-"""To be called new, rows must include this many more checkable ones than chance could match."""
+"""Rows count as new only if at least this many that could be in the record are not in it."""
 ENOUGH_COLUMNS = 64
 """Rows that all differ in this many columns are known by those alone."""
 MOST_APPENDS = 64

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from diskcarm.export.text import csv_cell, printable
 from diskcarm.values import Array, Cell, as_category
-from diskcarm.values.arrow import flags, from_numbers, from_texts, to_cells
+from diskcarm.values.arrow import flags, from_numbers, from_texts, text_offsets, texts_of, to_cells
 from diskcarm.values.cells import INTEGER, NULL, REAL, TEXT, Block, Cells
 
 PLAIN = r"^[0-9A-Za-z_][0-9A-Za-z_ .:/@+-]*$"
@@ -121,8 +121,7 @@ def _entries(cells: Cells, style: _Style) -> Any:
     whole, finite = tags == INTEGER, (tags == REAL) & np.isfinite(reals)
     groups = [(whole, _digits(cells.bits[whole])), (finite, _decimals(reals[finite]))]
     if len(cells.offsets):
-        buffers = [None, pa.py_buffer(cells.offsets), pa.py_buffer(cells.text)]
-        raw = pa.Array.from_buffers(pa.binary(), len(tags), buffers)
+        raw = texts_of(cells).view(pa.binary())  # since a blob is no valid text
         plain = flags(pc.match_substring_regex(raw, PLAIN)) & (tags == TEXT)
         texts = raw.take(from_numbers(np.flatnonzero(plain))).cast(pa.large_string())
         groups.append((plain, _joined(style.quote, texts, style.quote)))
@@ -151,5 +150,4 @@ def _joined(*parts: Any) -> Any:
 
 
 def _bytes(lines: Any) -> memoryview:
-    _, offsets, text = lines.buffers()
-    return memoryview(text)[: np.frombuffer(offsets, np.int64)[len(lines)]]
+    return memoryview(lines.buffers()[2])[: text_offsets(lines)[-1]]

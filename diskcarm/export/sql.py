@@ -9,7 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Any, Unpack
+from typing import Unpack
 
 import numpy as np
 
@@ -78,12 +78,6 @@ def to_sql(
     case_id = _case_id(model, keys, has_rowid, sql)
     predicted = _RuleList.of(model, decision, sql).predicted(decision)
     return f"SELECT {case_id} AS case_id, {predicted} AS predicted\nFROM {source} AS source"
-
-
-def create_view_sql(model: Model, view: str, *, dialect: str = "sqlite", **options: Any) -> str:
-    """One statement that installs `to_sql` as a view. It replaces nothing."""
-    query = to_sql(model, dialect=dialect, **options)
-    return f"CREATE VIEW {find_dialect(dialect).table(view)} AS\n{query}"
 
 
 def read_with(model: Model, **options: Unpack[CellOptions]) -> Model:

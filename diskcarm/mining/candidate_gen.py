@@ -14,14 +14,14 @@ from diskcarm.model.measures import pessimistic_error
 from diskcarm.values import Array
 
 MATCHED, ERROR = range(2)
-"""The two figures by which pruning compares a ruleitem with its subsets: the number of cases
+"""The two measures by which pruning compares a ruleitem with its subsets: the number of cases
 that it matches, and its pessimistic error rate."""
 
 
 class Candidates(NamedTuple):
     items: Array
     subsets: Array
-    """float64 [candidate, figure]: the lowest value among its subsets of one item fewer."""
+    """float64 [candidate, measure]: the lowest value among its subsets of one item fewer."""
 
 
 @dataclass(frozen=True)
@@ -31,16 +31,16 @@ class Level:
     counted: Ruleitems
     live: Array
     """Which of them may be extended: the paper's F_k, less what `worth_extending` rules out."""
-    figures: Array
-    """float64 [ruleitem, figure]"""
+    measures: Array
+    """float64 [ruleitem, measure]"""
 
     @classmethod
     def of(cls, counted: Ruleitems, live: Array, with_errors: bool = False) -> "Level":
-        rules, figures = counted.rules, np.zeros((len(counted), 2))
-        figures[:, MATCHED] = rules.cases
+        rules, measures = counted.rules, np.zeros((len(counted), 2))
+        measures[:, MATCHED] = rules.cases
         if with_errors:
-            figures[:, ERROR] = pessimistic_error(rules.cases, rules.correct)
-        return cls(counted, live, figures)
+            measures[:, ERROR] = pessimistic_error(rules.cases, rules.correct)
+        return cls(counted, live, measures)
 
 
 class CandidateGen:
@@ -86,7 +86,11 @@ class CandidateGen:
         if self.length <= self.required + 1 and self.required:
             return self._extend(level, live, label, most, complete)
         at = live if complete else np.concatenate([live, at[~level.live[at]]])
-        sets = level.counted.rules.items.take(at, axis=0), len(live), level.figures.take(at, axis=0)
+        sets = (
+            level.counted.rules.items.take(at, axis=0),
+            len(live),
+            level.measures.take(at, axis=0),
+        )
         return Candidates(*condsets.join(*sets, self._exclusive, self.required, complete, most))
 
     def _additions(self, label: int, complete: bool) -> Array:
@@ -116,7 +120,7 @@ class CandidateGen:
             clash = self._exclusive[sets] == self._exclusive[item]
             clash |= (self._column[sets] == self._column[item]) & (item < sets)
             kept = np.flatnonzero(~clash.any(axis=1))[:room]
-            subsets = level.figures[parent[kept]] + (np.inf if self.length <= self.required else 0)
+            subsets = level.measures[parent[kept]] + (np.inf if self.length <= self.required else 0)
             parts.append(Candidates(np.hstack([sets, item])[kept], subsets))
             if not (room := room - len(kept)):
                 break

@@ -34,7 +34,7 @@ def _slot(table: Array, key: int) -> int:
 def join(
     sets: Array,
     live: int,
-    figures: Array,
+    measures: Array,
     exclusive: Array,
     required: int,
     complete: bool,
@@ -42,7 +42,7 @@ def join(
 ) -> tuple[Array, Array]:
     """Join pairs of sets that differ in one item into at most `most` longer condsets.
 
-    Returns them, and for each the lowest `figures` among its subsets in `sets`. Only the first
+    Returns them, and for each the lowest `measures` among its subsets in `sets`. Only the first
     `live` sets are joined, and a condset that has one of the other sets as a subset is left out.
     So is one with two items of an `exclusive` group. The first `required` items never differ.
 
@@ -57,7 +57,7 @@ def join(
     earlier = np.empty(live * length, np.int64)
     hashes = np.einsum("sk->s", item_hash.take(sets))
     index = item_hash, hashes, known, siblings, earlier
-    found = _join(sets, live, figures, exclusive, required, complete, *index, items, least)
+    found = _join(sets, live, measures, exclusive, required, complete, *index, items, least)
     return items[:found].copy(), least[:found].copy()
 
 
@@ -65,7 +65,7 @@ def join(
 def _join(
     sets: Array,
     live: int,
-    figures: Array,
+    measures: Array,
     exclusive: Array,
     required: int,
     complete: bool,
@@ -97,8 +97,8 @@ def _join(
                 if found == len(items):
                     return found
                 wanted = True
-                for figure in range(2):
-                    least[found, figure] = min(figures[one, figure], figures[other, figure])
+                for measure in range(2):
+                    least[found, measure] = min(measures[one, measure], measures[other, measure])
                 for dropped in range(required, length):
                     if dropped != place:
                         subset = hashes[one] + item_hash[item] - item_hash[sets[one, dropped]]
@@ -107,8 +107,10 @@ def _join(
                         if third >= live or (third < 0 if complete else 0 <= third < one):
                             wanted = False
                             break
-                        for figure in range(2 if third >= 0 else 0):
-                            least[found, figure] = min(least[found, figure], figures[third, figure])
+                        for measure in range(2 if third >= 0 else 0):
+                            least[found, measure] = min(
+                                least[found, measure], measures[third, measure]
+                            )
                 if wanted:
                     at = length
                     while at > required and sets[one, at - 1] > item:

@@ -24,12 +24,12 @@ def choice(name: str, value: Any, choices: tuple[str, ...]) -> str:
     return str(value).lower()
 
 
-def several(name: str, value: Any) -> tuple[Any, ...]:
+def as_tuple(name: str, value: Any) -> tuple[Any, ...]:
     return (value,) if isinstance(value, str | int | float) else tuple(value)
 
 
 def texts(name: str, value: Any) -> tuple[str, ...]:
-    return tuple(map(str, several(name, value)))
+    return tuple(map(str, as_tuple(name, value)))
 
 
 def whole_number(name: str, value: Any, least: int, most: int) -> int:

@@ -18,7 +18,7 @@ def is_given(value: Any) -> bool:
     return value is not None and value is not False and not is_empty
 
 
-def parsed(name: str, value: Any) -> Any:
+def checked_value(name: str, value: Any) -> Any:
     """An option's checked value. Where it has none, a flag is off and a list is empty."""
     syntax = OPTIONS[name].syntax
     if value is None:
@@ -34,8 +34,12 @@ class _Checked:
     def of(cls, **options: Any) -> Self:
         """Takes its own from any options, as users give them."""
         names = [field.name for field in fields(cls)]
-        given = {name: parsed(name, options[name]) for name in names if is_given(options.get(name))}
-        defaults = {name: parsed(name, cls._default(name, given)) for name in names}
+        given = {
+            name: checked_value(name, options[name])
+            for name in names
+            if is_given(options.get(name))
+        }
+        defaults = {name: checked_value(name, cls._default(name, given)) for name in names}
         checked = cls(**defaults | given)
         checked._check(given)
         return checked

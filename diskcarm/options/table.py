@@ -6,15 +6,16 @@ None always stands for the default.
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Annotated, Any, NamedTuple, TypedDict
+from typing import Annotated, Any, Literal, NamedTuple, TypedDict, get_args
 
 from diskcarm.options import parsers
 from diskcarm.paths import user_path
 
-ALGORITHMS = ("cba", "cmar", "scorecard")
-FILE_FORMATS = ("csv", "c45", "parquet", "xlsx", "jsonl", "basket", "arff", "num", "ragged")
+Algorithm = Literal["cba", "cmar", "scorecard"]
+ALGORITHMS = get_args(Algorithm)
+Format = Literal["csv", "c45", "parquet", "xlsx", "jsonl", "basket", "arff", "num", "ragged"]
 
 Text = str | None
 Flag = bool | None
@@ -43,15 +44,23 @@ class Option:
     algorithms: tuple[str, ...] = ALGORITHMS
     """Those that it applies to."""
 
-
-def _choice(*choices: str, metavar: str | None = None) -> Syntax:
-    return Syntax(metavar or "|".join(choices), partial(parsers.choice, choices=choices))
+    def describe(self) -> str:
+        defaults = [] if self.default is None else [str(self.default)]
+        for other, default in self.defaults_with.items():
+            if other in ALGORITHMS:
+                defaults = [*(defaults or ["no limit"]), f"{default} for a {other}"]
+            elif other in OPTIONS:
+                defaults.append(f"{default} with {parsers.flag(other)}")
+        repeatable = " Repeatable." * (self.syntax.repeats and self.syntax is not COLUMNS)
+        return self.help + repeatable + (f" Default: {'; '.join(defaults)}." if defaults else "")
 
 
 def _count(least: int, most: int) -> Syntax:
     return Syntax("N", partial(parsers.whole_number, least=least, most=most))
 
 
+CHOICE = Syntax("CHOICE")
+"""Stands for the choices that the option's `Literal` type lists."""
 FLAG = Syntax(None, lambda name, value: bool(value))
 SHARE = Syntax("SHARE", parsers.share)
 COLUMNS = Syntax("COLUMNS", parsers.texts, repeats=True)
@@ -64,18 +73,14 @@ class CellOptions(TypedDict, total=False):
     na: Annotated[
         Values, Option(Syntax("TEXT", parsers.texts, True), "A cell that means no value.")
     ]
-    decimal: Annotated[Text, Option(_choice(".", ","), "The decimal mark.")]
-    date_order: Annotated[Text, Option(_choice("dmy", "mdy", "ymd"), "How to read 01/02/03.")]
+    decimal: Annotated[Literal[".", ","] | None, Option(CHOICE, "The decimal mark.")]
+    date_order: Annotated[
+        Literal["dmy", "mdy", "ymd"] | None, Option(CHOICE, "How to read 01/02/03.")
+    ]
 
 
 class FileOptions(TypedDict, total=False):
-    format: Annotated[
-        Text,
-        Option(
-            _choice(*FILE_FORMATS, metavar="FORMAT"),
-            f"{', '.join(FILE_FORMATS)}. Default: by the suffix.",
-        ),
-    ]
+    format: Annotated[Format | None, Option(CHOICE, "Default: by the suffix.")]
     delimiter: Annotated[
         Text, Option(Syntax("MARK", parsers.delimiter), "Such as ';', or tab or space.")
     ]
@@ -114,13 +119,8 @@ class ColumnOptions(CategoryOption, total=False):
         ),
     ]
     missing: Annotated[
-        Text,
-        Option(
-            _choice("item", "skip"),
-            "Whether rules may say 'x is missing'.",
-            "item",
-            {"paper": "skip"},
-        ),
+        Literal["item", "skip"] | None,
+        Option(CHOICE, "Whether rules may say 'x is missing'.", "item", {"paper": "skip"}),
     ]
 
 
@@ -134,9 +134,9 @@ class RuleOptions(TypedDict, total=False):
         Number, Option(SHARE, "Cases a rule must get right.", "1%", {"scorecard": "0.1%"})
     ]
     support_of: Annotated[
-        Text,
+        Literal["class", "all"] | None,
         Option(
-            _choice("class", "all"),
+            CHOICE,
             "Support is a share of the rule's class, or of all cases.",
             "class",
             {"paper": "all"},
@@ -181,24 +181,21 @@ class MiningOptions(TypedDict, total=False):
         ),
     ]
     prune: Annotated[
-        Text,
-        _for_mining(
-            _choice("redundant", "pessimistic", "none"),
-            "Which rules to drop.",
-            "redundant",
-            {"paper cba": "pessimistic"},
-        ),
+        Literal["redundant", "pessimistic", "none"] | None,
+        _for_mining(CHOICE, "Which rules to drop.", "redundant", {"paper cba": "pessimistic"}),
     ]
     keep_infrequent: Annotated[
         Flag, _for_mining(FLAG, "Keep confident candidates below the support.")
     ]
-    preset: Annotated[Text, _for_mining(_choice("paper"), "The algorithm's published settings.")]
+    preset: Annotated[
+        Literal["paper"] | None, _for_mining(CHOICE, "The algorithm's published settings.")
+    ]
 
 
 class GoalOptions(TypedDict, total=False):
     """What `mine` looks for. A classifier needs all rules."""
 
-    classes: Annotated[Values, Option(Syntax("VALUE", parsers.several, True), "Only this class.")]
+    classes: Annotated[Values, Option(Syntax("VALUE", parsers.as_tuple, True), "Only this class.")]
     require: Annotated[Columns, Option(COLUMNS, "Only rules that use all of these.")]
     top: Annotated[
         Count, Option(_count(1, 10**7), "The best N rules, with no need to guess a support.")
@@ -207,10 +204,8 @@ class GoalOptions(TypedDict, total=False):
 
 class AlgorithmOption(TypedDict, total=False):
     algorithm: Annotated[
-        Text,
-        Option(
-            _choice(*ALGORITHMS), "First match decides, rules vote, or rules add points.", "cba"
-        ),
+        Algorithm | None,
+        Option(CHOICE, "First match decides, rules vote, or rules add points.", "cba"),
     ]
 
 
@@ -223,7 +218,7 @@ class SizeOption(TypedDict, total=False):
 
 class CbaOptions(TypedDict, total=False):
     builder: Annotated[
-        Text, _for_cba(_choice("m1", "m2"), "CBA: same result, m2 in fewer passes.", "m2")
+        Literal["m1", "m2"] | None, _for_cba(CHOICE, "CBA: same result, m2 in fewer passes.", "m2")
     ]
 
 
@@ -236,11 +231,9 @@ class CmarOptions(SignificanceOption, total=False):
         Count, _for_cmar(_count(0, 63), "CMAR: a case leaves once more rules cover it.", 3)
     ]
     cover_by: Annotated[
-        Text,
+        Literal["correct", "any"] | None,
         _for_cmar(
-            _choice("correct", "any"),
-            "CMAR: keep a rule that is right on a case, or that matches one.",
-            "correct",
+            CHOICE, "CMAR: keep a rule that is right on a case, or that matches one.", "correct"
         ),
     ]
 
@@ -300,7 +293,16 @@ class FitOptions(LearningOptions, AlgorithmOption, SizeOption, CbaOptions, CmarO
 
 
 def options_in(group: type) -> dict[str, Option]:
-    return {name: hint.__metadata__[0] for name, hint in group.__annotations__.items()}
+    return {name: _option(*get_args(hint)) for name, hint in group.__annotations__.items()}
+
+
+def _option(hint: Any, option: Option) -> Option:
+    if option.syntax is not CHOICE:
+        return option
+    choices = get_args(get_args(hint)[0])
+    return replace(
+        option, syntax=Syntax("|".join(choices), partial(parsers.choice, choices=choices))
+    )
 
 
 OPTIONS = options_in(FitOptions) | options_in(MineOptions)

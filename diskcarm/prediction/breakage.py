@@ -36,7 +36,7 @@ FEW_ZEROS = 0.25
 """A column with a smaller share of zeros in training earns a warning if `MANY` rows are all 0."""
 
 OTHER_SCALE, FAR_SCALE = 7, 30
-"""Factors of change. They are below 10 and 100 so that those are caught in spite of noise."""
+"""Least factors of change. They allow for noise, so that 10 and 100 times are always caught."""
 SAME_SHAPE = 3
 """On another scale, all quantiles move by one factor, give or take this factor."""
 FEW, MANY = 5, 100

@@ -8,17 +8,8 @@ from typing import Any
 import numpy as np
 
 from diskcarm.errors import InputError
+from diskcarm.sources import scanning
 from diskcarm.sources.base import ROW_ID, OpenScan, Source
-from diskcarm.sources.scanning import (
-    BLOCK_BYTES,
-    PART_ROWS,
-    Blocks,
-    Part,
-    check_size,
-    distinct_names,
-    hand_out,
-    row_numbers,
-)
 from diskcarm.values.cells import Cells
 from diskcarm.values.objects import from_objects, naming_far_times, to_cell
 
@@ -50,7 +41,7 @@ class FrameSource(Source):
     name, description = "frame", "the data frame"
 
     def __init__(self, names: Sequence[Any], columns: Sequence[Any]) -> None:
-        self.columns = distinct_names(map(str, names))
+        self.columns = scanning.distinct_names(map(str, names))
         self._values = {
             name: _sliceable(name, values)
             for name, values in zip(self.columns, columns, strict=True)
@@ -82,26 +73,32 @@ class FrameSource(Source):
         return all(isinstance(each, bool | np.bool_) for each in known)
 
     def scan(self, columns: Sequence[str], block_rows: int, threads: int) -> OpenScan:
-        count = max(1, min(threads, self._rows // PART_ROWS))
+        count = max(1, min(threads, self._rows // scanning.PART_ROWS))
         ranges = pairwise(self._rows * part // count for part in range(count + 1))
-        return hand_out([Part(self._blocks(columns, block_rows, *each)) for each in ranges])
+        return scanning.hand_out(
+            [scanning.Part(self._blocks(columns, block_rows, *each)) for each in ranges]
+        )
 
-    def _blocks(self, columns: Sequence[str], block_rows: int, start: int, end: int) -> Blocks:
+    def _blocks(
+        self, columns: Sequence[str], block_rows: int, start: int, end: int
+    ) -> scanning.Blocks:
         rows = block_rows
         while start < end:
             stop = min(start + rows, end)
             coded = {name: self._cells(name, start, stop) for name in dict.fromkeys(columns)}
             size = sum(len(cells.text) for cells in coded.values())
-            rows = max(1, min(block_rows, (stop - start) * BLOCK_BYTES // max(size, 1)))
-            if size <= 2 * BLOCK_BYTES or stop == start + 1:
+            rows = max(1, min(block_rows, (stop - start) * scanning.BLOCK_BYTES // max(size, 1)))
+            if size <= 2 * scanning.BLOCK_BYTES or stop == start + 1:
                 yield [coded[name] for name in columns]
                 start = stop
 
     def _cells(self, name: str, start: int, stop: int) -> Cells:
         if name == ROW_ID:
-            return row_numbers(start + 1, stop - start)
+            return scanning.row_numbers(start + 1, stop - start)
         with naming_far_times(name, self.description):
-            return check_size(_coded(self._values[name][start:stop]), name, self.description)
+            return scanning.check_size(
+                _coded(self._values[name][start:stop]), name, self.description
+            )
 
 
 def _library(value: Any) -> str:
@@ -175,4 +172,6 @@ def _stream_source(data: Any) -> Source:
             raise InputError("an Arrow stream can be read only once; give its `read_all()` instead")
         yield from unread.pop()
 
-    return ArrowSource("frame", "the Arrow stream", distinct_names(reader.schema.names), batches)
+    return ArrowSource(
+        "frame", "the Arrow stream", scanning.distinct_names(reader.schema.names), batches
+    )

@@ -17,17 +17,8 @@ from urllib.parse import quote, quote_plus
 import sqlalchemy as sa
 
 from diskcarm.errors import BusyError, DiskcarmError, InputError, find_name
+from diskcarm.sources import scanning
 from diskcarm.sources.base import ROW_ID, Parts, Source, no_key_error
-from diskcarm.sources.scanning import (
-    BLOCK_BYTES,
-    Blocks,
-    Part,
-    arrange,
-    check_size,
-    distinct_names,
-    hand_out,
-    to_read,
-)
 from diskcarm.sources.sqlite.layout import bare_query, check_one_of, choose_table
 from diskcarm.sqlite.connect import WAIT
 from diskcarm.values import Cell
@@ -103,14 +94,14 @@ class DatabaseSource(Source):
 
     @contextmanager
     def scan(self, columns: Sequence[str], block_rows: int, threads: int) -> Iterator[Parts]:
-        read = to_read(columns, self.columns)
+        read = scanning.to_read(columns, self.columns)
         with self._transaction() as connection:
-            blocks = arrange(self._blocks(connection, read, block_rows), read, columns)
+            blocks = scanning.arrange(self._blocks(connection, read, block_rows), read, columns)
             # an in-memory database works only on this thread
             if connection.dialect.name == "sqlite":
                 blocks = (block for block in list(blocks))
             cancel = getattr(connection.connection.driver_connection, "cancel", lambda: None)
-            with hand_out([Part(blocks, cancel)]) as parts:
+            with scanning.hand_out([scanning.Part(blocks, cancel)]) as parts:
                 yield parts
 
     def execute(self, statement: str) -> None:
@@ -138,7 +129,7 @@ class DatabaseSource(Source):
         if self.query is not None:
             probe = f"SELECT * FROM ({bare_query(self.query)}) carm_query WHERE 1 = 0"
             with _stream(connection, probe) as result:
-                self.columns = distinct_names(result.keys())
+                self.columns = scanning.distinct_names(result.keys())
             return
         inspector = sa.inspect(connection)
         self.schema, self.name = _find_table(inspector, self.table, self.place)
@@ -156,7 +147,9 @@ class DatabaseSource(Source):
             rows = connection.scalar(guess, {"name": self.name, "schema": self.schema})
             self._rows = int(rows) if rows and rows > 0 else None
 
-    def _blocks(self, connection: sa.Connection, read: Sequence[str], block_rows: int) -> Blocks:
+    def _blocks(
+        self, connection: sa.Connection, read: Sequence[str], block_rows: int
+    ) -> scanning.Blocks:
         statement: str | sa.Executable
         if self.query is not None:
             statement, places = bare_query(self.query), [self.columns.index(name) for name in read]
@@ -170,7 +163,7 @@ class DatabaseSource(Source):
             while rows := self._attempt(lambda: _fetch(result, block_rows)):
                 values = list(zip(*rows, strict=True))
                 yield [
-                    check_size(from_objects(values[place]), name, self.description)
+                    scanning.check_size(from_objects(values[place]), name, self.description)
                     for place, name in zip(places, read, strict=True)
                 ]
 
@@ -260,12 +253,12 @@ def _fetch(result: sa.CursorResult[Any], most: int) -> list[Sequence[Any]]:
     """The rows of one block, in fetches that grow while the rows prove small."""
     rows: list[Sequence[Any]] = []
     size, step = 0, 4
-    while size < BLOCK_BYTES and len(rows) < most:
+    while size < scanning.BLOCK_BYTES and len(rows) < most:
         fetched = result.fetchmany(min(step, most - len(rows)))
         if not fetched:
             break
         rows += fetched
         size += sum(map(length_hint, chain.from_iterable(fetched)))
         size += _OBJECT_BYTES * len(fetched) * len(fetched[0])
-        step = max(1, min(4 * step, _MOST_FETCHED, len(rows) * BLOCK_BYTES // (4 * size)))
+        step = max(1, min(4 * step, _MOST_FETCHED, len(rows) * scanning.BLOCK_BYTES // (4 * size)))
     return rows

@@ -71,7 +71,7 @@ def connect(path: Path, mode: Mode = "ro", wait: float = WAIT) -> Iterator[sa.Co
     moment = min(wait, MOMENT if mode == "ro" else WRITERS_MOMENT)
     with (
         reading_uri(path) if mode == "ro" else nullcontext(file_uri(path, mode)) as uri,
-        explained(path),
+        translating_errors(path),
         closing(open_uri(uri, moment)) as db,
     ):
 
@@ -94,7 +94,7 @@ def read_transaction(
     path: Path, wait: float, between: Callable[[], None]
 ) -> Iterator[sqlite3.Connection]:
     """A plain read-only connection in a transaction. `between` is called while it waits."""
-    with reading_uri(path) as uri, explained(path), closing(open_uri(uri, MOMENT)) as db:
+    with reading_uri(path) as uri, translating_errors(path), closing(open_uri(uri, MOMENT)) as db:
         db.text_factory = lambda raw: raw.decode(errors="replace")
         db.execute("BEGIN")
         retry_if_busy(path, lambda: db.execute(FIRST_READ).fetchall(), wait, between)
@@ -141,9 +141,9 @@ def retry_if_busy(
     start, mentioned = time.monotonic(), False
     while True:
         try:
-            with suppress(InputError), explained(path):
+            with suppress(InputError), translating_errors(path):
                 return attempt()
-            with explained(path):  # a killed writer's journal may be in the way
+            with translating_errors(path):  # a killed writer's journal may be in the way
                 _undo_killed_write(path)
                 return attempt()
         except BusyError:
@@ -183,7 +183,7 @@ def _undo_killed_write(path: Path) -> None:
 
 
 @contextmanager
-def explained(path: Path) -> Iterator[None]:
+def translating_errors(path: Path) -> Iterator[None]:
     """Turn SQLite's errors about a file into ours."""
     try:
         yield

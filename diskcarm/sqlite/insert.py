@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from diskcarm.errors import DiskcarmError
-from diskcarm.sqlite.connect import PAUSE, explained, file_uri, open_uri, retry_if_busy
+from diskcarm.sqlite.connect import PAUSE, file_uri, open_uri, retry_if_busy, translating_errors
 from diskcarm.values.cells import Block
 
 COMMIT_CELLS = 2**22
@@ -78,7 +78,7 @@ class _Writer:
                 return
         statement = f"INSERT INTO {self.table} VALUES ({', '.join('?' * len(blocks[0]))})"
         with (
-            explained(self.db),
+            translating_errors(self.db),
             closing(open_uri(uri, RETRY_SECONDS)) as db,
             self._transaction(db.execute),
         ):

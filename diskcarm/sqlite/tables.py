@@ -89,7 +89,7 @@ def columns_of(connection: sa.Connection, table: str) -> dict[str, str]:
 def swap(connection: sa.Connection, hidden: str, table: str, keep_as: str | None = None) -> None:
     """Put the hidden table in the place of any old one, which is dropped or given a new name."""
     run, name = connection.exec_driver_sql, quote(table)
-    with _detached(connection, table):
+    with _rebuilding_indexes(connection, table):
         if keep_as:
             run(f"ALTER TABLE {name} RENAME TO {quote(keep_as)}")
         run(f"DROP TABLE IF EXISTS {name}")
@@ -98,7 +98,7 @@ def swap(connection: sa.Connection, hidden: str, table: str, keep_as: str | None
 
 def refill(connection: sa.Connection, hidden: str, old: Existing) -> None:
     """Replace the rows, and keep the definition."""
-    with _detached(connection, old.name):
+    with _rebuilding_indexes(connection, old.name):
         connection.exec_driver_sql(f"DELETE FROM {quote(old.name)}")
         append(connection, hidden, old)
 
@@ -108,7 +108,7 @@ def append(connection: sa.Connection, hidden: str, old: Existing) -> None:
     names = (find_name(new, old.columns, "column", place) for new in columns_of(connection, hidden))
     targets = ", ".join(map(quote, names))
     unmark(connection, old.name)
-    with _constrained(old.name):
+    with _translating_constraints(old.name):
         run(f"INSERT OR ABORT INTO {quote(old.name)} ({targets}) SELECT * FROM {hidden}")
     run(f"DROP TABLE {hidden}")
 
@@ -136,7 +136,7 @@ def attached(connection: sa.Connection, table: str) -> Sequence[Any]:
 
 
 @contextmanager
-def _detached(connection: sa.Connection, table: str) -> Iterator[None]:
+def _rebuilding_indexes(connection: sa.Connection, table: str) -> Iterator[None]:
     """Drop the user's indexes and triggers, so that none fires, and make them again afterwards."""
     run, theirs = connection.exec_driver_sql, attached(connection, table)
     unmark(connection, table)
@@ -145,7 +145,7 @@ def _detached(connection: sa.Connection, table: str) -> Iterator[None]:
     yield
     for kind, name, sql in theirs:
         try:
-            with _constrained(table):
+            with _translating_constraints(table):
                 run(sql)
         except sa.exc.OperationalError as error:
             if "no such column" not in str(error.orig):
@@ -159,7 +159,7 @@ def _detached(connection: sa.Connection, table: str) -> Iterator[None]:
 
 
 @contextmanager
-def _constrained(table: str) -> Iterator[None]:
+def _translating_constraints(table: str) -> Iterator[None]:
     try:
         yield
     except sa.exc.IntegrityError as error:

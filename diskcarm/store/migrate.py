@@ -8,7 +8,7 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from diskcarm.errors import InputError
-from diskcarm.sqlite.connect import explained, open_uri, quote, reading_uri
+from diskcarm.sqlite.connect import open_uri, quote, reading_uri, translating_errors
 
 REVISIONS = ("0001", "0002", "0003")
 """Every migration, oldest first. Listed here because Alembic is slow to import."""
@@ -48,7 +48,7 @@ def upgraded_copy(path: Path, wait: float) -> Iterator[sa.Connection]:
     """For a read-only store: a migrated, temporary copy of its `carm_*` tables and views."""
     with (
         reading_uri(path) as uri,
-        explained(path),
+        translating_errors(path),
         closing(open_uri("", wait)) as db,
     ):
         db.execute("ATTACH ? AS old", [uri])

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from diskcarm.errors import DiskcarmError, InputError, refuse_password
-from diskcarm.export.sql import create_view_sql
+from diskcarm.export.predicates import find_dialect
+from diskcarm.export.sql import to_sql
 from diskcarm.model import Model
 from diskcarm.paths import same_file
 from diskcarm.progress import log
@@ -98,8 +99,8 @@ class ScoringDatabase:
         if table and view.lower() == table.lower():
             raise InputError(f"--create-view {view!r} is what the view would read; rename it")
         if not isinstance(self.address, Path):
-            statement = create_view_sql(model, view, **arguments)
-            statement = statement.replace("CREATE", "CREATE OR REPLACE", int(replace))
+            name, select = find_dialect(self.dialect).table(view), to_sql(model, **arguments)
+            statement = f"CREATE {'OR REPLACE ' * bool(replace)}VIEW {name} AS\n{select}"
             query = None if table else model.provenance.query
             DatabaseSource(self.address, table, query, self.wait).execute(statement)
             return

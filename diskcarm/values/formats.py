@@ -9,21 +9,19 @@ from typing import Any
 
 import numpy as np
 
-from diskcarm.values import Array, Cell, Kind, as_category, as_date, as_items, as_number, dates
-from diskcarm.values.parsed import Parsed
-from diskcarm.values.shapes import (
-    BARE,
-    DATES,
-    EITHER,
-    FIRST_UNIT,
-    GAPS,
-    NUMBERS,
-    PLAIN_NUMBERS,
-    UNITS,
-    Shape,
-    numbers_among,
-    token,
+from diskcarm.values import (
+    Array,
+    Cell,
+    Kind,
+    as_category,
+    as_date,
+    as_items,
+    as_number,
+    dates,
+    shapes,
 )
+from diskcarm.values.parsed import Parsed
+from diskcarm.values.shapes import Shape, token
 
 READ_PLAIN: dict[Kind, Callable[[Cell], Any]] = {
     "text": as_category,
@@ -42,7 +40,7 @@ class ColumnFormat:
 
     missing: tuple[str, ...] = ()
     """Cells that mean no value: those of `--na`, and stray words that training met."""
-    units: tuple[str, ...] = UNITS
+    units: tuple[str, ...] = shapes.UNITS
     """The units that a number may carry."""
     decimal: str | None = None
     """Says whether 1,234 is a fraction. None if training did not show it; then it is a point."""
@@ -80,7 +78,9 @@ class ColumnFormat:
         if kind == "text" or self.read(cell, kind) is not None:
             return False
         cell = cell.strip() if isinstance(cell, str) else cell
-        return not self._is_missing(cell) and not (type(cell) is str and token(cell).shape in GAPS)
+        return not self._is_missing(cell) and not (
+            type(cell) is str and token(cell).shape in shapes.GAPS
+        )
 
     def _is_missing(self, cell: Cell) -> bool:
         if isinstance(cell, str) and (cell in self.missing or token(cell).shape == Shape.MISSING):
@@ -92,15 +92,15 @@ class ColumnFormat:
     @cached_property
     def markers(self) -> frozenset[float]:
         """The numbers among `missing`. Any spelling of one is missing."""
-        return frozenset(numbers_among(self.missing))
+        return frozenset(shapes.numbers_among(self.missing))
 
     def _any_number(self, cell: Cell) -> float | None:
         if not isinstance(cell, str):
             return as_number(cell)
         shape, _, value = token(cell)
-        if shape not in NUMBERS:
+        if shape not in shapes.NUMBERS:
             return None
-        return value / 1000 if shape == EITHER[self.decimal or "."] else float(value)
+        return value / 1000 if shape == shapes.EITHER[self.decimal or "."] else float(value)
 
     def _number(self, cell: Cell) -> float | None:
         is_foreign = isinstance(cell, str) and not self._styles[token(cell).style]
@@ -109,13 +109,13 @@ class ColumnFormat:
     @cached_property
     def _styles(self) -> Array:
         """bool [style]: whether a number in that style is readable in this column."""
-        return np.array([True] * FIRST_UNIT + [unit in self.units for unit in UNITS])
+        return np.array([True] * shapes.FIRST_UNIT + [unit in self.units for unit in shapes.UNITS])
 
     def _date(self, text: str) -> float | None:
         shape, _, seconds = token(text)
         if shape == Shape.ISO_DATE:
             return float(seconds)
-        return self._spelt_date(text, shape) if shape in DATES else None
+        return self._spelt_date(text, shape) if shape in shapes.DATES else None
 
     def _spelt_date(self, text: str, shape: int) -> float | None:
         if order := self.order_of(shape):
@@ -142,7 +142,7 @@ class ColumnFormat:
                 numbers[~self._styles.take(column.styles)] = np.nan
             return numbers
         seconds = np.where(column.having(Shape.ISO_DATE), column.bits, np.nan)
-        if len(spelt := np.flatnonzero(column.among(DATES[1:]))):
+        if len(spelt := np.flatnonzero(column.among(shapes.DATES[1:]))):
             texts: list[Any] = column.cells.entries(spelt)
             found = map(self._spelt_date, texts, column.shapes[spelt].tolist())
             seconds[spelt] = np.array(list(found), float)
@@ -205,5 +205,5 @@ def _plain_values(column: Parsed, kind: Kind) -> Array:
         return np.array(list(map(READ_PLAIN[kind], column.padded.entries())), float)
     if kind == "date":
         return np.where(column.having(Shape.ISO_DATE), column.bits, np.nan)
-    is_plain = column.among(PLAIN_NUMBERS) & (column.styles == BARE)
+    is_plain = column.among(shapes.PLAIN_NUMBERS) & (column.styles == shapes.BARE)
     return np.where(is_plain, column.numbers(), np.nan)

@@ -7,22 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from diskcarm.errors import InputError
-from diskcarm.values import Cell, Kind
+from diskcarm.values import Cell, Kind, shapes
 from diskcarm.values.conventions import SHOWS_DECIMAL, Conventions, Hints
 from diskcarm.values.evidence import Evidence
 from diskcarm.values.formats import ColumnFormat, folded
-from diskcarm.values.shapes import (
-    BARE,
-    DATES,
-    FIRST_UNIT,
-    GAPS,
-    INFINITIES,
-    NUMBERS,
-    PLAIN_NUMBERS,
-    UNITS,
-    Shape,
-    token,
-)
+from diskcarm.values.shapes import DATES, FIRST_UNIT, NUMBERS, UNITS, Shape, token
 
 STRAY_WORDS = 2
 """A column of numbers or dates stays one with this many distinct words, or a tenth of its cells."""
@@ -33,7 +22,7 @@ FEW_NUMBERS = 12
 class Inferred(NamedTuple):
     kind: Kind
     format: ColumnFormat
-    doubts: tuple[str, ...]
+    reading_warnings: tuple[str, ...]
     """Warnings about cells that this reading drops or merges."""
 
 
@@ -46,11 +35,11 @@ def infer(
     found = []
     for column, kind in zip(columns, kinds, strict=True):
         format = _format(column, kind, conventions)
-        doubts = (
+        reading_warnings = (
             *_stray_warning(column, kind, hints),
             *_spelling_warning(column, kind, format, hints),
         )
-        found.append(Inferred(kind, format, doubts))
+        found.append(Inferred(kind, format, reading_warnings))
     return found
 
 
@@ -113,8 +102,8 @@ def _are_labels(column: Evidence, hints: Hints) -> bool:
     count = _numbers(column, hints)
     if 1_000 * column.counts[:FIRST_UNIT, Shape.CODE].sum() >= count:
         return True
-    # "inf" is a word here, as beside "sup"
-    if column.numerals.cells and column.numerals.cells <= INFINITIES.keys():
+    # If its only numbers are infinities, "inf" is a word, as in a column of "inf" and "sup".
+    if column.numerals.cells and column.numerals.cells <= shapes.INFINITIES.keys():
         return True
     distinct = set(map(_value, column.numerals.cells))
     if len(set(map(float, distinct))) < len(distinct):  # as floats, they would merge
@@ -136,7 +125,7 @@ def _format(column: Evidence, kind: Kind, conventions: Conventions) -> ColumnFor
         return ColumnFormat(missing, date_order=conventions.date_order(column), plain=plain)
     if kind != "number":
         return ColumnFormat(missing, plain=not column.padded and not column.spelt_missing)
-    plain = column.counts[BARE, list(PLAIN_NUMBERS)].sum() == column.count(NUMBERS)
+    plain = column.counts[shapes.BARE, list(shapes.PLAIN_NUMBERS)].sum() == column.count(NUMBERS)
     decimal = conventions.decimal(column)
     plain &= not column.padded and not (decimal == "," and column.count([Shape.POINT_EITHER]))
     mixed = any(column.count(signs) for mark, signs in SHOWS_DECIMAL.items() if mark != decimal)
@@ -156,7 +145,9 @@ def _stray_warning(column: Evidence, kind: Kind, hints: Hints) -> Iterator[str]:
     if kind not in ("number", "date"):
         return
     own = NUMBERS if kind == "number" else DATES
-    others = [shape for shape in Shape if shape not in (*own, *GAPS) and column.count([shape])]
+    others = [
+        shape for shape in Shape if shape not in (*own, *shapes.GAPS) and column.count([shape])
+    ]
     count = _numbers(column, hints) if kind == "number" else _dates(column, hints)
     if strays := column.filled - count:
         words = sorted(map(repr, column.words.cells))
@@ -183,7 +174,7 @@ def _spelling_warning(
         if len(some) > 1 and (number % 1 or len(set(map(folded, some))) > 1)
     ]
     for one, other in pairs if not hints.decimal else ():
-        if all(token(text)[:2] == (Shape.COMMA, BARE) for text in (one, other)):
+        if all(token(text)[:2] == (Shape.COMMA, shapes.BARE) for text in (one, other)):
             raise InputError(
                 f"{one!r} and {other!r} in {hints.place(column)} could be one number or two lists;"
                 " give --decimal , for numbers, or name the column in --categorical"

@@ -121,3 +121,22 @@ def test_the_first_screen_of_help_is_for_a_newcomer(call):
     screen = "\n".join(call("fit --help").out.splitlines()[:20])
     flags = re.findall(r"^  (--[\w-]+)", screen, re.MULTILINE)
     assert flags == ["--target", "--table", "--ignore", "--algorithm", "--max-rules", "--holdout"]
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--max-rules 4 --min-confidence 50%",
+        "--max-rules 4",
+        "--min-lift 1.1 --min-confidence 50%",
+        "--preset paper --max-bins 16 --support-of class",
+        "--algorithm scorecard --max-bins 16 --max-rules 3",
+        "--cuts-from orders",
+    ],
+)
+def test_the_next_step_evaluates_the_same_settings(call, flags):
+    out = call(f"{FIT} --max-length 1 {flags}").out
+    [line] = re.findall(r"diskcarm evaluate (.*)", out)
+    fitted = call("models shop.db --json").json[-1]["settings"]
+    assert settings_after(call, f"fit {line}") == fitted
+    assert ("--cuts-from" in line) == ("--cuts-from" in flags)

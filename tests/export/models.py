@@ -5,6 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from diskcarm.export.predicates import find_dialect
+from diskcarm.export.sql import to_sql
 from diskcarm.model import NO_ITEM, Classifier, Column, Condition, Model, Rules
 from diskcarm.model.by_class import ByClass
 from diskcarm.model.provenance import Provenance
@@ -107,3 +109,8 @@ def predict(model, row):
         return model.classes[rules.label[matching[0]]]
     totals = model.classifier.points.dense()[matching].sum(axis=0).tolist()
     return model.classes[totals.index(max(totals))]
+
+
+def create_view_sql(model, view, dialect="sqlite", **options):
+    query = to_sql(model, dialect=dialect, **options)
+    return f"CREATE VIEW {find_dialect(dialect).table(view)} AS\n{query}"

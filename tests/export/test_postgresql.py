@@ -6,7 +6,7 @@ import pytest
 from diskcarm.errors import InputError
 from diskcarm.export.postgresql import name
 from diskcarm.export.predicates import condition_sql
-from diskcarm.export.sql import create_view_sql, to_sql
+from diskcarm.export.sql import to_sql
 from diskcarm.model import Condition
 from diskcarm.model.provenance import Provenance
 from diskcarm.values import as_category
@@ -87,7 +87,7 @@ def test_each_cell_is_read_as_the_format_does_or_stops(db, kind, seed):
     fill(db, ["x"], [[text] for text in sure + doubtful])
     conditions = spellings.telling_conditions(kind, format, sure)
     model = models.formatted(models.ladder(conditions), format)
-    db.execute(create_view_sql(model, "scored", dialect="postgresql", key="id"))
+    db.execute(models.create_view_sql(model, "scored", dialect="postgresql", key="id"))
     found = db.execute(f"SELECT predicted FROM scored WHERE case_id < {len(sure)}")
     wanted = zip(sure, spellings.expected(conditions, format, sure), strict=True)
     assert [(text, label) for text, (label,) in zip(sure, found, strict=True)] == list(wanted)
@@ -173,7 +173,7 @@ def test_views_keys_and_queries(db):
     fill(db, ["x0"], [["1"]])
     model = models.build(models.thresholds(1), [[0], []], [1, 0], [0, "yes"])
     db.execute(
-        create_view_sql(
+        models.create_view_sql(
             replace(model, provenance=Provenance("cases", key=("id", "x0"))),
             'a "b"',
             dialect="postgresql",

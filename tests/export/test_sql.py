@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from diskcarm.errors import InputError
-from diskcarm.export.sql import create_view_sql, to_sql
+from diskcarm.export.sql import to_sql
 from diskcarm.model import Column, Condition
 from diskcarm.model.provenance import Provenance
 from diskcarm.sqlite.connect import quote
@@ -69,7 +69,7 @@ def test_large_models_stay_within_limits(db, algorithm, columns, classes):
     conditions = models.thresholds(columns)
     model = models.random_model(0, algorithm, conditions, 5000, range(classes), (4, 10))
     check(db, model, rows)
-    db.execute(create_view_sql(model, "scored"))
+    db.execute(models.create_view_sql(model, "scored"))
     assert db.execute("SELECT count(predicted) FROM (SELECT * FROM scored)").fetchone() == (5,)
 
 
@@ -124,7 +124,7 @@ def test_case_id(db):
 
 def test_a_view_finds_one_case_by_its_key(db):
     db.execute("CREATE TABLE cases (id INTEGER PRIMARY KEY, a)")
-    db.execute(create_view_sql(IS_X, "odd `name`", key="id"))
+    db.execute(models.create_view_sql(IS_X, "odd `name`", key="id"))
     plan = db.execute("EXPLAIN QUERY PLAN SELECT * FROM `odd ``name``` WHERE case_id = 1")
     assert "USING INTEGER PRIMARY KEY" in str(plan.fetchall())
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 import pytest
 
 from diskcarm.export.predicates import condition_sql
-from diskcarm.export.sql import create_view_sql, to_sql
+from diskcarm.export.sql import to_sql
 from diskcarm.model import Condition
 from diskcarm.values.formats import READ_PLAIN, ColumnFormat
 from tests.export import models, spellings
@@ -36,7 +36,7 @@ def test_a_view_reads_each_cell_as_the_format_does_or_stops(db, kind, seed):
     format, cells = FORMATS[seed], spellings.cells(kind, 300, seed)
     conditions = spellings.telling_conditions(kind, format, cells)
     model = models.formatted(models.ladder(conditions), format)
-    db.execute(create_view_sql(model, "scored"))
+    db.execute(models.create_view_sql(model, "scored"))
     for declared in "", DECLARED[1 + seed % 3]:
         stored = fill(db, cells, declared)
         wanted = spellings.expected(conditions, format, stored)

@@ -100,3 +100,16 @@ def test_a_grid_may_omit_its_last_cells(load):
 def test_lines_that_look_like_pages_are_pointed_out(load):
     page = json.dumps({"next": None, "results": RECORDS}) + "\n"
     assert "--records results" in load(page * 2, "a.jsonl").notes
+
+
+@pytest.mark.parametrize(
+    ("document", "message"),
+    [
+        ({"count": 0, "results": []}, "is empty"),
+        ({"results": [], "errors": [{"code": 1}]}, "choose one with --records"),
+        ({"results": [*RECORDS, None]}, "null is not an object"),
+    ],
+)
+def test_an_envelope_is_not_taken_for_a_row(load, document, message):
+    with pytest.raises(InputError, match=message):
+        load(json.dumps(document), "a.json")

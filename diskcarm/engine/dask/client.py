@@ -50,7 +50,7 @@ class _Worker:
 
 
 @dataclass(eq=False)
-class _Shard:
+class _RemoteShard:
     spec: ShardSpec
     worker: _Worker | None = None
     steps: int = 0
@@ -74,7 +74,7 @@ class Cluster:
         self._sources = [shard.portable() for shard in source.shards]
         self._resources, self._address = resources, resources.scheduler
         self._workers: dict[str, _Worker] = {}
-        self._shards: list[_Shard] = []
+        self._shards: list[_RemoteShard] = []
         self._history, self._steps = Scratch(default_folder(resources.scratch)), 0
         try:
             self._client: Any = distributed.Client(  # type: ignore[no-untyped-call]
@@ -91,7 +91,7 @@ class Cluster:
         pickled, total = pickle.dumps(work, protocol=5), None
         with self._client.as_current(), self._translate_errors():
             self._shards = self._shards or self._make_shards()
-            waiting, running = list(self._shards), dict[Any, list[_Shard]]()
+            waiting, running = list(self._shards), dict[Any, list[_RemoteShard]]()
             while waiting:
                 self._place([shard for shard in waiting if shard.worker is None])
                 busy = {shards[0].worker for shards in running.values()}
@@ -124,11 +124,14 @@ class Cluster:
         with suppress(OSError):
             self._client.close(timeout=CONNECT_SECONDS)
 
-    def _make_shards(self) -> list[_Shard]:
+    def _make_shards(self) -> list[_RemoteShard]:
         runs = deal(self._sources, SHARDS_PER_WORKER * len(self._await_workers()))
         names = self._sources[0].columns  # `Shards` finds them where a file spells them otherwise
         sources = [r[0] if len(r) == 1 and r[0].columns == names else Shards(r) for r in runs]
-        return [_Shard(ShardSpec(at, source, self._resources)) for at, source in enumerate(sources)]
+        return [
+            _RemoteShard(ShardSpec(at, source, self._resources))
+            for at, source in enumerate(sources)
+        ]
 
     def _await_workers(self) -> dict[str, int]:
         """The thread count of each living worker. If there is none, wait for one."""
@@ -142,7 +145,7 @@ class Cluster:
             time.sleep(0.1)
         return threads
 
-    def _place(self, unplaced: list[_Shard]) -> None:
+    def _place(self, unplaced: list[_RemoteShard]) -> None:
         """Give each shard, the largest first, to the worker with the fewest rows."""
         if not unplaced:
             return
@@ -169,7 +172,7 @@ class Cluster:
                 with suppress(distributed.KilledWorker):  # its first pass will find it lost
                     worker.lease.result()
 
-    def _submit(self, pickled: bytes, shards: list[_Shard]) -> dict[Any, list[_Shard]]:
+    def _submit(self, pickled: bytes, shards: list[_RemoteShard]) -> dict[Any, list[_RemoteShard]]:
         """Send a worker's least advanced shards their next pass: this one, or one to replay."""
         step, worker = min(shard.steps for shard in shards), shards[0].worker
         assert worker
@@ -192,7 +195,7 @@ class Cluster:
             raise report.error
         return report
 
-    def _recover(self, shards: list[_Shard], report: Report) -> None:
+    def _recover(self, shards: list[_RemoteShard], report: Report) -> None:
         """Mark all of a lost worker's shards to be read again. A living worker is just retried."""
         worker = shards[0].worker
         assert worker
@@ -232,7 +235,7 @@ def _await_first(futures: list[Any]) -> Any:
     return None
 
 
-def _check_rows(shard: _Shard, report: Report) -> None:
+def _check_rows(shard: _RemoteShard, report: Report) -> None:
     seen = report.checksums.get(shard.spec.number, shard.checksum)
     if shard.checksum not in (None, seen):
         raise DiskcarmError(

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from diskcarm.errors import InputError, counted
 from diskcarm.sources.files.dialect import COMMENT_MARKS, CsvDialect
-from diskcarm.sources.files.likeness import SAMPLE_ROWS, is_figure, look_of
+from diskcarm.sources.files.likeness import SAMPLE_ROWS, look_of, looks_numeric
 from diskcarm.sources.files.opening import DataFile
 from diskcarm.sources.files.raw_table import Batch, Row
 
@@ -100,7 +100,7 @@ class Body:
             return None
         others = [column[-1].as_py().strip() for column in batch[1:]]
         others = ["" if cell == label else cell for cell in others]  # merged cells repeat it
-        under_figures = is_figure(above[-1]) and look_of(label) == "word"
+        under_figures = looks_numeric(above[-1]) and look_of(label) == "word"
         if _FOOTNOTE.fullmatch(label) and (under_figures or not any(others)):
             return "footnote"
         sums = any(others) and "word" not in map(look_of, others)

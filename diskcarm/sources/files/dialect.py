@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from diskcarm.errors import InputError
 from diskcarm.limits import MAX_CELL_BYTES
-from diskcarm.sources.files.likeness import is_figure, look_of
+from diskcarm.sources.files.likeness import look_of, looks_numeric
 from diskcarm.sources.files.opening import DataFile
 from diskcarm.sources.files.raw_table import Row, long_cell
 
@@ -118,12 +118,12 @@ class Splitter:
 def look_like_rows(lines: list[str], dialect: CsvDialect, width: int) -> bool:
     """Whether lines that a quote joins look like separate rows, so that the quote is a stray.
 
-    Most must have `width` fields, and must not start with a word if the first starts with a figure.
+    Most must have `width` fields, and must not start with a word if the first starts with a number.
     """
     if dialect.delimiter == "," and all(re.search(m, "\n".join(lines)) for m in (", ", r",\S")):
         return False  # prose has ", " where the file's own commas have no space
     first, *others = [dialect.unquoted(line) for line in lines if line.strip()]
-    starts_with_figure = is_figure(first[0])
+    starts_with_figure = looks_numeric(first[0])
     alike = [
         len(cells) == width and not (starts_with_figure and look_of(cells[0]) == "word")
         for cells in others

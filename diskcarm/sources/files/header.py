@@ -25,7 +25,7 @@ _UNIT = rf"[\[(]?(?:(?:{_MEASURE}|EUR|USD|GBP|CHF|JPY|[%$€£¥]|°[CF]?)(?:/|(
 _ANNOTATIONS = {
     "line of dashes": [r"[-+=: ]*(?:---|===)[-+=: ]*"],
     "row of units": [_UNIT],
-    "type or role line": [  # Orange's
+    "type or role line": [  # as in the .tab files of the Orange toolkit
         r"[cdst]|continuous|discrete|string|time|.+ .+",
         r"(?:(?:class|meta|ignore|weight)(?: \S+=\S+)* ?)+",
     ],
@@ -85,7 +85,7 @@ class _Head:
         above, below = self.rows[:count], self.rows[count:]
         usual = [row for row in below if len(row.cells) == self.width]
         kept = [n for n, name in enumerate(names) if name or any(row.at(n) for row in usual)]
-        copies = [] if like.recurring > like.strange else [row.cells for row in above]
+        copies = [] if like.recurring > like.unexpected else [row.cells for row in above]
         body = Body(self.file, names, kept, above[-1].last_line + 1, copies, self.inner)
         if len(usual) > max(1, 0.9 * len(below)) and any(body.misfits(r.cells) for r in usual):
             longer = "--row-names if their first is the row's name"
@@ -147,7 +147,7 @@ class _Head:
         if (names := Likeness(self.rows[full:])).like_data:
             return False
         if as_wide or not (padded or set_apart or row.filled == 1):
-            return names.over_figures > 0
+            return names.over_numeric > 0
         return set_apart or is_comment or row.filled == 1 or row.cells[0].endswith(":")
 
     def _next_full(self, start: int) -> int | None:
@@ -161,14 +161,16 @@ class _Head:
         if reading.header_rows or reading.row_names or (expected and reading.skip_rows is not None):
             return True
         if not expected:
-            return like.strange > like.like_data and (like.over_figures > 0 or like.strange > 1)
-        if like.like_data > like.recurring > like.strange and not like.over_figures:
+            return like.unexpected > like.like_data and (
+                like.over_numeric > 0 or like.unexpected > 1
+            )
+        if like.like_data > like.recurring > like.unexpected and not like.over_numeric:
             self.file.notes.append(f"line {first.line} is data, so the columns are c1, c2, ...")
             return False
         values = {cell for row in self.rows if row.cells != first.cells for cell in row.cells}
-        words = not (like.over_figures or like.figures)
+        words = not (like.over_numeric or like.numeric)
         items = words and 2 * sum(cell in values for cell in first.cells if cell) > first.filled
-        if items or like.like_data >= max(like.strange, 1):
+        if items or like.like_data >= max(like.unexpected, 1):
             basket = ", or --format basket if each line lists items" * items
             raise self._doubt(
                 f"line {first.line} looks like data rather than names; give --no-header if it is"
@@ -179,7 +181,11 @@ class _Head:
     def _names(self) -> tuple[list[str], int]:
         """The column names, and how many rows they take together with rows of units or types."""
         given, count = self.reading.header_rows, self.reading.header_rows or 1
-        while not given and _repeats_a_name(self.rows[count - 1]) and self._names_figures(count):
+        while (
+            not given
+            and _repeats_a_name(self.rows[count - 1])
+            and self._names_numeric_columns(count)
+        ):
             count += 1
         names = [""] * self.reading.row_names + _join_header_rows(self.rows[:count])
         if given:
@@ -224,13 +230,13 @@ class _Head:
             return False
         if (like := Likeness(rows)).like_data:
             return False
-        strange = like.over_figures > 0 or (like.strange > 1 and len(rows) > 4)
-        return strange or like.numbered if gaps else strange and not like.figures
+        unexpected = like.over_numeric > 0 or (like.unexpected > 1 and len(rows) > 4)
+        return unexpected or like.numbered if gaps else unexpected and not like.numeric
 
-    def _names_figures(self, place: int) -> bool:
-        """Whether this row names columns of figures. Over words, it might be rare values."""
+    def _names_numeric_columns(self, place: int) -> bool:
+        """Whether this row names columns of numeric cells. Over text, it might be data."""
         like = Likeness(self.rows[place:]) if self._are_names(self.rows[place:], True) else None
-        return bool(like and (like.over_figures or like.numbered))
+        return bool(like and (like.over_numeric or like.numbered))
 
     def _flags_for(self, rows: int) -> str:
         """The options that make the header the first `rows` of these rows."""

@@ -117,7 +117,8 @@ def _documents(file: DataFile) -> list[Any]:
 
 def _flat(records: list[Any]) -> list[Record]:
     if set(map(type, records)) - {dict}:
-        raise ValueError("not an object")
+        other = next(each for each in records if type(each) is not dict)
+        raise ValueError(f"{json.dumps(other)[:40]} is not an object")
     nested = {dict, list} & set(map(type, chain.from_iterable(map(dict.values, records))))
     return [_flattened(record, "", {}) for record in records] if nested else records
 

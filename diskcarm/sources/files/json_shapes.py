@@ -1,6 +1,7 @@
 """Where a JSON document keeps its rows, in the shapes that services and pandas write."""
 
 from collections.abc import Iterable, Iterator
+from types import NoneType
 from typing import Any
 
 from diskcarm.errors import InputError, find_name, listed
@@ -18,7 +19,8 @@ def find_records(file: DataFile, documents: list[Any]) -> list[Any]:
     if key is None:
         found = list(_tables(documents[0], "", 4))
         usual = [key for key in found if key.removesuffix(".*").rpartition(".")[2] in _USUAL_KEYS]
-        key, *others = usual or found or ["."]
+        empty = [key for key in _USUAL_KEYS if _members(documents[0]).get(key) == []]
+        key, *others = usual or [*found, *empty] or ["."]
         if others:
             raise InputError(
                 f"{file.description} can be read as a table at {listed([key, *others])}; choose"
@@ -76,7 +78,7 @@ def _members(value: Any) -> dict[str, Any]:
 
 
 def _is_rows(value: Any) -> bool:
-    return type(value) is list and set(map(type, value)) in ({dict}, {list})
+    return type(value) is list and set(map(type, value)) - {NoneType} in ({dict}, {list})
 
 
 def _is_columns(value: Any) -> bool:

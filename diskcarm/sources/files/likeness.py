@@ -1,6 +1,6 @@
 """Telling a row of names from a row of data, by comparing it with the rows below it.
 
-A *figure* is a cell that looks like a number, a year or a date.
+A cell is *numeric* if it looks like a number, a year or a date.
 """
 
 import re
@@ -29,7 +29,7 @@ def look_of(cell: str) -> Look:
     return cast(Look, found.lastgroup) if found else "word"
 
 
-def is_figure(cell: str) -> bool:
+def looks_numeric(cell: str) -> bool:
     """Whether it looks like a number, a year or a date."""
     return look_of(cell) not in ("word", "blank")
 
@@ -41,12 +41,12 @@ class Likeness:
         others = [cells for cells in body if cells != row.cells]
         self.recurring = 0
         """How many of the row's words also occur lower in their columns."""
-        self.strange = 0
-        """How many of its words are new to a column of figures or of a few categories."""
-        self.over_figures = 0
-        """How many of the `strange` words stand over figures."""
-        self.figures: list[str] = []
-        """The row's figures that stand over other figures."""
+        self.unexpected = 0
+        """How many of its words are new to a column of numeric cells or of a few categories."""
+        self.over_numeric = 0
+        """How many of the `unexpected` words stand over numeric cells."""
+        self.numeric: list[str] = []
+        """The row's numeric cells that stand over other numeric cells."""
         years = 0
         for cell, *column in zip(row.cells, *others, strict=False):
             if (look := look_of(cell[:99])) == "blank":
@@ -55,23 +55,25 @@ class Likeness:
             for value, count in islice(values.items(), 20):
                 looks[look_of(value[:99])] += count
             filled = looks.total() - looks["blank"]
-            of_figures = 2 * looks["word"] < filled
-            if of_figures and look != "word" and (look != "date" or looks["date"]):
-                self.figures.append(cell)
+            is_numeric = 2 * looks["word"] < filled
+            if is_numeric and look != "word" and (look != "date" or looks["date"]):
+                self.numeric.append(cell)
                 years += look == "year" and 2 * looks["year"] < filled
             elif cell in values:
                 self.recurring += 1
-            elif of_figures or 2 * len(values) <= len(column) - looks["blank"]:
-                self.strange += 1
-                self.over_figures += of_figures
-        if 4 * len(others) < 3 * len(body) and not self.over_figures:  # the whole row recurs often
+            elif is_numeric or 2 * len(values) <= len(column) - looks["blank"]:
+                self.unexpected += 1
+                self.over_numeric += is_numeric
+        if 4 * len(others) < 3 * len(body) and not self.over_numeric:  # the whole row recurs often
             self.recurring += row.filled
-        count = len(self.figures)
-        counting = self.figures == list(map(str, range(count))) and count + self.strange > 2
-        self.numbered = count > 1 and (counting or years == count == len(set(self.figures)))
-        """The row's figures would make good names: years, or 0, 1, 2."""
-        if self.over_figures or (self.strange and count > 2):  # rising numbers too, as wavelengths
-            rising = [float(each) for each in self.figures if re.fullmatch(r"\d+\.?\d*", each)]
+        count = len(self.numeric)
+        counting = self.numeric == list(map(str, range(count))) and count + self.unexpected > 2
+        self.numbered = count > 1 and (counting or years == count == len(set(self.numeric)))
+        """The row's numeric cells would make good names: years, or 0, 1, 2."""
+        if self.over_numeric or (
+            self.unexpected and count > 2
+        ):  # rising numbers too, as wavelengths
+            rising = [float(each) for each in self.numeric if re.fullmatch(r"\d+\.?\d*", each)]
             self.numbered |= 0 < count == len(rising) and rising == sorted(set(rising))
         self.like_data = self.recurring + (0 if self.numbered else count)
-        """How many cells suggest that the row is data. The `strange` ones suggest names."""
+        """How many cells suggest that the row is data. The `unexpected` ones suggest names."""

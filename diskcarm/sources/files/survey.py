@@ -89,7 +89,7 @@ class Survey:
             elif column.name not in declared:
                 self.inferred[column.name] = inferred
             self.types.append(kind)
-            self.notes += [*notes, *inferred.doubts]
+            self.notes += [*notes, *inferred.reading_warnings]
 
     def blocks(self, only: Sequence[int] | None = None) -> Iterator[Block]:
         """The blocks as SQLite will store them, with all columns or `only` some."""
