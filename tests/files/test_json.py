@@ -65,7 +65,8 @@ def test_records_by_their_keys(load):
 
 def test_one_record(load):
     text = json.dumps({"size": 1, "tags": ["a"], "home": {"city": "Rome"}, "items": []})
-    assert load(text, "a.json").rows == [(1, '["a"]', "Rome", "[]")]
+    assert load(text, "a.json", records=".").rows == [(1, '["a"]', "Rome", "[]")]
+    assert load(text.replace("items", "pets"), "a.json").rows == [(1, '["a"]', "Rome", "[]")]
     order = json.dumps({"id": 1, "lines": RECORDS})
     assert "'lines'; --records" in load(order, "a.json").notes
     assert (
@@ -105,7 +106,7 @@ def test_lines_that_look_like_pages_are_pointed_out(load):
 @pytest.mark.parametrize(
     ("document", "message"),
     [
-        ({"count": 0, "results": []}, "is empty"),
+        ({"count": 0, "results": []}, r"is empty at 'results'.*--records \. if"),
         ({"results": [], "errors": [{"code": 1}]}, "choose one with --records"),
         ({"results": [*RECORDS, None]}, "null is not an object"),
     ],

@@ -26,6 +26,11 @@ def find_records(file: DataFile, documents: list[Any]) -> list[Any]:
                 f"{file.description} can be read as a table at {listed([key, *others])}; choose"
                 " one with --records (a last * takes each member as a row)"
             )
+        if key in empty:
+            raise InputError(
+                f"{file.description} is empty at {key!r}; give a file that holds rows there, or"
+                " --records . if the whole document is one row"
+            )
         if key != ".":
             file.notes.append(f"read the records at {key!r}; --records names another key")
     return [record for each in documents for record in _records_at(each, key, file.description)]
