@@ -62,16 +62,30 @@ def refuse_password(what: str, name: object) -> None:
         )
 
 
+def fold_name(name: str) -> str:
+    """Names are the same if they differ only in letter case and outer spaces."""
+    return name.strip().casefold()
+
+
+def fold_names(names: Iterable[str]) -> set[str]:
+    return set(map(fold_name, names))
+
+
+def absent_names(wanted: Iterable[str], present: Iterable[str]) -> list[str]:
+    folded = fold_names(present)
+    return [name for name in wanted if fold_name(name) not in folded]
+
+
 def find_name(wanted: str, names: Iterable[str], noun: str, place: str) -> str:
     """The name that the user means, regardless of letter case and outer spaces."""
     known, wanted = list(names), str(wanted)  # a frame's columns may be numbered
     if wanted in known:
         return wanted
-    folded = wanted.strip().casefold()
-    alike = [name for name in known if name.strip().casefold() == folded]
+    folded = fold_name(wanted)
+    alike = [name for name in known if fold_name(name) == folded]
     if len(alike) == 1:
         return alike[0]
-    by_fold = {name.strip().casefold(): name for name in known}
+    by_fold = {fold_name(name): name for name in known}
     near = alike or [by_fold[name] for name in difflib.get_close_matches(folded, by_fold, n=1)]
     if near:
         way_out = f"did you mean {' or '.join(map(repr, near))}?"

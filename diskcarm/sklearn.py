@@ -20,7 +20,7 @@ from sklearn.utils.validation import (
 
 from diskcarm import values
 from diskcarm.api.fit import fit
-from diskcarm.errors import InputError
+from diskcarm.errors import InputError, fold_name, fold_names
 from diskcarm.model import Rule
 from diskcarm.options import table
 from diskcarm.options.keywords import keywords
@@ -166,7 +166,7 @@ def _label(value: Any, na: table.Values = None) -> values.Label:
 
 def _target_name(wanted: Any, features: Sequence[str]) -> str:
     name = wanted if isinstance(wanted, str) and wanted.strip() else "y"
-    while name.strip().casefold() in (feature.strip().casefold() for feature in features):
+    while fold_name(name) in fold_names(features):
         name += "_"
     return name
 

@@ -7,7 +7,7 @@ from diskcarm.api.fitted import FittedModel
 from diskcarm.api.job import Job
 from diskcarm.api.learning_job import NewVersion, check_seed, fixed_columns, scan_to_learn
 from diskcarm.cases.splits import Holdout
-from diskcarm.errors import GateError, InputError, listed
+from diskcarm.errors import GateError, InputError, absent_names, listed
 from diskcarm.evaluation.gate import GATE_HOLDOUT, Gate
 from diskcarm.evaluation.holdout import holdout_of
 from diskcarm.evaluation.tested_fit import fit_and_test
@@ -16,7 +16,6 @@ from diskcarm.options.keywords import keywords
 from diskcarm.options.settings import Settings
 from diskcarm.options.table import FitOptions
 from diskcarm.paths import PathLike
-from diskcarm.sqlite.tables import fold_names
 
 
 @keywords
@@ -73,8 +72,8 @@ def _current(job: Job, name: str) -> Model | None:
     store = job.needed_store()
     if not store.current_version(name):
         return None
-    model, present = store.load(name, mined=False), fold_names(job.source.columns)
-    if absent := [column for column in model.inputs if not fold_names([column]) <= present]:
+    model = store.load(name, mined=False)
+    if absent := absent_names(model.inputs, job.source.columns):
         raise InputError(
             f"--no-worse must score these rows with {model.title}, which reads {listed(absent)};"
             " keep that in the source and give it to --ignore, or fit once without --no-worse"

@@ -7,7 +7,7 @@ import numpy as np
 
 from diskcarm.classifiers.matching import add_matches
 from diskcarm.engine.passes import Additive, Shard
-from diskcarm.errors import InputError
+from diskcarm.errors import InputError, fold_name, fold_names
 from diskcarm.evaluation.proportions import is_lower
 from diskcarm.model import Model
 from diskcarm.model.check import Check, ColumnCheck, RuleRate
@@ -41,9 +41,9 @@ class _CountScores(ScoringPass[_ScoreCounts]):
     by_interval = True
 
     def __init__(self, source: Source, model: Model) -> None:
-        at_hand = {name.strip().casefold() for name in source.columns}
+        at_hand = fold_names(source.columns)
         profiled = [column.name for column in model.columns if column.profile]
-        also = [name for name in profiled if name.strip().casefold() in at_hand]
+        also = [name for name in profiled if fold_name(name) in at_hand]
         super().__init__([BlockScorer(model, source, also)])
         self.scorer = self.scorers[0].scorer
 

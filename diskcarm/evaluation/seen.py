@@ -18,6 +18,7 @@ from diskcarm.cases.fingerprints import sample_rows
 from diskcarm.cases.snapshot import Snapshot
 from diskcarm.cases.splits import HELD_OUT, SEEN_BEFORE, TRAINING, Holdout
 from diskcarm.engine.searching import among
+from diskcarm.errors import absent_names, fold_name
 from diskcarm.evaluation.figures import evaluate_on
 from diskcarm.model import Model
 from diskcarm.model.provenance import RowsSeen
@@ -113,9 +114,8 @@ def includes_training_rows(seen: RowsSeen, cases: Cases, model: Model) -> bool |
 
 def missing_columns(model: Model, source: Source) -> list[str]:
     """The columns that the model's fingerprints need and the source does not have."""
-    present = {name.strip().casefold() for name in source.columns}
     columns = model.provenance.rows_seen.columns if model.provenance.rows_seen else ()
-    return [name for name in columns if name.strip().casefold() not in present]
+    return absent_names(columns, source.columns)
 
 
 def _checksum(cases: Cases, columns: Sequence[str], model: Model | None = None) -> int:
@@ -133,8 +133,8 @@ def earlier_holdout(model: Model, source: Source) -> Holdout:
     """The keys that the model did not train on: those that it held out, and any that came later."""
     then = model.provenance
     share = 0 if then.rows_seen and then.rows_seen.by_cells else then.holdout or 0
-    spelt = {name.strip().casefold(): name for name in source.columns}
-    key = tuple(spelt.get(name.strip().casefold(), name) for name in then.key)
+    spelt = {fold_name(name): name for name in source.columns}
+    key = tuple(spelt.get(fold_name(name), name) for name in then.key)
     return Holdout(share, then.seed, key or (ROW_ID,), None, then.last_key)
 
 

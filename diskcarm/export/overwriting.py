@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from diskcarm.errors import DiskcarmError, InputError
+from diskcarm.errors import DiskcarmError, InputError, absent_names
 from diskcarm.export.output_file import check_output
 from diskcarm.model import Model
 from diskcarm.paths import PathLike, same_file
@@ -13,7 +13,6 @@ from diskcarm.sources.files.names import STDIN, is_data_file
 from diskcarm.sources.locate import database_path, expand, is_database, open_source
 from diskcarm.sqlite.connect import MOMENT, connect
 from diskcarm.sqlite.ownership import registered
-from diskcarm.sqlite.tables import fold_names
 
 MODEL_START = b'{\n  "format": "diskcarm'
 OUR_STARTS = b"case_id,predicted,", b'[\n{"case_id"', b'{"case_id"', MODEL_START
@@ -70,6 +69,6 @@ def _holds_rows_for(model: Model, path: Path) -> bool:
             if file.read(64).startswith(OUR_STARTS):
                 return False
         columns = open_source(path).columns
-        needed = fold_names(model.inputs or [model.target])
-        return columns[:2] != ("case_id", "predicted") and needed <= fold_names(columns)
+        absent = absent_names(model.inputs or [model.target], columns)
+        return columns[:2] != ("case_id", "predicted") and not absent
     return False

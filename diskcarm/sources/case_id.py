@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from diskcarm.errors import InputError
+from diskcarm.errors import InputError, absent_names, fold_name
 from diskcarm.model import Model
 from diskcarm.sources.base import ROW_ID, Source
-from diskcarm.sqlite.tables import ROWID_NAMES, fold_names
+from diskcarm.sqlite.tables import ROWID_NAMES
 
 
 def key_of(source: Source, model: Model, key: str | Sequence[str] | None) -> tuple[str, ...]:
@@ -15,18 +15,14 @@ def key_of(source: Source, model: Model, key: str | Sequence[str] | None) -> tup
     """
     if not key:
         choices = source.key, model.provenance.key, ("rowid",) if source.lacks_rowid else ()
-        present = (
-            names for names in choices if names and fold_names(names) <= fold_names(source.columns)
-        )
+        present = (names for names in choices if names and not absent_names(names, source.columns))
         key = next(present, ())
     names = (key,) if isinstance(key, str) else key
     return tuple(_column(source, name) for name in names) or (ROW_ID,)
 
 
 def _column(source: Source, name: str) -> str:
-    if source.has_rowid and fold_names([str(name)]) <= set(ROWID_NAMES) - fold_names(
-        source.columns
-    ):
+    if source.has_rowid and fold_name(str(name)) in absent_names(ROWID_NAMES, source.columns):
         return ROW_ID
     return source.find_column(name)
 

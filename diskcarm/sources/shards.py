@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from itertools import accumulate, groupby
 from pathlib import Path
 
-from diskcarm.errors import InputError, find_names, listed
+from diskcarm.errors import InputError, absent_names, find_names, listed
 from diskcarm.sources.base import ROW_ID, OpenScan, Source
 from diskcarm.sources.scanning import Blocks, Part, hand_out, raise_if_stopped
 
@@ -113,8 +113,7 @@ def _shared_name(names: set[str]) -> str:
 
 def _check_columns(first: Source, other: Source) -> None:
     for has, lacks in (first, other), (other, first):
-        present = {name.strip().casefold() for name in lacks.columns}
-        if missing := [name for name in has.columns if name.strip().casefold() not in present]:
+        if missing := absent_names(has.columns, lacks.columns):
             raise InputError(
                 f"{lacks.label} has no column {listed(missing)}, as {has.label} has;"
                 " give files with the same columns"

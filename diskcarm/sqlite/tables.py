@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from diskcarm.errors import InputError, find_name
+from diskcarm.errors import InputError, absent_names, find_name, fold_names
 from diskcarm.progress import log
 from diskcarm.sqlite.connect import OWN_PREFIX, quote
 from diskcarm.sqlite.ownership import Made, made_by, unmark
@@ -43,10 +43,6 @@ class Existing(NamedTuple):
     def has_columns(self, names: Iterable[str]) -> bool:
         """Whether it has exactly these columns, in any order and letter case."""
         return fold_names(names) == fold_names(self.columns)
-
-
-def fold_names(names: Iterable[str]) -> set[str]:
-    return {name.strip().casefold() for name in names}
 
 
 def column_list(columns: Columns) -> str:
@@ -115,7 +111,7 @@ def append(connection: sa.Connection, hidden: str, old: Existing) -> None:
 
 def loses_rows(connection: sa.Connection, hidden: str, old: Existing) -> bool:
     """Whether the old table holds anything that the hidden one lacks."""
-    if not fold_names(old.columns) <= fold_names(columns_of(connection, hidden)):
+    if absent_names(old.columns, columns_of(connection, hidden)):
         return True
     names = ", ".join(map(quote, old.columns))
     # Copies of a row are numbered, so that losing one of two equal rows counts.

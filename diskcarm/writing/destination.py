@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, cast
 
-from diskcarm.errors import InputError, find_names
+from diskcarm.errors import InputError, find_names, fold_name, fold_names
 from diskcarm.export.sqlite import json_key
 from diskcarm.model import Model
 from diskcarm.paths import same_file
@@ -15,7 +15,7 @@ from diskcarm.sources.sqlite.sqlite_source import SqliteSource
 from diskcarm.sqlite.connect import quote
 from diskcarm.sqlite.ownership import Made, file_origin
 from diskcarm.sqlite.publish import existing_table
-from diskcarm.sqlite.tables import Columns, fold_names
+from diskcarm.sqlite.tables import Columns
 from diskcarm.values import Label
 from diskcarm.values.cells import Block
 from diskcarm.writing import new_rows
@@ -48,7 +48,7 @@ class TableDestination:
                 " other file or frame has too; name the columns that identify a row with --key"
             )
         is_beside = self._sqlite is not None and same_file(path, self._sqlite.path)
-        if is_beside and not new and fold_names([table]) <= fold_names(rows.tables_read()):
+        if is_beside and not new and fold_name(table) in fold_names(rows.tables_read()):
             raise InputError(f"--into {table!r} would replace the rows to predict; rename it")
         self._table = PredictionTable(self.path, table, answers, self._origin(source), replace, new)
         old = existing_table(self.path, table, wait)

@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 import sqlalchemy as sa
 
-from diskcarm.errors import InputError, find_name, listed
+from diskcarm.errors import InputError, absent_names, find_name, listed
 from diskcarm.options.settings import FileSettings
 from diskcarm.progress import Meter, rows_bar
 from diskcarm.sources.files.names import file_stem
@@ -20,7 +20,7 @@ from diskcarm.sqlite import tables
 from diskcarm.sqlite.connect import WAIT, failure
 from diskcarm.sqlite.ownership import file_origin, note_missing_words
 from diskcarm.sqlite.publish import NewTable, Publish, existing_table, publishing
-from diskcarm.sqlite.tables import Existing, affinity, fold_names
+from diskcarm.sqlite.tables import Existing, affinity
 from diskcarm.values.cells import Block
 from diskcarm.values.shapes import Shape
 from diskcarm.writing.moved_rows import drop_stale_predictions
@@ -184,8 +184,8 @@ def _refuse_losses(
 
 
 def _summary(table: str, survey: Survey, old: Existing | None) -> Imported:
-    kept, given = old.columns if old else {}, fold_names(survey.names)
-    absent = [name for name in kept if not fold_names([name]) <= given]
+    kept = old.columns if old else {}
+    absent = absent_names(kept, survey.names)
     return Imported(
         table,
         survey.rows,

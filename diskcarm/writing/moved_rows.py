@@ -4,11 +4,11 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from diskcarm.errors import InputError
+from diskcarm.errors import InputError, fold_name, fold_names
 from diskcarm.progress import log
 from diskcarm.sqlite.connect import quote
 from diskcarm.sqlite.ownership import Made, is_same_file, mark, tables_made, unmark
-from diskcarm.sqlite.tables import Existing, columns_of, fold_names, rowid_name
+from diskcarm.sqlite.tables import Existing, columns_of, rowid_name
 
 
 def drop_stale_predictions(
@@ -52,16 +52,16 @@ def _is_keyed_by_position(made: Made, table: str, columns: list[str], file: dict
     A rowid that the file has as a column stays with its row, and does not count.
     """
     origin = made.origin
-    if not origin.get("by_rowid") or fold_names([origin["key"]]) <= fold_names(columns):
+    if not origin.get("by_rowid") or fold_name(origin["key"]) in fold_names(columns):
         return False
     of_earlier_file = is_same_file(origin, file) and origin["stamp"] != file["stamp"]
-    return of_earlier_file or fold_names([origin.get("table", "")]) == fold_names([table])
+    return of_earlier_file or fold_name(origin.get("table", "")) == fold_name(table)
 
 
 def _same_row_sql(hidden: str, columns: list[str], old: Existing, target: str) -> str:
     """SQL for whether a prediction's id still leads to the same row, apart from its target."""
-    shared = fold_names(columns) - fold_names([target])
-    names = [quote(name) for name in old.columns if fold_names([name]) <= shared]
+    shared = fold_names(columns) - {fold_name(target)}
+    names = [quote(name) for name in old.columns if fold_name(name) in shared]
     was_at, is_at = rowid_name(old.columns), rowid_name(columns)
     if not (names and was_at and is_at):
         return "0"

@@ -7,13 +7,12 @@ import hashlib
 from collections.abc import Sequence
 from typing import Any
 
-from diskcarm.errors import InputError
+from diskcarm.errors import InputError, absent_names
 from diskcarm.sources.base import ROW_ID
 from diskcarm.sources.lookup import find_rows
 from diskcarm.sources.sqlite.sqlite_source import SqliteSource
 from diskcarm.sqlite.connect import OWN_PREFIX, quote
 from diskcarm.sqlite.ownership import Made
-from diskcarm.sqlite.tables import fold_names
 from diskcarm.writing.case_ids import between
 
 
@@ -62,7 +61,7 @@ def row_fingerprint(source: SqliteSource, rowid: int, columns: Sequence[str]) ->
 def check_rowids(source: SqliteSource, table: str, made: Made) -> None:
     """Raise if rowids have moved: VACUUM renumbers them, and a deleted highest one is reused."""
     then = made.origin.get("last_row")
-    if not then or not fold_names(then["columns"]) <= fold_names(source.columns):
+    if not then or absent_names(then["columns"], source.columns):
         return
     if row_fingerprint(source, then["rowid"], then["columns"]) != then:
         raise InputError(
