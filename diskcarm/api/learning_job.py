@@ -105,13 +105,10 @@ class NewVersion:
             provenance = replace(provenance, query=query)
         with ExitStack() as stack:
             transaction = None
-            if (
-                file
-            ):  # the table appears with its model; a version that missed its gate replaces none
-                provenance, wait = (
-                    replace(provenance, table=file.table),
-                    job.store_for_saving().wait,
-                )
+            # The table appears with its model. A version that missed its gate replaces no table.
+            if file:
+                provenance = replace(provenance, table=file.table)
+                wait = job.store_for_saving().wait
                 if current or not file.old_table(wait):
                     with job.meter.stage("import"):
                         transaction = stack.enter_context(file.publishing(wait))

@@ -8,7 +8,8 @@ from diskcarm.store.runs import Run
 
 def use(db: Database, name: str | None = None, *, version: int, wait: float | None = None) -> str:
     """Make a version of a model the current one, and return the model's name."""
-    store, run = open_store(db, wait), Run("use", version=version_number(version))
+    store, version = open_store(db, wait), version_number(version)
+    run = Run("use", version=version)
     with record_run(store, run):
-        run.model = store.use(name, version_number(version))
+        run.model = store.use(name, version)
     return run.model

@@ -74,7 +74,7 @@ def decide_roles(
     unread: Mapping[str, LeftOut],
     imported: Mapping[str, Inferred],
 ) -> tuple[list[Column], dict[str, tuple[str, ...]]]:
-    """Each scanned column's role, the target's last, and the reading_warnings about each.
+    """Each scanned column's role, the target's last, and the warnings about how each is read.
 
     The user's options decide a role first, then an earlier model (`fixed`), then the cells. An
     `imported` column takes the import's format, since its numbers and dates arrive converted.

@@ -227,10 +227,8 @@ def gather(
 ) -> Array:
     """Each row's class, or its probabilities, in one array in source order."""
     empty = np.empty((0, len(model.classes))) if probabilities else np.empty(0, np.int32)
-    with score_source(source, resources, hints, _Gather(source, model, probabilities)) as (
-        total,
-        _,
-    ):
+    work = _Gather(source, model, probabilities)
+    with score_source(source, resources, hints, work) as (total, _):
         check_inputs(model, total, hints, no_check)
         return np.concatenate([empty, *(part for _, part in sorted(total.answers))])
 

@@ -70,9 +70,8 @@ class Likeness:
         counting = self.numeric == list(map(str, range(count))) and count + self.unexpected > 2
         self.numbered = count > 1 and (counting or years == count == len(set(self.numeric)))
         """The row's numeric cells would make good names: years, or 0, 1, 2."""
-        if self.over_numeric or (
-            self.unexpected and count > 2
-        ):  # rising numbers too, as wavelengths
+        if self.over_numeric or (self.unexpected and count > 2):
+            # Rising numbers make good names too, as wavelengths do.
             rising = [float(each) for each in self.numeric if re.fullmatch(r"\d+\.?\d*", each)]
             self.numbered |= 0 < count == len(rising) and rising == sorted(set(rising))
         self.like_data = self.recurring + (0 if self.numbered else count)
